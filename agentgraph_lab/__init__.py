@@ -1,0 +1,1 @@
+"""Investigations of tables, in a notebook."""

@@ -1,0 +1,84 @@
+"""What a rule makes of a step's result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from agentgraph_lab.chain.goal import Question
+from agentgraph_lab.chain.sentence import Sentence, Style
+
+if TYPE_CHECKING:
+    from agentgraph_lab.chain.step import Lead
+
+Decision = Literal["continue", "branch", "backtrack", "human_intervene", "terminate"]
+Outcome = Literal["answered", "nothing_unusual", "inconclusive", "unanswerable"]
+Role = Literal["observation", "cause", "candidate", "caveat"]
+Kind = Literal["metric", "segment", "service", "flow", "incident", "fact"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One row of `findings`.
+
+    `prose` is what it adds to the answer, where findings come in order of `position`.
+    `rows` is an SQL condition that selects the source rows behind it.
+    """
+
+    role: Role
+    kind: Kind
+    subject: dict[str, Any]
+    label: str
+    summary: Sentence
+    steps: tuple[str, ...]
+    baseline: float | None = None
+    current: float | None = None
+    contribution: float | None = None
+    members: tuple[Any, ...] = ()
+    prose: tuple[Sentence, ...] = ()
+    position: float = 0
+    rows: str | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart with its own few data points, so that it can be drawn without the step's result.
+
+    - `waterfall`: the first and last of `values` are levels, those between are changes.
+    - `series`: `labels` are ISO times. `groups` puts each point in "baseline", "current" or ""
+      (other history), and `marked` lists the points to call out.
+    - `bars`: one signed value for each label.
+    """
+
+    kind: Literal["waterfall", "series", "bars"]
+    title: Sentence
+    labels: tuple[str | Sentence, ...]
+    values: tuple[float | None, ...]
+    style: Style = "number"
+    groups: tuple[str, ...] = ()
+    marked: tuple[int, ...] = ()
+    legend: dict[str, str] = field(default_factory=dict)
+    # The answer shows the two charts with the highest prominence above 0.
+    prominence: int = 0
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The four judgements of a result, and what follows from them.
+
+    `proximity` runs from 0 (says nothing about the goal: a dead end) to 1 (answers it).
+    `sufficient` means that this line of inquiry needs no further step.
+    """
+
+    reason: Sentence
+    non_empty: bool = True
+    proximity: float = 0.5
+    sufficient: bool = False
+    plausible: bool = True
+    findings: tuple[Finding, ...] = ()
+    leads: tuple[Lead, ...] = ()
+    # Taken instead when a person rejects or drops this step's leads.
+    fallback: tuple[Lead, ...] = ()
+    doubt: Question | None = None
+    outcome: Outcome | None = None
+    chart: Chart | None = None

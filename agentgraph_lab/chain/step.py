@@ -1,0 +1,115 @@
+"""Steps, and the DAG that they form."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+from agentgraph_lab.chain.assessment import Assessment, Decision
+from agentgraph_lab.chain.sentence import Sentence
+
+StepStatus = Literal[
+    "pending", "waiting", "running", "done", "failed", "rejected", "dead_end", "superseded"
+]
+
+
+def digest(*parts: Any) -> str:
+    """A short stable hash of JSON-like values."""
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A proposed step.
+
+    `uses` names the registered query template or statistic, and `rule` what judges the result.
+    `after` holds the names of its parents; a rule's lead also follows the step that was judged.
+    """
+
+    name: str
+    type: str
+    title: Sentence
+    why: Sentence
+    uses: str | None = None
+    rule: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    after: tuple[str, ...] = ()
+
+
+@dataclass
+class Step:
+    """A lead that has a place in a chain.
+
+    `key` identifies the proposal, so an edit changes `query` and `params` but never `key`.
+    `filters` are conditions that edits added to this step or above it; its descendants keep them.
+    """
+
+    id: str
+    key: str
+    lead: Lead
+    after: tuple[str, ...]
+    params: dict[str, Any]
+    status: StepStatus = "pending"
+    proposed_query: str | None = None
+    query: str | None = None
+    filters: tuple[str, ...] = ()
+    edited: bool = False
+    frame: pd.DataFrame | None = None
+    result_key: str | None = None
+    cut: bool = False
+    seconds: float | None = None
+    error: str | None = None
+    assessment: Assessment | None = None
+    decision: Decision | None = None
+
+    @property
+    def name(self) -> str:
+        return self.lead.name
+
+    @property
+    def settled(self) -> bool:
+        """Whether its children need wait no longer."""
+        return self.status in ("done", "dead_end", "failed", "rejected")
+
+
+class Chain:
+    """The steps now proposed, each after its parents."""
+
+    def __init__(self) -> None:
+        self._steps: dict[str, Step] = {}
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(list(self._steps.values()))
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def add(self, step: Step) -> None:
+        self._steps[step.id] = step
+
+    def find(self, id_or_name: str) -> Step | None:
+        return self._steps.get(id_or_name) or next((s for s in self if s.name == id_or_name), None)
+
+    def parents(self, step: Step) -> list[Step]:
+        return [self._steps[parent] for parent in step.after]
+
+    def ancestors(self, step: Step) -> dict[str, Step]:
+        """By name."""
+        found: dict[str, Step] = {}
+        for parent in self.parents(step):
+            found |= self.ancestors(parent)
+            found[parent.name] = parent
+        return found
+
+    def ready(self) -> list[Step]:
+        return [
+            step
+            for step in self
+            if not step.settled and all(parent.settled for parent in self.parents(step))
+        ]

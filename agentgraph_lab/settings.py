@@ -1,0 +1,40 @@
+"""Limits and locations, from defaults, the environment and a `.env` file."""
+
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+from agentgraph_lab.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each can be set as `AGENTGRAPH_<NAME>`, such as `AGENTGRAPH_MAX_STEPS`."""
+
+    max_steps: int = 30
+    query_seconds: int = 120
+    max_question_length: int = 10_000
+    max_nodes: int = 150
+    max_rows: int = 1_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    limits: Limits = field(default_factory=Limits)
+
+
+def load_settings() -> Settings:
+    """Read the settings afresh. The environment wins over `.env` in the working folder."""
+    from dotenv import dotenv_values
+
+    values = {**dotenv_values(Path.cwd() / ".env"), **os.environ}
+    limits = {}
+    for limit in fields(Limits):
+        variable = f"AGENTGRAPH_{limit.name.upper()}"
+        if text := values.get(variable):
+            if not text.isdecimal() or int(text) < 1:
+                raise InputError(f"{variable} must be a whole number above 0, not {text!r}.")
+            limits[limit.name] = int(text)
+    home = Path(values.get("AGENTGRAPH_HOME") or ".agentgraph").expanduser().resolve()
+    return Settings(home, Limits(**limits))

@@ -1,0 +1,1 @@
+"""Back ends, the read-only guard, and file reading."""

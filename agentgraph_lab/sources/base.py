@@ -1,0 +1,80 @@
+"""What every back end offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from threading import Event
+from typing import Literal
+
+import pandas as pd
+from sqlglot import exp
+
+ColumnType = Literal["integer", "float", "boolean", "text", "date", "timestamp", "other"]
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    """`origin` says where the table came from, for a reader: "DataFrame", or a file's name.
+
+    `notes` tell what was assumed in reading it, such as the zone of its times.
+    """
+
+    name: str
+    columns: dict[str, ColumnType]
+    origin: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """`cut` is true when there were more rows than the limit."""
+
+    frame: pd.DataFrame
+    cut: bool = False
+
+
+class Source(ABC):
+    """Tables that can be read and never changed. Safe to use from several threads."""
+
+    dialect: str
+
+    @property
+    @abstractmethod
+    def tables(self) -> Mapping[str, TableInfo]: ...
+
+    @property
+    @abstractmethod
+    def identity(self) -> str:
+        """Stays the same when rows change: a hash of the tables' and columns' names."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Changes when the data does."""
+
+    @property
+    @abstractmethod
+    def locations(self) -> Mapping[str, str | None]:
+        """What `open_source` needs to open it again: a path by name, or `None` for a frame."""
+
+    @abstractmethod
+    def render(self, tree: exp.Expression) -> str:
+        """Readable SQL in this source's dialect, from a tree in DuckDB's."""
+
+    @abstractmethod
+    def run(
+        self,
+        sql: str,
+        *,
+        max_rows: int = 1_000_000,
+        seconds: float = 120,
+        cancel: Event | None = None,
+        frames: Mapping[str, pd.DataFrame] | None = None,
+    ) -> Result:
+        """Run one read behind the guard. `frames` are extra tables for this query alone.
+
+        Raises `QueryRefused`, `QueryError` (also on time-out), or `Cancelled` once `cancel` is set.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...

@@ -1,1 +1,49 @@
-"""Investigations of tables, in a notebook."""
+"""Investigations of tables, in a notebook.
+
+Names load on first use, so that `%load_ext agentgraph_lab` is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from agentgraph_lab.errors import (
+    AgentGraphError,
+    DataError,
+    InputError,
+    QueryError,
+    QueryRefused,
+    StoreError,
+    Waiting,
+)
+
+if TYPE_CHECKING:
+    from agentgraph_lab.investigation import Investigation, delete, history, investigate, resume
+
+__all__ = [
+    "AgentGraphError",
+    "DataError",
+    "InputError",
+    "Investigation",
+    "QueryError",
+    "QueryRefused",
+    "StoreError",
+    "Waiting",
+    "delete",
+    "history",
+    "investigate",
+    "resume",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module("agentgraph_lab.investigation"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    import_module("agentgraph_lab.notebook").register(shell)

@@ -77,7 +77,7 @@ class Assessment:
     plausible: bool = True
     findings: tuple[Finding, ...] = ()
     leads: tuple[Lead, ...] = ()
-    # Taken instead when a person rejects or drops this step's leads.
+    # Taken instead when the first lead is refused, fails or is a dead end.
     fallback: tuple[Lead, ...] = ()
     doubt: Question | None = None
     outcome: Outcome | None = None

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 # `percent` and `points` take a fraction: 0.124 reads "12.4%" and "12.4 points".
@@ -29,6 +32,38 @@ class Figure:
     style: Style
     cells: tuple[Cell, ...]
     calculation: str = "{0}"
+
+    # Arithmetic yields value and calculation together, so the two cannot disagree.
+    def __add__(self, other: Figure | int) -> Figure:
+        return self._combine("+", operator.add, other)
+
+    def __sub__(self, other: Figure | int) -> Figure:
+        return self._combine("-", operator.sub, other)
+
+    def __mul__(self, other: Figure | int) -> Figure:
+        return self._combine("*", operator.mul, other)
+
+    def __truediv__(self, other: Figure | int) -> Figure:
+        return self._combine("/", lambda a, b: a / b if b else math.nan, other)
+
+    def __abs__(self) -> Figure:
+        if self.value >= 0:
+            return self
+        return replace(self, value=-self.value, calculation=f"abs({self.calculation})")
+
+    def shown_as(self, style: Style) -> Figure:
+        return replace(self, style=style)
+
+    def _combine(
+        self, symbol: str, apply: Callable[[float, float], float], other: Figure | int
+    ) -> Figure:
+        if isinstance(other, int):
+            other = Figure(other, self.style, (), str(other))
+        cells = tuple(dict.fromkeys(self.cells + other.cells))
+        right = other.calculation.format(*(f"{{{cells.index(cell)}}}" for cell in other.cells))
+        operands = (f"({text})" if " " in text else text for text in (self.calculation, right))
+        value = apply(self.value, other.value)
+        return Figure(value, self.style, cells, f" {symbol} ".join(operands))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from agentgraph_lab.chain.assessment import Assessment, Decision
-from agentgraph_lab.chain.sentence import Sentence
+from agentgraph_lab.chain.sentence import Cell, Figure, Sentence, Style
 
 StepStatus = Literal[
     "pending", "waiting", "running", "done", "failed", "rejected", "dead_end", "superseded"
@@ -40,6 +41,8 @@ class Lead:
     rule: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     after: tuple[str, ...] = ()
+    # Whether its result may show single source rows, which a report can leave out.
+    row_level: bool = False
 
 
 @dataclass
@@ -64,7 +67,8 @@ class Step:
     result_key: str | None = None
     cut: bool = False
     seconds: float | None = None
-    error: str | None = None
+    # Why it failed, or why it did not run.
+    problem: Sentence | None = None
     assessment: Assessment | None = None
     decision: Decision | None = None
 
@@ -76,6 +80,18 @@ class Step:
     def settled(self) -> bool:
         """Whether its children need wait no longer."""
         return self.status in ("done", "dead_end", "failed", "rejected")
+
+    @property
+    def usable(self) -> bool:
+        """Whether later steps may build on its result. A cut result never feeds a statistic."""
+        return self.frame is not None and not self.frame.empty and not self.cut
+
+    def cite(self, row: int, column: str, style: Style = "number") -> Figure:
+        """The figure in one cell of the result."""
+        assert self.frame is not None
+        value = self.frame[column].iloc[row]
+        number = math.nan if pd.isna(value) else float(value)
+        return Figure(number, style, (Cell(self.id, int(row), column),))
 
 
 class Chain:

@@ -1,0 +1,1 @@
+"""The agents and the graph that joins them. They name no pattern, rule or domain."""

@@ -1,0 +1,54 @@
+"""The planner opens a chain from a pattern, and adds the leads of each branch."""
+
+from agentgraph_lab.agents.run import Run
+from agentgraph_lab.chain import Lead, Step, say
+from agentgraph_lab.chain.step import digest
+from agentgraph_lab.patterns import find_pattern
+from agentgraph_lab.report.prose import plain
+
+
+def plan(run: Run) -> str:
+    now = run.now
+    assert now.goal is not None
+    leads = now.leads if len(now.chain) else find_pattern(now.goal.pattern).opening(now.goal)
+    now.leads = []
+    for lead in leads:
+        _place(run, lead)
+    for name, added in now.decisions.added.items():
+        if all(now.chain.find(parent) for parent in added["after"]):
+            _place(run, added_lead(name, added["query"], added["after"], added["by"]))
+    return "planned"
+
+
+def added_lead(name: str, query: str, after: list[str], by: str) -> Lead:
+    title, why = say("run.added.title", name=name), say("run.added.why", by=by)
+    return Lead(name, "SqlQuery", title, why, params={"query": query}, after=tuple(after))
+
+
+def _place(run: Run, lead: Lead) -> None:
+    chain = run.now.chain
+    if chain.find(lead.name):
+        return
+    if len(chain) >= run.limits.max_steps:
+        note = say("run.step_limit", limit=run.limits.max_steps)
+        if note not in run.now.notes:
+            run.now.notes.append(note)
+        return
+    parents = [parent for name in lead.after if (parent := chain.find(name))]
+    key = digest(lead.name, lead.type, lead.uses, lead.params, [parent.key for parent in parents])
+    after = tuple(parent.id for parent in parents)
+    step = Step(_id_for(run, key, lead, after), key, lead, after, dict(lead.params))
+    chain.add(step)
+    run.steps[step.id] = step
+
+
+def _id_for(run: Run, key: str, lead: Lead, after: tuple[str, ...]) -> str:
+    """Ids are given in proposal order and never reused within a run."""
+    proposed = run.journal.select("proposed")
+    for event in proposed:
+        if event["key"] == key:
+            return str(event["id"])
+    step_id = f"s{len(proposed) + 1}"
+    details = {"step": lead.name, "type": lead.type, "title": plain(lead.title), "after": after}
+    run.journal.record("proposed", id=step_id, key=key, **details)
+    return step_id

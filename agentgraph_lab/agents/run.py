@@ -1,0 +1,117 @@
+"""The working state of one run, which the agents share.
+
+It stays outside LangGraph's state, which is checkpointed and cannot hold DataFrames.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any, Literal
+
+import pandas as pd
+
+from agentgraph_lab.chain import Chain, Finding, Goal, Lead, Outcome, Question, Sentence, Step
+from agentgraph_lab.errors import Cancelled
+from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.settings import Limits
+from agentgraph_lab.sources.base import Source
+from agentgraph_lab.steps import Context, Resources
+from agentgraph_lab.store.decisions import Decisions, fold
+from agentgraph_lab.store.journal import Journal
+
+Review = Literal["auto", "plan", "steps", "none"]
+Status = Literal["running", "waiting", "done", "stopped", "failed"]
+
+
+@dataclass(frozen=True)
+class Wait:
+    """What the gate waits for: an approval by its hash, or the reply to a question."""
+
+    kind: Literal["plan", "step", "question"]
+    text: Sentence
+    step: Step | None = None
+    approval: str | None = None
+    question: Question | None = None
+
+
+@dataclass
+class Progress:
+    """All that one pass from the start has worked out. The next pass begins with a new one."""
+
+    decisions: Decisions = field(default_factory=Decisions)
+    goal: Goal | None = None
+    chain: Chain = field(default_factory=Chain)
+    leads: list[Lead] = field(default_factory=list)
+    # The step whose assessment proposed a lead, by the lead's name.
+    proposers: dict[str, Step] = field(default_factory=dict)
+    batch: list[Step] = field(default_factory=list)
+    doubt: tuple[Question, Step | None] | None = None
+    wait: Wait | None = None
+    notes: list[Sentence] = field(default_factory=list)
+    status: Status = "running"
+    outcome: Outcome | None = None
+    findings: list[Finding] = field(default_factory=list)
+    answer: list[Sentence] = field(default_factory=list)
+
+
+@dataclass
+class Run:
+    journal: Journal
+    source: Source
+    limits: Limits
+    # The results of the investigation that this one follows up.
+    inherited: dict[str, pd.DataFrame] = field(default_factory=dict)
+    schema: Schema = field(default_factory=dict)
+    fingerprint: str = ""
+    now: Progress = field(default_factory=Progress)
+    # Every step that the run has had, by id.
+    steps: dict[str, Step] = field(default_factory=dict)
+    cancel: Event = field(default_factory=Event)
+    listeners: list[Callable[[], None]] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return str(self.journal.start["id"])
+
+    @property
+    def question(self) -> str:
+        return str(self.journal.start["question"])
+
+    @property
+    def review(self) -> Review:
+        review: Review = self.journal.start["review"]
+        return review
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {**self.journal.start["params"], **self.now.decisions.goal_params}
+
+    def begin(self) -> None:
+        self.now = Progress(decisions=fold(self.journal.events))
+        self.changed()
+
+    def changed(self) -> None:
+        for listener in list(self.listeners):
+            listener()
+
+    def check_cancel(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled("The run was stopped.")
+
+    def context(self, step: Step) -> Context:
+        assert self.now.goal is not None
+        return Context(self.now.goal, self.schema, step, self.now.chain.ancestors(step))
+
+    def evidence(self) -> dict[str, pd.DataFrame]:
+        """Results by the names that a query can use. This run's own hide inherited ones."""
+        frames = {f"previous_{name}": frame for name, frame in self.inherited.items()}
+        frames |= self.inherited
+        for step in self.now.chain:
+            if step.frame is not None:
+                frames[step.name] = frames[step.id] = step.frame
+        return frames
+
+    def resources(self) -> Resources:
+        return Resources(self.source, self.limits, self.cancel, self.evidence())

@@ -1,0 +1,7 @@
+"""The handle that users hold, and the functions that give one."""
+
+from agentgraph_lab.investigation.archive import delete, history
+from agentgraph_lab.investigation.entry import investigate, prepare, reopen, resume
+from agentgraph_lab.investigation.handle import Investigation
+
+__all__ = ["Investigation", "delete", "history", "investigate", "prepare", "reopen", "resume"]

@@ -1,0 +1,169 @@
+"""A run as a snapshot."""
+
+from functools import cache
+from importlib.metadata import version
+from platform import python_version
+
+from agentgraph_lab.agents.run import Run
+from agentgraph_lab.chain import Chart, Goal, Step, say
+from agentgraph_lab.investigation.audit import audit_trail
+from agentgraph_lab.investigation.findings import difference_lines, finding_records, json_value
+from agentgraph_lab.report.prose import finite, paragraph, plain
+from agentgraph_lab.report.snapshot import (
+    SNAPSHOT_FORMAT,
+    ChartData,
+    PendingData,
+    Preview,
+    Snapshot,
+    StepData,
+)
+
+PREVIEW_ROWS = 12
+PREVIEW_COLUMNS = 30
+PREVIEW_TEXT = 120
+
+
+def snapshot(run: Run) -> Snapshot:
+    now, goal = run.now, run.now.goal
+    caveats = [f.summary for f in now.findings if f.role == "caveat" and not f.prose]
+    if run.journal.failure:
+        home = str(run.journal.folder.parent.parent)
+        caveats.append(say("run.not_saved", home=home, cause=run.journal.failure))
+    return {
+        "version": SNAPSHOT_FORMAT,
+        "id": run.id,
+        "revision": len(run.journal.events),
+        "started": run.journal.start["at"],
+        "question": run.question,
+        "status": now.status,
+        "outcome": now.outcome,
+        "goal": None
+        if goal is None
+        else {
+            "pattern": goal.pattern,
+            "table": goal.table,
+            "params": json_value(goal.params),
+            "labels": dict(goal.labels),
+        },
+        "reading": reading(goal) if goal else None,
+        "pending": pending(run),
+        "answer": paragraph(now.answer, run.steps),
+        "caveats": [paragraph([caveat], run.steps) for caveat in caveats],
+        "differences": difference_lines(run),
+        "findings": finding_records(run),
+        "steps": [step_data(run, step) for step in ordered_steps(run)],
+        "sources": [
+            {
+                "table": name,
+                "origin": table.origin,
+                "rows": run.schema[name].rows if name in run.schema else None,
+                "fingerprint": run.fingerprint,
+            }
+            for name, table in run.source.tables.items()
+            if goal is None or name == goal.table
+        ],
+        "audit": audit_trail(run.journal),
+        "versions": _versions(),
+        "model": None,
+    }
+
+
+def ordered_steps(run: Run) -> list[Step]:
+    return sorted(run.steps.copy().values(), key=lambda step: int(step.id[1:]))
+
+
+def reading(goal: Goal) -> str:
+    """The question as understood, on one line."""
+    labels = goal.labels
+    keys = ["metric"]
+    if "baseline" in labels:
+        keys.append("periods")
+    else:
+        keys += [key for key in ("period", "expected") if key in labels]
+    keys += [key for key in ("time", "dimensions") if key in labels]
+    keys.append("where" if "where" in labels else "all_rows")
+    return " · ".join(plain(say(f"run.reading.{key}", table=goal.table, **labels)) for key in keys)
+
+
+def pending(run: Run) -> PendingData | None:
+    wait = run.now.wait
+    if wait is None or run.now.status != "waiting":
+        return None
+    return {
+        "kind": wait.kind,
+        "step_id": wait.step.id if wait.step else None,
+        "text": plain(wait.text),
+        "choices": list(wait.question.choices) if wait.question else [],
+    }
+
+
+def step_data(run: Run, step: Step) -> StepData:
+    judged = step.assessment
+    verdict = step.problem or (judged.reason if judged else None)
+    return {
+        "id": step.id,
+        "name": step.name,
+        "type": step.lead.type,
+        "title": plain(step.lead.title),
+        "why": plain(step.lead.why),
+        "status": step.status,
+        "after": list(step.after),
+        "query": step.query,
+        "proposed_query": step.proposed_query if step.edited else None,
+        "params": json_value(step.params),
+        "edited": step.edited,
+        "seconds": step.seconds,
+        "decision": step.decision,
+        "verdict": paragraph([verdict], run.steps) if verdict else [],
+        "assessment": None
+        if judged is None
+        else {
+            "non_empty": bool(judged.non_empty),
+            "proximity": float(judged.proximity),
+            "sufficient": bool(judged.sufficient),
+            "plausible": bool(judged.plausible),
+        },
+        "repair_log": [],
+        "preview": _preview(step),
+        "chart": chart_data(judged.chart) if judged and judged.chart else None,
+    }
+
+
+def chart_data(chart: Chart) -> ChartData:
+    return {
+        "kind": chart.kind,
+        "title": plain(chart.title),
+        "labels": [plain(label) for label in chart.labels],
+        "values": [finite(value) for value in chart.values],
+        "style": chart.style,
+        "groups": list(chart.groups),
+        "marked": [int(point) for point in chart.marked],
+        "legend": dict(chart.legend),
+        "prominence": chart.prominence,
+    }
+
+
+def _preview(step: Step) -> Preview | None:
+    if step.frame is None:
+        return None
+
+    def shown(value: object) -> object:
+        cell = json_value(value)
+        text = str(cell)
+        return f"{text[:PREVIEW_TEXT]}…" if len(text) > PREVIEW_TEXT else cell
+
+    head = step.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    return {
+        "columns": [str(column) for column in head.columns],
+        "rows": [[shown(value) for value in row] for row in head.itertuples(index=False)],
+        "total": len(step.frame),
+        "cut": step.cut,
+        # What a person wrote may return anything.
+        "row_level": step.lead.row_level or step.lead.uses is None or step.edited,
+    }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ("agentgraph-lab", "duckdb", "pandas", "sqlglot", "langgraph")
+    return {"python": python_version(), **{name: version(name) for name in packages}}

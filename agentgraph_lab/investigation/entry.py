@@ -1,0 +1,71 @@
+"""Starting and resuming an investigation."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agentgraph_lab.agents.run import Review
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.investigation import opening
+from agentgraph_lab.investigation.handle import Investigation
+from agentgraph_lab.settings import Limits, load_settings
+from agentgraph_lab.sources import open_source
+
+
+def investigate(
+    question: str,
+    data: Any = None,
+    *,
+    pattern: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    review: Review = "auto",
+    model: Any = None,
+    fresh: bool = False,
+    after: Investigation | str | None = None,
+) -> Investigation:
+    """Investigate a question about `data`: a DataFrame, a path, or a dict of those by name.
+
+    Returns when the run ends or waits for a person; see `Investigation.status`.
+    """
+    if model not in (None, False):
+        raise InputError("This version runs without a language model. Leave `model` out.")
+    return prepare(
+        question, data, pattern=pattern, params=params, review=review, fresh=fresh, after=after
+    ).resume()
+
+
+def resume(id: str, data: Any = None) -> Investigation:
+    """Go on with a stored run, in any process. DataFrames are not stored, so pass them again."""
+    return reopen(id, data).resume()
+
+
+def prepare(
+    question: str,
+    data: Any = None,
+    *,
+    pattern: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    review: Review = "auto",
+    fresh: bool = False,
+    after: Investigation | str | None = None,
+    limits: Limits | None = None,
+) -> Investigation:
+    """A new investigation that has not run yet, so that a view can watch it from the start."""
+    if isinstance(after, str):
+        after = resume(after, data)
+    if after is not None and not isinstance(after, Investigation):
+        raise InputError(f"`after` must be an investigation or its id, not {type(after).__name__}.")
+    if after is not None:
+        source = opening.source_like(after.run, data)
+    elif data is None:
+        raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
+    else:
+        source = open_source(data)
+    request = opening.Request(question, pattern, params or {}, review)
+    limits = limits or load_settings().limits
+    earlier = after.run if after else None
+    return Investigation(opening.new_run(request, source, limits, fresh, earlier))
+
+
+def reopen(id: str, data: Any = None, limits: Limits | None = None) -> Investigation:
+    """A stored investigation that has not been run again yet."""
+    return Investigation(opening.stored_run(id, data, limits or load_settings().limits))

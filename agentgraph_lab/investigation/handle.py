@@ -1,0 +1,272 @@
+"""The handle that users hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import replace
+from threading import Event, RLock
+from typing import Any, Self
+
+import pandas as pd
+import sqlglot
+from sqlglot import exp
+
+from agentgraph_lab.agents import executor, reporter
+from agentgraph_lab.agents.planner import added_lead
+from agentgraph_lab.agents.run import Run, Status
+from agentgraph_lab.chain import Goal, Outcome, Step, say
+from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryError, Waiting
+from agentgraph_lab.investigation import audit, describe, findings, opening, steering
+from agentgraph_lab.investigation.views import Pending, StepView
+from agentgraph_lab.report.answer import answer_markdown, public_dict
+from agentgraph_lab.report.snapshot import Snapshot
+
+
+class Investigation:
+    """A question, the chain of steps that answers it, and the means to steer that chain.
+
+    Each action returns the investigation once it next waits or ends.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._acting = RLock()
+
+    @property
+    def id(self) -> str:
+        return self.run.id
+
+    @property
+    def question(self) -> str:
+        return self.run.question
+
+    @property
+    def goal(self) -> Goal | None:
+        """The question as understood, or `None` while that is not settled."""
+        return deepcopy(self.run.now.goal)
+
+    @property
+    def status(self) -> Status:
+        return self.run.now.status
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.run.now.outcome
+
+    @property
+    def pending(self) -> Pending | None:
+        waiting = describe.pending(self.run)
+        return Pending(**waiting) if waiting else None
+
+    @property
+    def answer(self) -> str:
+        """Markdown: the question as understood, the answer citing its steps, and any caveats."""
+        return answer_markdown(self.snapshot())
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        self._require_rest()
+        return findings.findings_frame(self.run)
+
+    @property
+    def result(self) -> pd.DataFrame:
+        """The rows that answer the question: the result of the step that came nearest to it."""
+        self._require_rest()
+        judged = [(s.assessment.proximity, s.frame) for s in self.run.now.chain if s.assessment]
+        nearest = max(reversed(judged), key=lambda pair: pair[0], default=(0, None))[1]
+        return pd.DataFrame() if nearest is None else nearest.copy()
+
+    @property
+    def steps(self) -> list[StepView]:
+        return [StepView(self.run, step) for step in describe.ordered_steps(self.run)]
+
+    @property
+    def audit(self) -> pd.DataFrame:
+        """Who did what and when, with both versions of each edit."""
+        return pd.DataFrame(audit.audit_trail(self.run.journal))
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """For a replay: its change and causes beside those of the run that it repeats."""
+        self._require_rest()
+        return findings.differences(self.run)
+
+    @property
+    def prompts(self) -> list[dict[str, Any]]:
+        """All that was sent to a model."""
+        return self.run.journal.select("prompt")
+
+    def step(self, step: str) -> StepView:
+        """A step by name or id."""
+        return StepView(self.run, self.run.steps.get(step) or steering.find_step(self.run, step))
+
+    def __getitem__(self, step: str) -> pd.DataFrame:
+        if not self.run.now.chain.find(step) and step in (evidence := self.run.evidence()):
+            return evidence[step].copy()
+        try:
+            found = self.step(step)
+        except InputError:
+            self._require_rest()
+            raise
+        if (frame := found.df) is None:
+            self._require_rest()
+            raise InputError(
+                f"{found.name} has no result: it is {found.status}. {found.error or ''}"
+            )
+        return frame
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self.run.evidence())
+
+    def rows(self, rank: int) -> pd.DataFrame:
+        """The source rows behind a finding, in both periods."""
+        self._require_rest()
+        found, goal = self.run.now.findings, self.run.now.goal
+        if rank not in range(1, len(found) + 1):
+            raise InputError(f"There is no finding of rank {rank!r}; there are {len(found)}.")
+        if goal is None or (condition := found[rank - 1].rows) is None:
+            raise InputError(f"Finding {rank} is a note, with no rows behind it.")
+        table = exp.Table(this=exp.to_identifier(goal.table, quoted=True))
+        tree = exp.select("*").from_(table).where(sqlglot.parse_one(condition, "duckdb"))
+        return self.sql(self.run.source.render(tree))
+
+    def sql(self, query: str) -> pd.DataFrame:
+        """Run a read-only query on the data, or on steps' results by their names."""
+        if self.run.now.goal is None:
+            self._require_rest()
+            raise InputError("Queries can be run once the question is understood.")
+        step = Step("", "", added_lead("query", query, [], ""), (), {}, query=query)
+        # A stop ends the run's own queries, not later ones.
+        result, _ = executor.compute(replace(self.run, cancel=Event()), step)
+        if result.cut:
+            raise QueryError(
+                f"The query gives more than {self.run.limits.max_rows:,} rows. "
+                "Narrow it, or raise max_rows."
+            )
+        return result.frame
+
+    def approve(self, rest: bool = False) -> Self:
+        """Let the waiting plan or step run; with `rest`, all later steps too."""
+        return self._act(lambda: steering.approve(self.run, rest))
+
+    def reject(self, reason: str = "") -> Self:
+        """Refuse the waiting step. It never runs, and the planner goes another way."""
+        return self._act(lambda: steering.reject(self.run, reason))
+
+    def reply(self, text: str, *, to: str | None = None) -> Self:
+        """Answer the waiting question with a choice or in your own words."""
+        return self._act(lambda: steering.reply(self.run, text, to))
+
+    def edit(
+        self,
+        step: str | StepView,
+        query: str | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Change a step, and rerun it and what depends on it. An edit that fails changes nothing."""
+        return self._act(lambda: steering.edit(self.run, step, query, params))
+
+    def edit_goal(self, **params: Any) -> Self:
+        """Correct the reading of the question: `metric`, `period`, `where` and so on."""
+        return self._act(lambda: steering.edit_goal(self.run, params))
+
+    def add_step(self, query: str, after: Any = None, *, name: str | None = None) -> Self:
+        """Add a query of your own, on the data or on steps' results by their names."""
+        return self._act(lambda: steering.add_step(self.run, query, after, name))
+
+    def drop_step(self, step: str | StepView, *, reason: str | None = None) -> Self:
+        return self._act(lambda: steering.drop_step(self.run, step, reason))
+
+    def resume(self) -> Self:
+        """Go on from where the run stands."""
+        return self._act(lambda: None)
+
+    def stop(self) -> Self:
+        """Cancel the running query and report what is known. Safe from any thread."""
+        if self.status in ("running", "waiting"):
+            self.run.cancel.set()
+        with self._acting:
+            if self.status in ("running", "waiting"):
+                with self.run.journal.exclusively():
+                    reporter.report_stopped(self.run)
+                    self._rest()
+        return self
+
+    def ask(self, question: str) -> Investigation:
+        """A follow-up that keeps this goal and can query these results."""
+        request = opening.Request(
+            question, None, {}, "none" if self.run.review == "none" else "auto"
+        )
+        run = opening.new_run(request, self.run.source, self.run.limits, False, self.run)
+        return Investigation(run).resume()
+
+    def replay(self, data: Any = None, params: Mapping[str, Any] | None = None) -> Investigation:
+        """The same plan and edits on new data or other periods; see `differences`."""
+        return Investigation(opening.replay_run(self.run, data, params)).resume()
+
+    def decisions_code(self, variable: str = "_inv") -> str:
+        """Your replies and edits as code, for a notebook that others will run."""
+        return audit.decisions_code(self.run, variable)
+
+    def to_dict(self) -> dict[str, Any]:
+        return public_dict(self.snapshot())
+
+    def snapshot(self) -> Snapshot:
+        return describe.snapshot(self.run)
+
+    def __repr__(self) -> str:
+        return f"<Investigation {self.id}: {self.outcome or self.status}>\n{self.answer}"
+
+    def _repr_markdown_(self) -> str:
+        return self.answer
+
+    def _require_rest(self) -> None:
+        if waiting := self.pending:
+            how = "reply(text)" if waiting.kind == "question" else "approve()"
+            choices = f" Choices: {' · '.join(waiting.choices)}." if waiting.choices else ""
+            raise Waiting(f"This run is waiting. {waiting.text}{choices} Use its buttons or {how}.")
+
+    def _act(self, decide: Callable[[], None]) -> Self:
+        """Record a decision, then run from the start, reusing what is recorded."""
+        # LangGraph takes seconds to import, which listing or exporting runs need not pay.
+        from agentgraph_lab.agents.graph import advance
+
+        run = self.run
+        with self._acting, run.journal.exclusively():
+            # A new event, since queries abandoned by an earlier stop still watch the old one.
+            run.cancel = Event()
+            before, run.now.status = run.now.status, "running"
+            try:
+                decide()
+            except BaseException as error:
+                if isinstance(error, KeyboardInterrupt):
+                    run.cancel.set()
+                run.now.status = before
+                self._save()
+                if isinstance(error, Cancelled):
+                    return self
+                raise
+            try:
+                advance(run)
+            except Exception as error:
+                reporter.report_failure(run, error)
+                if isinstance(error, InputError) or not isinstance(error, AgentGraphError):
+                    raise
+            finally:
+                self._rest()
+        return self
+
+    def _rest(self) -> None:
+        run = self.run
+        for step in run.steps.values():
+            if run.now.chain.find(step.id) is not step:
+                step.status, step.problem = "superseded", say("run.superseded")
+                step.assessment = None
+        if run.now.status == "stopped":
+            run.journal.record("stop")
+        self._save()
+
+    def _save(self) -> None:
+        self.run.journal.keep_state(self.snapshot())
+        self.run.changed()

@@ -1,0 +1,184 @@
+"""How a run comes to be: new, as a follow-up, as a replay, or from the store."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from agentgraph_lab.agents.run import Review, Run
+from agentgraph_lab.chain import Lead, Step, say
+from agentgraph_lab.errors import InputError, StoreError
+from agentgraph_lab.investigation.findings import finding_records
+from agentgraph_lab.patterns import find_pattern
+from agentgraph_lab.settings import Limits, load_settings
+from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.base import Source
+from agentgraph_lab.store.decisions import APPROVALS, STEERING
+from agentgraph_lab.store.journal import Event, Journal
+from agentgraph_lab.store.runs import Store
+
+SAME_CELL = ("question", "pattern", "params", "review", "previous")
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    pattern: str | None
+    params: Mapping[str, Any]
+    review: Review
+
+
+def current_store() -> Store:
+    return Store(load_settings().home)
+
+
+def storable(params: object) -> dict[str, Any]:
+    """Parameters as the journal will give them back, so a first pass and a resumed one agree."""
+    if not isinstance(params, Mapping):
+        raise InputError(f"`params` must be a dict, not {type(params).__name__}.")
+
+    def plain(value: object) -> object:
+        if isinstance(value, pd.Index | pd.Series | np.ndarray | set):
+            return list(value)
+        return value.item() if isinstance(value, np.number) else str(value)
+
+    return {str(key): json.loads(json.dumps(value, default=plain)) for key, value in params.items()}
+
+
+def new_run(
+    request: Request, source: Source, limits: Limits, fresh: bool, after: Run | None = None
+) -> Run:
+    """Unless `fresh`, it takes over what was decided the last time the same thing was asked."""
+    previous = None
+    if after:
+        if after.now.goal is None:
+            raise InputError(
+                f"Run {after.id} has not understood its question, so it has no sequel."
+            )
+        previous = storable(asdict(replace(after.now.goal, notes=())))
+        del previous["notes"]
+    earlier = [] if fresh else current_store().journals(source.identity)
+    journal = _create(request, source, limits, previous=previous, after=after and after.id)
+    # The run followed up comes last: it counts even when it could not be stored.
+    definitions = {
+        event["key"]: (events[0]["id"], event)
+        for events in (*earlier, after.journal.events if after else [])
+        for event in events
+        if event["event"] == "reply" and event["lasting"]
+    }
+    for origin, event in definitions.values():
+        _carry(journal, origin, event)
+    for events in reversed(earlier):
+        start = events[0]
+        if not start.get("replay_of") and all(start[k] == journal.start[k] for k in SAME_CELL):
+            for event in events:
+                if event["event"] in STEERING + APPROVALS and not event.get("lasting"):
+                    _carry(journal, start["id"], event)
+            break
+    chain = after.now.chain if after else ()
+    inherited = {step.name: step.frame for step in chain if step.frame is not None}
+    return Run(journal, source, limits, inherited)
+
+
+def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None) -> Run:
+    """The recorded goal and steering, with `params` on top."""
+    goal = original.now.goal
+    if goal is None:
+        raise InputError(f"Run {original.id} has not understood its question, so it cannot replay.")
+    moved = storable(params or {})
+    kept = dict(goal.params)
+    if "period" in moved:
+        kept.pop("baseline", None)
+        # Otherwise a baseline named in the question would stay behind.
+        moved.setdefault("baseline", None)
+    request = Request(original.question, goal.pattern, kept | moved, "auto")
+    source = source_like(original, data)
+    start = original.journal.start
+    replay_of = {"id": original.id, "findings": finding_records(original)}
+    links = {"previous": start["previous"], "after": start["after"], "replay_of": replay_of}
+    journal = _create(request, source, original.limits, **links)
+    for event in original.journal.select(*STEERING):
+        if event["event"] != "edit_goal":
+            _carry(journal, original.id, event)
+    return Run(journal, source, original.limits, original.inherited)
+
+
+def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
+    store = current_store()
+    journal = store.open(run_id)
+    run = Run(journal, _open_like(journal.start["locations"], data), limits)
+    for event in journal.select("proposed"):
+        run.steps[event["id"]] = _stored_step(journal, event)
+    if parent := journal.start["after"]:
+        # The run that was followed up may have been deleted since.
+        with suppress(StoreError):
+            earlier = store.open(parent)
+            steps = [_stored_step(earlier, event) for event in earlier.select("proposed")]
+            run.inherited = {step.name: step.frame for step in steps if step.frame is not None}
+    return run
+
+
+def source_like(run: Run, data: Any) -> Source:
+    """The run's own source, or `data` under the run's table names."""
+    return run.source if data is None else _open_like(run.journal.start["locations"], data)
+
+
+def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
+    frames = [name for name, place in locations.items() if place is None]
+    if data is not None and not isinstance(data, Mapping):
+        names = frames or list(locations)
+        if len(names) != 1:
+            raise InputError(f"Pass `data` as a dict with these names: {', '.join(names)}.")
+        data = {names[0]: data}
+    given = {name: place for name, place in locations.items() if place} | dict(data or {})
+    if missing := [name for name in frames if name not in given]:
+        raise InputError(
+            f"This run read the DataFrame {', '.join(missing)}, which is not stored with it. "
+            "Pass it again as `data`."
+        )
+    return open_source(given)
+
+
+def _create(request: Request, source: Source, limits: Limits, **links: Any) -> Journal:
+    question = request.question
+    if not isinstance(question, str) or not question.strip():
+        raise InputError('Ask a question, such as "Why did revenue fall in March?"')
+    if len(question) > limits.max_question_length:
+        raise InputError(
+            f"The question has {len(question):,} characters; the limit is "
+            f"{limits.max_question_length:,}. Shorten it, or raise max_question_length."
+        )
+    if request.review not in get_args(Review):
+        modes = ", ".join(get_args(Review))
+        raise InputError(f"`review` must be one of {modes}, not {request.review!r}.")
+    return current_store().create(
+        source.identity,
+        question=question.strip(),
+        pattern=request.pattern and find_pattern(request.pattern).name,
+        params=storable(request.params),
+        review=request.review,
+        fingerprint=source.fingerprint,
+        locations=dict(source.locations),
+        **links,
+    )
+
+
+def _carry(journal: Journal, origin: str, event: Event) -> None:
+    """The copy keeps who decided and when."""
+    details = {key: value for key, value in event.items() if key != "event"}
+    journal.record(event["event"], **{"carried_from": origin, **details})
+
+
+def _stored_step(journal: Journal, proposed: Event) -> Step:
+    """A step as the journal knows it. A pass replaces it if it is still proposed."""
+    title = say("run.verbatim", text=proposed["title"])
+    lead = Lead(proposed["step"], proposed["type"], title, title)
+    step = Step(proposed["id"], proposed["key"], lead, tuple(proposed["after"]), {}, "superseded")
+    results = [event for event in journal.select("result") if event["id"] == step.id]
+    if results and (found := journal.find_result(results[-1]["key"])):
+        step.frame, step.query, step.seconds = found[0], found[1]["query"], found[1]["seconds"]
+    return step

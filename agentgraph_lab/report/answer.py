@@ -1,0 +1,54 @@
+"""A snapshot as the Markdown answer and as the public dict."""
+
+from typing import Any
+
+from agentgraph_lab.chain import say
+from agentgraph_lab.report.prose import escape_markdown, markdown, plain
+from agentgraph_lab.report.snapshot import Snapshot
+
+
+def answer_markdown(snapshot: Snapshot) -> str:
+    blocks = []
+    if snapshot["reading"]:
+        blocks.append(f"*{escape_markdown(snapshot['reading'])}*")
+    if snapshot["answer"]:
+        blocks.append(markdown(snapshot["answer"]))
+    if pending := snapshot["pending"]:
+        blocks.append(escape_markdown(pending["text"]))
+        blocks.append(_bullets([escape_markdown(choice) for choice in pending["choices"]]))
+    blocks.append(_bullets([markdown(caveat) for caveat in snapshot["caveats"]]))
+    if snapshot["differences"]:
+        blocks.append(plain(say("run.replay.heading")))
+        blocks.append(_bullets([escape_markdown(line) for line in snapshot["differences"]]))
+    return "\n\n".join(block for block in blocks if block)
+
+
+def public_dict(snapshot: Snapshot) -> dict[str, Any]:
+    members = ("id", "name", "type", "title", "status", "after", "query", "params", "decision")
+    steps = [
+        {
+            **{key: value for key, value in step.items() if key in members},
+            "seconds": step["seconds"],
+            "repair_log": step["repair_log"],
+            "assessment": step["assessment"],
+            "verdict": "".join(span["text"] for span in step["verdict"]),
+            "rows": step["preview"]["total"] if step["preview"] else None,
+        }
+        for step in snapshot["steps"]
+    ]
+    return {
+        "version": snapshot["version"],
+        "id": snapshot["id"],
+        "question": snapshot["question"],
+        "status": snapshot["status"],
+        "outcome": snapshot["outcome"],
+        "goal": snapshot["goal"],
+        "pending": snapshot["pending"],
+        "answer": answer_markdown(snapshot),
+        "findings": snapshot["findings"],
+        "steps": steps,
+    }
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)

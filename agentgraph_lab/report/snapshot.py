@@ -1,0 +1,133 @@
+"""A run's state as plain JSON: all that a widget, a saved output or a report needs to draw it.
+
+Snapshots are stored with runs and in saved notebooks, so their shape is a versioned format.
+"""
+
+from typing import Any, Literal, TypedDict
+
+from agentgraph_lab.chain import Style
+from agentgraph_lab.report.prose import Span
+
+SNAPSHOT_FORMAT = 1
+
+
+class ChartData(TypedDict):
+    """See `chain.Chart`."""
+
+    kind: Literal["waterfall", "series", "bars"]
+    title: str
+    labels: list[str]
+    values: list[float | None]
+    style: Style
+    groups: list[str]
+    marked: list[int]
+    legend: dict[str, str]
+    prominence: int
+
+
+class Preview(TypedDict):
+    """The first rows of a result. `row_level` is true when they may be single source rows."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+    total: int
+    cut: bool
+    row_level: bool
+
+
+class Judgement(TypedDict):
+    non_empty: bool
+    proximity: float
+    sufficient: bool
+    plausible: bool
+
+
+class StepData(TypedDict):
+    """`verdict` is the assessment's reason, or why the step failed or did not run."""
+
+    id: str
+    name: str
+    type: str
+    title: str
+    why: str
+    status: str
+    after: list[str]
+    query: str | None
+    proposed_query: str | None
+    params: dict[str, Any]
+    edited: bool
+    seconds: float | None
+    decision: str | None
+    verdict: list[Span]
+    assessment: Judgement | None
+    repair_log: list[dict[str, Any]]
+    preview: Preview | None
+    chart: ChartData | None
+
+
+class PendingData(TypedDict):
+    kind: Literal["plan", "step", "question"]
+    step_id: str | None
+    text: str
+    choices: list[str]
+
+
+class GoalData(TypedDict):
+    pattern: str
+    table: str
+    params: dict[str, Any]
+    labels: dict[str, str]
+
+
+class SourceData(TypedDict):
+    table: str
+    origin: str
+    rows: int | None
+    fingerprint: str
+
+
+class AuditEntry(TypedDict):
+    """`before` and `after` are an edit's two versions."""
+
+    at: str
+    by: str
+    action: str
+    step: str | None
+    detail: str
+    before: str | None
+    after: str | None
+
+
+class Snapshot(TypedDict):
+    """`reading` is the question as understood. `revision` grows with each recorded event."""
+
+    version: int
+    id: str
+    revision: int
+    started: str
+    question: str
+    status: str
+    outcome: str | None
+    goal: GoalData | None
+    reading: str | None
+    pending: PendingData | None
+    answer: list[Span]
+    caveats: list[list[Span]]
+    # For a replay: how its findings differ from those of the run it repeats.
+    differences: list[str]
+    findings: list[dict[str, Any]]
+    steps: list[StepData]
+    sources: list[SourceData]
+    audit: list[AuditEntry]
+    versions: dict[str, str]
+    model: str | None
+
+
+def main_charts(snapshot: Snapshot) -> list[ChartData]:
+    """The charts that go with the answer."""
+    charts = [
+        step["chart"]
+        for step in snapshot["steps"]
+        if step["chart"] and step["chart"]["prominence"] > 0 and step["status"] != "superseded"
+    ]
+    return sorted(charts, key=lambda chart: -chart["prominence"])[:2]

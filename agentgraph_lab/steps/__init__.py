@@ -1,0 +1,15 @@
+"""The types of step, by the name that patterns and leads use."""
+
+from agentgraph_lab.steps.base import Resources, StepType
+from agentgraph_lab.steps.context import Context
+from agentgraph_lab.steps.sql_query import SqlQuery
+from agentgraph_lab.steps.statistic import Statistic
+
+STEP_TYPES: dict[str, StepType] = {
+    "SqlQuery": SqlQuery(),
+    "Statistic": Statistic(),
+    # A statistic whose job is to join parallel branches.
+    "Aggregate": Statistic(),
+}
+
+__all__ = ["STEP_TYPES", "Context", "Resources", "StepType"]

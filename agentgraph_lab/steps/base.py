@@ -1,0 +1,50 @@
+"""What every type of step offers."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import pandas as pd
+
+from agentgraph_lab.settings import Limits
+from agentgraph_lab.sources.base import Result, Source
+from agentgraph_lab.steps.context import Context
+
+
+@dataclass(frozen=True)
+class Resources:
+    """`evidence` holds earlier results by the names under which a query can read them."""
+
+    source: Source
+    limits: Limits
+    cancel: Event
+    evidence: Mapping[str, pd.DataFrame]
+
+
+class StepType(ABC):
+    @abstractmethod
+    def parameters(self, uses: str | None) -> list[str]:
+        """The names that `params` may hold."""
+
+    def write(self, context: Context, source: Source) -> str | None:
+        """The proposed query, for types that have one."""
+        return None
+
+    def reads(self, context: Context) -> list[str]:
+        """Names of the earlier results that the step's own result depends on."""
+        return list(context.ancestors)
+
+    @abstractmethod
+    def run(self, context: Context, resources: Resources) -> Result: ...
+
+    @abstractmethod
+    def code(self, context: Context, variable: str) -> str:
+        """Python that gives the same DataFrame, where `variable` is the investigation."""
+
+
+def keywords(function: Callable[..., Any]) -> list[str]:
+    """A registered function's parameters after the context."""
+    return list(inspect.signature(function).parameters)[1:]

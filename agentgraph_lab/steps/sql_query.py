@@ -1,0 +1,58 @@
+"""A step that reads the source, or earlier results, with SQL."""
+
+from contextlib import closing
+
+from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.sources import frames_source
+from agentgraph_lab.sources.base import Result, Source
+from agentgraph_lab.steps.base import Resources, StepType, keywords
+from agentgraph_lab.steps.change_queries import TEMPLATES
+from agentgraph_lab.steps.context import Context
+
+
+class SqlQuery(StepType):
+    """`uses` names a template. Without one, `params["query"]` is the SQL itself."""
+
+    def parameters(self, uses: str | None) -> list[str]:
+        return ["where", *keywords(TEMPLATES[uses])] if uses else []
+
+    def write(self, context: Context, source: Source) -> str:
+        step = context.step
+        if step.lead.uses is None:
+            return str(step.params["query"])
+        template = TEMPLATES[step.lead.uses]
+        params = {name: value for name, value in step.params.items() if name in keywords(template)}
+        return source.render(template(context, **params))
+
+    def reads(self, context: Context) -> list[str]:
+        own = {name.lower() for name in context.schema}
+        return [name for name in tables_read(context.step.query or "") if name not in own]
+
+    def run(self, context: Context, resources: Resources) -> Result:
+        query = context.step.query or ""
+        evidence, limits = resources.evidence, resources.limits
+        frames = {name: evidence[name] for name in self.reads(context) if name in evidence}
+
+        def read(source: Source) -> Result:
+            return source.run(
+                query,
+                max_rows=limits.max_rows,
+                seconds=limits.query_seconds,
+                cancel=resources.cancel,
+                frames=frames if source is resources.source else None,
+            )
+
+        if frames and len(frames) == len(tables_read(query)):
+            with closing(frames_source(frames)) as scratch:
+                return read(scratch)
+        return read(resources.source)
+
+    def code(self, context: Context, variable: str) -> str:
+        return f"{context.step.name} = {variable}.sql({quoted(context.step.query or '')})"
+
+
+def quoted(text: str) -> str:
+    """A Python literal that keeps a query's lines readable."""
+    if "\n" not in text or "\r" in text or "\0" in text:
+        return repr(text)
+    return '"""\n' + text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"') + '\n"""'

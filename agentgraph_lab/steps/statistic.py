@@ -1,0 +1,25 @@
+"""A step that applies a registered function to earlier results."""
+
+from agentgraph_lab.errors import QueryError
+from agentgraph_lab.sources.base import Result
+from agentgraph_lab.steps.base import Resources, StepType, keywords
+from agentgraph_lab.steps.change_statistics import STATISTICS
+from agentgraph_lab.steps.context import Context
+
+
+class Statistic(StepType):
+    def parameters(self, uses: str | None) -> list[str]:
+        return keywords(STATISTICS[uses or ""])
+
+    def run(self, context: Context, resources: Resources) -> Result:
+        step = context.step
+        try:
+            return Result(STATISTICS[step.lead.uses or ""](context, **step.params))
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            # An edit can hand a statistic anything; that must fail the step, not the kernel.
+            raise QueryError(f"{step.name} cannot use its inputs: {error!r}") from error
+
+    def code(self, context: Context, variable: str) -> str:
+        step = context.step
+        arguments = ", ".join(f"{name}={value!r}" for name, value in step.params.items())
+        return f"{step.name} = {variable}.step({step.name!r}).run({arguments})"

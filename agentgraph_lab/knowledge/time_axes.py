@@ -1,0 +1,185 @@
+"""A table's time axes, likeliest first, and the columns that only restate one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sqlglot import exp
+
+from agentgraph_lab.errors import QueryError
+from agentgraph_lab.knowledge.column_facts import Facts, TableReader, column, count_rows
+from agentgraph_lab.knowledge.schema import Grain, Role, TimeAxis
+from agentgraph_lab.knowledge.time_spellings import Candidate, Unit, calendar_unit, candidates
+from agentgraph_lab.sources.names import words
+from agentgraph_lab.sources.render import to_sql
+
+# Beginnings of words that name the event that a row records, something later, or an attribute.
+_EVENT = (
+    *("order", "creat", "open", "invoice", "transaction", "event", "sale", "sold", "purchas"),
+    *("start", "book", "pickup", "placed", "posted", "occur", "visit"),
+)
+_NEUTRAL = ("date", "time", "timestamp", "datetime", "day", "month", "year", "ts", "dt", "period")
+_AFTERWARDS = (
+    *("ship", "clos", "updat", "modif", "deliver", "resolv", "end", "due", "expir", "cancel"),
+    *("return", "refund", "last", "load", "ingest", "dropoff", "complet", "requir", "paid"),
+)
+_ATTRIBUTE = ("birth", "dob", "born", "built", "founded", "model", "signup", "regist", "hire")
+_MOSTLY = 0.9
+
+
+@dataclass(frozen=True)
+class _Measured:
+    axis: TimeAxis
+    expression: exp.Expr
+    rows: int
+    days: int
+
+
+def find_time_axes(
+    reader: TableReader, facts: Mapping[str, Facts]
+) -> tuple[tuple[TimeAxis, ...], dict[str, Role]]:
+    """The axes, and the roles of the columns that make or restate them."""
+    measured = [found for c in candidates(facts) if (found := _measure(reader, c))]
+    measured.sort(key=lambda found: _unlikeliness(found, reader.rows))
+    # A year that describes a car or a person is no axis where there is a real one.
+    finer = [found for found in measured if not _is_lone_year(found.axis, facts)]
+    measured = finer or measured
+    if not measured:
+        return (), {}
+    restating = _restating_columns(reader, facts, measured[0])
+    kept = [
+        found.axis
+        for found in measured
+        if found is measured[0] or not restating.issuperset(found.axis.columns)
+    ]
+    roles: dict[str, Role] = dict.fromkeys(restating, "time_part")
+    for axis in kept:
+        is_split = len(axis.columns) > 1 or _is_lone_year(axis, facts)
+        roles |= dict.fromkeys(axis.columns, "time_part" if is_split else "time")
+    return tuple(kept), roles
+
+
+def _is_lone_year(axis: TimeAxis, facts: Mapping[str, Facts]) -> bool:
+    return len(axis.columns) == 1 and facts[axis.columns[0]].is_whole_within(0, 9999)
+
+
+def _measure(reader: TableReader, candidate: Candidate) -> _Measured | None:
+    expression = candidate.expression
+    try:
+        days = _days(reader, expression)
+    except QueryError:
+        if isinstance(expression, exp.Column):
+            raise
+        # A few impossible dates, such as 30 February, leave their rows without a time.
+        expression = exp.Try(this=expression)
+        days = _days(reader, expression)
+        if days["rows"].sum() < _MOSTLY * reader.rows:
+            return None
+    if days.empty:
+        return None
+    *others, last_name = candidate.columns
+    axis = TimeAxis(
+        label=f"{', '.join(others)} and {last_name}" if others else last_name,
+        sql=to_sql(expression),
+        columns=candidate.columns,
+        first=days["first"].min().to_pydatetime(),
+        last=days["last"].max().to_pydatetime(),
+        grain=_grain(days),
+    )
+    return _Measured(axis, expression, int(days["rows"].sum()), len(days))
+
+
+def _days(reader: TableReader, expression: exp.Expr) -> pd.DataFrame:
+    """One row for each day: its first and last time, and its largest minute and second."""
+    first = exp.Literal.number(1)
+    # Grouping by time first spares most of the work on tables with few distinct times.
+    times = reader.select(exp.alias_(expression, "t"), exp.alias_(count_rows(), "n"))
+    time = exp.cast(column("t"), "timestamp")
+    query = exp.select(
+        exp.alias_(exp.cast(column("t"), "date"), "day"),
+        exp.alias_(exp.Min(this=time.copy()), "first"),
+        exp.alias_(exp.Max(this=time.copy()), "last"),
+        exp.alias_(exp.Max(this=exp.Minute(this=time.copy())), "minute"),
+        exp.alias_(exp.Max(this=exp.Second(this=time.copy())), "second"),
+        exp.alias_(exp.Sum(this=column("n")), "rows"),
+    )
+    query = query.from_(times.group_by(first).subquery("times")).group_by(first).order_by("1")
+    return reader.run(query).dropna()
+
+
+def _grain(days: pd.DataFrame) -> Grain:
+    if days["second"].any():
+        return "second"
+    if days["minute"].any():
+        return "minute"
+    if (days["last"] != days["day"]).any():
+        return "hour"
+    dates = pd.DatetimeIndex(days["day"])
+    if dates.is_year_start.all() or (len(dates) > 1 and dates.is_year_end.all()):
+        return "year"
+    if len(dates) == 1:
+        return "month" if dates.is_month_start.all() else "day"
+    if dates.is_quarter_start.all() or dates.is_quarter_end.all():
+        return "quarter"
+    if dates.is_month_start.all() or dates.is_month_end.all():
+        return "month"
+    if len(dates) > 2 and dates.day.nunique() == 1:
+        return "month"
+    gaps = np.diff(dates) // np.timedelta64(1, "D")
+    return "week" if gaps.min() == 7 and not (gaps % 7).any() else "day"
+
+
+def _unlikeliness(found: _Measured, rows: int) -> tuple[bool, ...]:
+    parts = words(found.axis.columns[0])
+    is_afterwards = any(word.startswith(_AFTERWARDS) for word in parts)
+    is_event = any(word.startswith(_EVENT) for word in parts) or set(parts) <= set(_NEUTRAL)
+    return (
+        found.axis.first == found.axis.last,
+        any(word.startswith(_ATTRIBUTE) for word in parts),
+        found.rows < _MOSTLY * rows,
+        is_afterwards,
+        found.axis.grain in ("week", "month", "quarter", "year"),
+        not is_event,
+        found.axis.grain in ("quarter", "year"),
+        found.rows < rows,
+    )
+
+
+def _restating_columns(
+    reader: TableReader, facts: Mapping[str, Facts], main: _Measured
+) -> set[str]:
+    """Columns named like a calendar unit that change only as that unit of the main axis does."""
+    units = {
+        name: unit[0]
+        for name, found in facts.items()
+        if name not in main.axis.columns and found.counts and (unit := calendar_unit(name))
+    }
+    if not units:
+        return set()
+    day = exp.cast(main.expression, "date")
+    ends = [end(this=column(name)) for name in units for end in (exp.Min, exp.Max)]
+    query = reader.select(day, *ends).group_by("1").order_by("1")
+    frame = reader.run(query)
+    frame = frame[frame.iloc[:, 0].notna()]
+    restating = set()
+    for place, (name, unit) in enumerate(units.items()):
+        days = frame.iloc[:, [0, 2 * place + 1, 2 * place + 2]].dropna()
+        if _follows(days.set_axis(["day", "low", "high"], axis=1), unit):
+            restating.add(name)
+    return restating
+
+
+def _follows(days: pd.DataFrame, unit: Unit) -> bool:
+    if days.empty or (days["low"] == days["high"]).mean() < _MOSTLY:
+        return False
+    dates, values = days["day"].dt, days["low"]
+    if unit == "day":
+        same = (values == dates.day) | (values == dates.dayofyear) | (values == days["day"])
+        return bool(same.mean() >= _MOSTLY)
+    if values.dtype.kind == "f" and (values % 1).any():
+        return False
+    # Fiscal years and weeks that start on Sunday change on other days, but no more often.
+    changes = (values.to_numpy()[1:] != values.to_numpy()[:-1]).sum()
+    span = dates.to_period(unit[0].upper()).astype("int64")
+    return bool(changes <= span.max() - span.min() + 1)

@@ -1,0 +1,114 @@
+"""The first of two read-only locks: a check of the whole syntax tree.
+
+The second is each engine's own, and holds even for text that this parser misreads.
+"""
+
+import re
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from agentgraph_lab.errors import QueryError, QueryRefused
+
+_OTHER_STATEMENTS = frozenset(
+    "ABORT ALTER ANALYZE ATTACH BEGIN CALL CHECKPOINT COMMENT COMMIT CONNECT COPY "  # noqa: SIM905
+    "CREATE DEALLOCATE DELETE DETACH DISCONNECT DROP END EXECUTE EXPLAIN EXPORT FORCE GRANT "
+    "IMPORT INSERT INSTALL LOAD MERGE PRAGMA PREPARE REINDEX RELEASE REPLACE RESET REVOKE "
+    "ROLLBACK SAVEPOINT SET SHOW START TRUNCATE UPDATE USE VACUUM".split()
+)
+_WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Lock)
+_WRITE_TOKENS = (TokenType.COPY, TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE)
+_READS = (exp.Query, exp.Values, exp.Describe, exp.Summarize, exp.Pivot)
+_TABLE_FUNCTIONS = re.compile(r"range|generate_series|unnest|explode|json_each|json_tree")
+_OUTSIDE_FUNCTIONS = re.compile(
+    r"read_\w+|load_extension|readfile|writefile|edit|fts3_tokenizer|getenv|current_setting"
+    r"|nextval|setval|setseed|write_log|sleep_ms|json_execute_serialized_sql"
+)
+_FILE_NAME = re.compile(r"[/\\]|\.(csv|tsv|txt|parquet|json\w*|gz|zst|db|duckdb|xlsx?)$", re.I)
+
+
+def check_read(sql: str, dialect: str, tables: frozenset[str] = frozenset()) -> exp.Expr:
+    """Return the tree of a single read, or raise. `tables` are the source's names in lower case."""
+    statements = _parse(sql, dialect)
+    if not statements:
+        raise QueryError("The query is empty.")
+    if len(statements) > 1:
+        raise QueryRefused("Only one statement can run at a time. Remove all but one SELECT.")
+    tree = statements[0]
+    for node in tree.walk():
+        if isinstance(node, _WRITES):
+            raise _not_a_read(node.key)
+        if isinstance(node, exp.Func) and _OUTSIDE_FUNCTIONS.fullmatch(_function_name(node)):
+            raise _reaches_outside(f"{_function_name(node)}()")
+        if isinstance(node, exp.Table | exp.Lateral):
+            _check_relation(node, tables)
+    if not isinstance(tree, _READS):
+        raise QueryRefused("Only a query that reads can run. Start it with SELECT or WITH.")
+    return tree
+
+
+def tables_named(tree: exp.Expr) -> set[str]:
+    return {table.name.lower() for table in tree.find_all(exp.Table)}
+
+
+def _parse(sql: str, dialect_name: str) -> list[exp.Expr]:
+    dialect = Dialect.get_or_raise(dialect_name)
+    tokenizer = dialect.tokenizer()
+    try:
+        tokens = tokenizer.tokenize(sql)
+    except TokenError:
+        read = tokenizer.tokens
+        line, column = (read[-1].line, read[-1].col + 1) if read else (1, 1)
+        raise QueryError(
+            f"Syntax error after line {line}, column {column}: a quote or comment is not closed."
+        ) from None
+    # By first word, because many such statements are beyond the parser.
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        starts = before is None or before.token_type == TokenType.SEMICOLON
+        if starts and (word := token.text.upper().partition(" ")[0]) in _OTHER_STATEMENTS:
+            raise _not_a_read(word)
+    try:
+        parsed = dialect.parser().parse(tokens, sql)
+    except ParseError as error:
+        raise _parse_failure(error, tokens) from None
+    except RecursionError:
+        raise QueryError("The query is nested too deeply to be checked.") from None
+    return [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
+
+
+def _parse_failure(error: sqlglot.ParseError, tokens: list[Token]) -> QueryError:
+    for before, token in zip(tokens, tokens[1:], strict=False):  # noqa: RUF007
+        if before.text in "()" and token.token_type in (*_WRITE_TOKENS, TokenType.REPLACE):
+            if token.token_type != TokenType.REPLACE or before.text == ")":
+                return _not_a_read(token.text)
+    if not error.errors:
+        return QueryError(f"Syntax error: {error}")
+    first = error.errors[0]
+    near = first["highlight"]
+    column = max(first["col"] - len(near) + 1, 1)
+    return QueryError(f"Syntax error at line {first['line']}, column {column}, near {near!r}.")
+
+
+def _check_relation(node: exp.Table | exp.Lateral, tables: frozenset[str]) -> None:
+    if isinstance(node.this, exp.Func):
+        if not _TABLE_FUNCTIONS.fullmatch(_function_name(node.this)):
+            raise _reaches_outside(f"{_function_name(node.this)}()")
+    elif isinstance(node, exp.Table):
+        name = ".".join(part.name for part in node.parts)
+        if name.lower() not in tables and (_FILE_NAME.search(name) or name.startswith("pragma_")):
+            raise _reaches_outside(repr(node.name.rpartition("@")[2]))
+
+
+def _function_name(function: exp.Func) -> str:
+    return (function.name if isinstance(function, exp.Anonymous) else function.sql_name()).lower()
+
+
+def _not_a_read(word: str) -> QueryRefused:
+    return QueryRefused(f"{word.upper()} is not allowed: a query can only read. Use SELECT.")
+
+
+def _reaches_outside(what: str) -> QueryRefused:
+    return QueryRefused(f"{what} is not allowed: a query can only read the tables it was given.")

@@ -1,0 +1,135 @@
+"""Trees as SQL that a person is glad to read."""
+
+import re
+from functools import cache
+
+import duckdb
+from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.dialects.sqlite import SQLite
+from sqlglot.errors import ErrorLevel
+from sqlglot.generator import Generator
+from sqlglot.generators.duckdb import DuckDBGenerator
+from sqlglot.parser import Parser
+
+LINE_WIDTH = 100
+
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# SQLite's reserved words and DuckDB's bare functions that the keyword lists below lack.
+_ALSO_RESERVED = (
+    "add alter autoincrement commit delete drop escape index indexed insert nothing raise regexp "
+    "match set transaction update user current_user current_role current_catalog current_schema "
+    "session_user localtime localtimestamp if"
+)
+
+
+def to_sql(tree: exp.Expr) -> str:
+    """The tree on one line, in DuckDB's dialect."""
+    return _DuckDBWriter(dialect="duckdb", unsupported_level=ErrorLevel.IGNORE).generate(tree)
+
+
+def to_pretty_sql(tree: exp.Expr) -> str:
+    """The tree laid out over lines, in DuckDB's dialect."""
+    return _DuckDBWriter(
+        dialect="duckdb",
+        pretty=True,
+        max_text_width=LINE_WIDTH,
+        unsupported_level=ErrorLevel.IGNORE,
+    ).generate(tree)
+
+
+def time_literal(node: exp.Expr) -> str | None:
+    """The text of a date or timestamp literal, or `None` for anything else."""
+    if type(node) is exp.Cast and node.this.is_string and node.to.is_type(*TIME_TYPES):
+        return str(node.this.name)
+    return None
+
+
+TIME_TYPES = (exp.DType.DATE, exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.DATETIME)
+
+
+@cache
+def _reserved_words() -> frozenset[str]:
+    """Words that an engine, or the guard's parser, would not take for a name."""
+    with duckdb.connect(config={"threads": 1, "async_threads": 0}) as connection:
+        keywords = connection.sql("SELECT keyword_name, keyword_category FROM duckdb_keywords()")
+        reserved = {word for word, category in keywords.fetchall() if category != "unreserved"}
+    for dialect in (DuckDB, SQLite):
+        parser: type[Parser] = dialect.parser_class
+        names = parser.ALIAS_TOKENS & parser.TABLE_ALIAS_TOKENS
+        names -= {*parser.NO_PAREN_FUNCTIONS, *parser.STATEMENT_PARSERS}
+        names -= dialect.tokenizer_class.COMMANDS
+        reserved |= {
+            word.lower()
+            for word, token in dialect.tokenizer_class.KEYWORDS.items()
+            if token not in names
+        }
+        reserved |= {word.lower() for word in parser.NO_PAREN_FUNCTION_PARSERS}
+    return frozenset(reserved | set(_ALSO_RESERVED.split()))
+
+
+class ReadableLayout(Generator):
+    """Quoting and line breaks, for any dialect."""
+
+    def identifier_sql(self, expression: exp.Identifier) -> str:
+        name = expression.name
+        if _PLAIN_NAME.fullmatch(name) and name.lower() not in _reserved_words():
+            return name
+        return super().identifier_sql(expression)
+
+    def select_sql(self, expression: exp.Select) -> str:
+        if not self.pretty or any(s is not expression for s in expression.find_all(exp.Select)):
+            return super().select_sql(expression)
+        flat = self._flat(expression)
+        if len(flat) <= LINE_WIDTH:
+            return flat
+        if isinstance(expression.parent, exp.SetOperation):
+            head = self._flat(exp.Select(expressions=[e.copy() for e in expression.expressions]))
+            rest = flat.removeprefix(head)
+            if rest != flat and max(len(head), len(rest)) <= 2 * LINE_WIDTH:
+                return f"{head}\n{rest.lstrip()}".rstrip()
+        return super().select_sql(expression)
+
+    def case_sql(self, expression: exp.Case) -> str:
+        if self.pretty and len(flat := self._flat(expression)) <= LINE_WIDTH:
+            return flat
+        return super().case_sql(expression)
+
+    def paren_sql(self, expression: exp.Paren) -> str:
+        if self.pretty and len(flat := self._flat(expression)) <= LINE_WIDTH:
+            return flat
+        return super().paren_sql(expression)
+
+    def not_sql(self, expression: exp.Not) -> str:
+        """`x IS NOT NULL` and `x NOT IN (...)`, where sqlglot puts the NOT first."""
+        inner = expression.this
+        word = {exp.Is: (" IS ", " IS NOT "), exp.In: (" IN ", " NOT IN ")}.get(type(inner))
+        if word and not inner.args.get("negate"):
+            subject, whole = self.sql(inner.this), self.sql(inner)
+            if whole.startswith(subject + word[0]):
+                return subject + word[1] + whole.removeprefix(subject + word[0])
+        return super().not_sql(expression)
+
+    def ordered_sql(self, expression: exp.Ordered) -> str:
+        """Nulls come last unless asked for first, as in DuckDB, however the node was built."""
+        if expression.args.get("nulls_first") is None:
+            expression.set("nulls_first", False)
+        return super().ordered_sql(expression)
+
+    def _flat(self, expression: exp.Expr) -> str:
+        """One line. Line breaks in literals are masked, so that they are not indented later."""
+        self.pretty = False
+        try:
+            text = self.sql(expression.copy(), comment=False)
+        finally:
+            self.pretty = True
+        return text.replace("\n", self.SENTINEL_LINE_BREAK)
+
+
+class _DuckDBWriter(ReadableLayout, DuckDBGenerator):
+    RESERVED_KEYWORDS = DuckDBGenerator.RESERVED_KEYWORDS
+
+    def cast_sql(self, expression: exp.Cast, safe_prefix: str | None = None) -> str:
+        if time_literal(expression) is None:
+            return super().cast_sql(expression, safe_prefix)
+        return f"{self.sql(expression.to)} {self.sql(expression.this)}"

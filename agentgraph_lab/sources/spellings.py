@@ -1,0 +1,139 @@
+"""The ways in which text spells numbers, times and truth values.
+
+Each is DuckDB SQL, so that one definition serves text in memory and in a Parquet view.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agentgraph_lab.sources.base import ColumnType
+
+Convention = Literal["decimal point", "decimal comma", "day first", "month first", "year first"]
+
+# In a column of numbers or times, in lower case.
+MISSING = (
+    *("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "none"),
+    *("nil", "missing", "-", "--", "–", "—", ".", "?", "\\n", "#div/0!", "#value!", "#ref!"),
+)
+SPACES = " \t\u00a0\u202f\u2009"
+CURRENCY = r"(?:US|R|A|C)?[$€£¥₹₩₽₺￥元]|USD|EUR|GBP|CHF|CNY|RMB|JPY|CAD|AUD|INR|kr\.?|zł"
+INFINITY = r"[+-]?(?i:inf|infinity)"
+ZONE = r"\s?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
+CLOCK = r"\d?\d:\d\d(?::\d\d(?:[.,]\d+)?)?"
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Text that matches `pattern` is converted by `sql`, in which `{v}` stands for the text."""
+
+    type: ColumnType
+    pattern: str
+    sql: str
+    convention: Convention | None = None
+
+    def convert(self, column: str) -> str:
+        """SQL that gives the value, or NULL for text that is not spelled this way."""
+        text = trimmed(column)
+        matches = f"regexp_full_match({text}, {quoted(self.pattern)})"
+        return f"CASE WHEN {matches} THEN {self.sql.replace('{v}', text)} END"
+
+    def matches(self, text: str) -> bool:
+        return re.fullmatch(self.pattern, text, re.ASCII) is not None
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def trimmed(column: str) -> str:
+    return f"trim({column}, '{SPACES}')"
+
+
+def is_present(column: str) -> str:
+    return f"lower({trimmed(column)}) NOT IN ({', '.join(map(quoted, MISSING))})"
+
+
+def _numbers(convention: Convention, point: str, thousands: str) -> Iterator[Spelling]:
+    """Whole numbers, then fractions. A leading zero or a 19th digit marks a code, not a number."""
+    gap = f"[{SPACES}]?"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’{SPACES}]\d{{3}}){{1,5}}"
+    indian = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    whole = rf"(?:0|[1-9]\d{{0,17}}|{grouped}|{indian})"
+    fraction = rf"(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][+-]?\d{{1,3}})?"
+
+    def signed(digits: str, units: str) -> str:
+        amount = rf"(?:(?:{CURRENCY}){gap})?[-−]?{digits}(?:{gap}(?:{units}))?"
+        return rf"[-+−]?{amount}|{digits}-|(?:(?:{CURRENCY}){gap})?\({amount}\)"
+
+    bare = f"regexp_replace({{v}}, {quoted(CURRENCY)}, '', 'g')"
+    digits = f"replace(regexp_replace({bare}, '[^-0-9eE{point}]|^-+|-$', '', 'g'), ',', '.')"
+    sign = "CASE WHEN regexp_matches({v}, '^[^0-9]*[-−(]|-$') THEN -1 ELSE 1 END"
+    # Scaling by the exponent keeps 7.3% equal to 0.073, which dividing would not.
+    percent = "CASE WHEN suffix(rtrim({v}, ')'), '%') THEN 'e-2' ELSE '' END"
+    yield Spelling(
+        "integer", signed(whole, CURRENCY), f"{sign} * TRY_CAST({digits} AS BIGINT)", convention
+    )
+    yield Spelling(
+        "float",
+        signed(fraction, f"{CURRENCY}|%"),
+        f"{sign} * TRY_CAST({digits} || {percent} AS DOUBLE)",
+        convention,
+    )
+
+
+def _times(pattern: str, formats: list[str], convention: Convention | None) -> Iterator[Spelling]:
+    """Dates, then dates with times. `formats` have single spaces between their parts."""
+    text = r"regexp_replace({v}, '(\d)(?:st|nd|rd|th)\b', '\1')"
+    text = rf"regexp_replace({text}, '(?i)\bsept\b', 'Sep')"
+    text = rf"regexp_replace({text}, '^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ', '')"
+    text = rf"regexp_replace({text}, '(\d)T(\d)', '\1 \2')"
+    text = rf"regexp_replace({text}, '(?i)(\d)([ap]m)$', '\1 \2')"
+    text = f"trim(regexp_replace({text}, '[-/., 年月日{SPACES}]+', ' ', 'g'))"
+    clocks = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p"]
+    with_clocks = [date + clock for date in formats for clock in clocks]
+    yield Spelling("date", pattern, f"CAST(try_strptime({text}, {formats}) AS DATE)", convention)
+    yield Spelling(
+        "timestamp",
+        rf"(?:{pattern})(?:,?[ T]+{CLOCK}(?:[{SPACES}]?[AaPp][Mm])?)?",
+        f"try_strptime({text}, {with_clocks})",
+        convention,
+    )
+
+
+_ISO_DATE = r"\d{4}-\d\d-\d\d"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
+_WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_WITHOUT_ZONE = rf"regexp_replace({{v}}, '(:\d\d(?:\.\d+)?){ZONE}$', '\1')"
+
+# Of the spellings that fit a column, the first of each convention counts.
+SPELLINGS = (
+    Spelling("boolean", "(?i:true|false)", "lower({v}) = 'true'"),
+    Spelling("integer", r"[+-]?(?:0|[1-9]\d{0,17})", "TRY_CAST({v} AS BIGINT)"),
+    Spelling("date", _ISO_DATE, "TRY_CAST({v} AS DATE)"),
+    Spelling(
+        "timestamp",
+        rf"{_ISO_DATE}(?:[ T]{CLOCK}(?:{ZONE})?)?",
+        f"TRY_CAST({_WITHOUT_ZONE} AS TIMESTAMP)",
+    ),
+    Spelling(
+        "float",
+        rf"[+-]?(?:(?:0|[1-9]\d{{0,17}})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{{1,3}})?|{INFINITY}",
+        "TRY_CAST({v} AS DOUBLE)",
+        "decimal point",
+    ),
+    *_numbers("decimal point", ".", ","),
+    *_numbers("decimal comma", ",", "."),
+    *_times(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?", ["%Y %m %d"], None),
+    *_times(rf"{_WEEKDAY}{_DAY}[- /]{_MONTH},?[- /]\d{{4}}", ["%d %b %Y", "%d %B %Y"], None),
+    *_times(rf"{_WEEKDAY}{_MONTH}[- ]{_DAY},?[- ]\d{{4}}", ["%b %d %Y", "%B %d %Y"], None),
+    *_times(rf"\d\d?[- ]{_MONTH}[- ]\d\d", ["%d %b %y", "%d %B %y"], None),
+    *_times(rf"{_MONTH}[- ]\d{{4}}", ["%b %Y", "%B %Y"], None),
+    *_times(r"\d\d?[-/.] ?\d\d?[-/.] ?\d{4}", ["%d %m %Y"], "day first"),
+    *_times(r"\d\d?[-/]\d\d?[-/]\d{4}", ["%m %d %Y"], "month first"),
+    *_times(r"\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d", ["%d %m %y"], "day first"),
+    *_times(r"\d\d?[-/]\d\d?[-/]\d\d", ["%m %d %y"], "month first"),
+    *_times(r"\d\d[-/]\d\d[-/]\d\d", ["%y %m %d"], "year first"),
+)

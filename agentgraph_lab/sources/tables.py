@@ -1,0 +1,78 @@
+"""The two forms in which DuckDB is handed a table, and the cache that shares them."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+from weakref import WeakValueDictionary
+
+import pyarrow as pa
+
+from agentgraph_lab.sources.base import ColumnType
+from agentgraph_lab.sources.duckdb_engine import Connection, literal_glob
+
+# DuckDB scans one Arrow batch on one thread.
+_BATCH_ROWS = 32_768
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryTable:
+    """Scanned in place: as fast as a native table here, and without the time to load one."""
+
+    arrow: pa.Table
+    notes: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> dict[str, ColumnType]:
+        return {field.name: column_type(field.type) for field in self.arrow.schema}
+
+    def register(self, connection: Connection, name: str) -> None:
+        batches = self.arrow.to_batches(_BATCH_ROWS)
+        connection.register(name, pa.Table.from_batches(batches, self.arrow.schema))
+
+
+@dataclass(frozen=True, eq=False)
+class ParquetView:
+    """`projection` is the select list that gives the file's columns their plain types."""
+
+    path: Path
+    projection: str
+    columns: dict[str, ColumnType]
+    notes: tuple[str, ...] = ()
+
+    def register(self, connection: Connection, name: str) -> None:
+        file = connection.read_parquet(literal_glob(self.path), hive_partitioning=False)
+        connection.register(name, file.project(self.projection))
+
+
+LoadedTable = MemoryTable | ParquetView
+
+_in_use: WeakValueDictionary[str, LoadedTable] = WeakValueDictionary()
+_recent: deque[LoadedTable] = deque(maxlen=2)
+_lock = Lock()
+
+
+def shared(key: str, load: Callable[[], LoadedTable]) -> LoadedTable:
+    """One copy of the same data, however many sources hold it. The last two are kept warm."""
+    with _lock:
+        table = _in_use.get(key)
+    if table is None:
+        table = load()
+    with _lock:
+        table = _in_use.setdefault(key, table)
+        if table not in _recent:
+            _recent.append(table)
+    return table
+
+
+def column_type(kind: pa.DataType) -> ColumnType:
+    tests: dict[ColumnType, bool] = {
+        "integer": pa.types.is_integer(kind),
+        "float": pa.types.is_floating(kind),
+        "boolean": pa.types.is_boolean(kind),
+        "text": pa.types.is_string(kind) or pa.types.is_large_string(kind),
+        "date": pa.types.is_date(kind),
+        "timestamp": pa.types.is_timestamp(kind),
+    }
+    return next((name for name, holds in tests.items() if holds), "other")

@@ -1,0 +1,42 @@
+"""Stopping a query on request, on time-out and on a keyboard interrupt."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Event
+from typing import TypeVar
+
+from agentgraph_lab.errors import Cancelled, QueryError
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
+
+
+def run_watched(
+    work: Callable[[], T], interrupt: Callable[[], None], seconds: float, cancel: Event | None
+) -> T:
+    """Do `work` on another thread, so that this one stays free to receive signals."""
+    deadline = time.monotonic() + seconds
+
+    def check() -> None:
+        if cancel is not None and cancel.is_set():
+            raise Cancelled("The query was stopped.")
+        if time.monotonic() > deadline:
+            raise QueryError(
+                f"The query ran out of time after {seconds:g} seconds. "
+                "Narrow it, or raise AGENTGRAPH_QUERY_SECONDS."
+            )
+
+    check()
+    with ThreadPoolExecutor(1, thread_name_prefix="agentgraph-query") as pool:
+        future = pool.submit(work)
+        try:
+            while not wait([future], _POLL_SECONDS).done:
+                check()
+        finally:
+            # An interrupt that arrives between two statements is lost, so it is repeated.
+            while not future.done():
+                interrupt()
+                wait([future], _POLL_SECONDS)
+        return future.result()

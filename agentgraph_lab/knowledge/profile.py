@@ -1,9 +1,11 @@
 """From a source to its schema."""
 
 from collections import OrderedDict
+from dataclasses import replace
 from threading import Lock
 
 from agentgraph_lab.knowledge.column_facts import Facts, TableReader, band_edges, gather_facts
+from agentgraph_lab.knowledge.layout import is_panel
 from agentgraph_lab.knowledge.roles import is_flag, role_of
 from agentgraph_lab.knowledge.schema import Column, Role, Schema, Table
 from agentgraph_lab.knowledge.time_axes import find_time_axes
@@ -40,7 +42,8 @@ def _table(source: Source, info: TableInfo) -> Table:
         name: _column(found, time_roles.get(name) or role_of(found), reader.rows)
         for name, found in facts.items()
     }
-    return Table(info.name, reader.rows, columns, times)
+    table = Table(info.name, reader.rows, columns, times)
+    return replace(table, panel=is_panel(source, table))
 
 
 def _column(facts: Facts, role: Role, rows: int) -> Column:

@@ -30,6 +30,7 @@ _LABELS = frozenset(
     "shard shift shop site source stage stars state station status store supplier team terminal "
     "tier type user variant vendor version ward warehouse week weekday year zone".split()
 )
+_CALENDAR = ("year", "week", "day", "hour", "minute")
 _RECORDS = frozenset(("order", "invoice", "ticket", "transaction", "row", "index", "unnamed"))
 _PROSE = _vocabulary("comment description note message summary text review remark body feedback")
 
@@ -76,15 +77,12 @@ def _number_role(facts: Facts) -> Role:
     last = parts[-1] if parts else ""
     is_large = facts.present >= _SMALL_TABLE
     if names_a_code(facts.name) or last in _RECORDS or _ends_in_id(facts):
-        names_rows = is_large or len(parts) == 1 and last == "id" or bool(_RECORDS & set(parts))
+        names_rows = is_large or parts == ["id"] or bool(_RECORDS & set(parts))
         return "id" if _is_unique(facts) and names_rows else "dimension"
     if last in _LABELS and not (len(parts) > 1 and parts[0] in _QUANTITIES - {"price", "tax"}):
         return "id" if _is_unique(facts) and is_large and last not in _CALENDAR else "dimension"
     counts_up = facts.maximum - facts.minimum + 1 == facts.distinct == facts.present
     return "id" if counts_up and is_large and not last.endswith("s") else "measure"
-
-
-_CALENDAR = ("year", "week", "day", "hour", "minute")
 
 
 def _ends_in_id(facts: Facts) -> bool:

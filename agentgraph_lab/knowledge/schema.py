@@ -51,12 +51,13 @@ class TimeAxis:
 
 @dataclass(frozen=True)
 class Table:
-    """`times` has the likeliest axis first."""
+    """`times` has the likeliest axis first. `panel` marks a pre-aggregated table."""
 
     name: str
     rows: int
     columns: dict[str, Column]
     times: tuple[TimeAxis, ...] = ()
+    panel: bool = False
 
 
 Schema = dict[str, Table]

@@ -40,7 +40,7 @@ def find_time_axes(
     reader: TableReader, facts: Mapping[str, Facts]
 ) -> tuple[tuple[TimeAxis, ...], dict[str, Role]]:
     """The axes, and the roles of the columns that make or restate them."""
-    measured = [found for c in candidates(facts) if (found := _measure(reader, c))]
+    measured = [found for c in candidates(facts) if (found := _measure(reader, c, facts))]
     measured.sort(key=lambda found: _unlikeliness(found, reader.rows))
     # A year that describes a car or a person is no axis where there is a real one.
     finer = [found for found in measured if not _is_lone_year(found.axis, facts)]
@@ -64,7 +64,9 @@ def _is_lone_year(axis: TimeAxis, facts: Mapping[str, Facts]) -> bool:
     return len(axis.columns) == 1 and facts[axis.columns[0]].is_whole_within(0, 9999)
 
 
-def _measure(reader: TableReader, candidate: Candidate) -> _Measured | None:
+def _measure(
+    reader: TableReader, candidate: Candidate, facts: Mapping[str, Facts]
+) -> _Measured | None:
     expression = candidate.expression
     try:
         days = _days(reader, expression)
@@ -74,9 +76,7 @@ def _measure(reader: TableReader, candidate: Candidate) -> _Measured | None:
         # A few impossible dates, such as 30 February, leave their rows without a time.
         expression = exp.Try(this=expression)
         days = _days(reader, expression)
-        if days["rows"].sum() < _MOSTLY * reader.rows:
-            return None
-    if days.empty:
+    if days["rows"].sum() < min(facts[name].present for name in candidate.columns) / 2:
         return None
     *others, last_name = candidate.columns
     axis = TimeAxis(
@@ -151,9 +151,9 @@ def _restating_columns(
 ) -> set[str]:
     """Columns named like a calendar unit that change only as that unit of the main axis does."""
     units = {
-        name: unit[0]
+        name: named[0]
         for name, found in facts.items()
-        if name not in main.axis.columns and found.counts and (unit := calendar_unit(name))
+        if name not in main.axis.columns and found.counts and (named := calendar_unit(name))
     }
     if not units:
         return set()

@@ -114,7 +114,7 @@ def _single_column(facts: Facts) -> exp.Expr | None:
 
 def _split_dates(filled: list[Facts]) -> Iterator[Candidate]:
     """A year with the month and day, or the quarter, whose names share its other words."""
-    named = {unit: found for found in reversed(filled) if (unit := calendar_unit(found.name))}
+    named = {key: found for found in reversed(filled) if (key := calendar_unit(found.name))}
     for (unit, stem), year in reversed(named.items()):
         if unit != "year" or not year.is_whole_within(1800, 2200):
             continue

@@ -81,7 +81,11 @@ def _array(name: str, values: "pd.Series[Any]", notes: list[str]) -> pa.Array | 
         return _array(name, pd.Series(values.to_numpy()), notes)
     if isinstance(dtype, pd.PeriodDtype):
         return pa.array(values.dt.start_time)
-    if dtype == object and pd.api.types.infer_dtype(values) in ("datetime", "date", "mixed"):
+    if pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(values) in (
+        "datetime",
+        "date",
+        "mixed",
+    ):
         return _object_array(name, values, notes)
     try:
         array = pa.array(values, from_pandas=True)

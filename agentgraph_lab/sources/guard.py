@@ -4,12 +4,12 @@ The second is each engine's own, and holds even for text that this parser misrea
 """
 
 import re
+from itertools import pairwise
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from agentgraph_lab.errors import QueryError, QueryRefused
 
@@ -79,11 +79,11 @@ def _parse(sql: str, dialect_name: str) -> list[exp.Expr]:
     return [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
 
 
-def _parse_failure(error: sqlglot.ParseError, tokens: list[Token]) -> QueryError:
-    for before, token in zip(tokens, tokens[1:], strict=False):  # noqa: RUF007
-        if before.text in "()" and token.token_type in (*_WRITE_TOKENS, TokenType.REPLACE):
-            if token.token_type != TokenType.REPLACE or before.text == ")":
-                return _not_a_read(token.text)
+def _parse_failure(error: ParseError, tokens: list[Token]) -> QueryError:
+    for before, token in pairwise(tokens):
+        follows_cte = before.token_type == TokenType.R_PAREN and token.text.upper() == "REPLACE"
+        if follows_cte or (before.text in ("(", ")") and token.token_type in _WRITE_TOKENS):
+            return _not_a_read(token.text)
     if not error.errors:
         return QueryError(f"Syntax error: {error}")
     first = error.errors[0]

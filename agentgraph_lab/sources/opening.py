@@ -14,6 +14,7 @@ from agentgraph_lab.sources.csv_file import load_csv
 from agentgraph_lab.sources.duckdb_source import DuckDBSource, FileInput, FrameInput, ResultInput
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.parquet_file import load_parquet
+from agentgraph_lab.sources.sqlite_source import SQLiteSource
 
 _WHAT_WORKS = "a pandas DataFrame, or the path of a CSV, Parquet or SQLite file"
 _SQLITE_URL = "sqlite:///"
@@ -38,8 +39,15 @@ def open_source(data: object) -> Source:
     for name, item in given.items():
         if isinstance(item, pd.DataFrame):
             inputs[name] = _frame_input(name, item)
-        else:
+        elif _header(item) != _SQLITE_HEADER:
             inputs[name] = _file_input(item)
+        elif len(given) == 1:
+            return SQLiteSource(name, item)
+        else:
+            raise DataError(
+                f"The SQLite database {item.name} cannot be combined with other data. "
+                "Pass it alone, or load its tables with pd.read_sql."
+            )
     return DuckDBSource(inputs)
 
 

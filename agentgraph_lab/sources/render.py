@@ -14,6 +14,7 @@ from sqlglot.parser import Parser
 
 LINE_WIDTH = 100
 
+_TIME_TYPES = (exp.DType.DATE, exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.DATETIME)
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # SQLite's reserved words and DuckDB's bare functions that the keyword lists below lack.
 _ALSO_RESERVED = (
@@ -36,16 +37,6 @@ def to_pretty_sql(tree: exp.Expr) -> str:
         max_text_width=LINE_WIDTH,
         unsupported_level=ErrorLevel.IGNORE,
     ).generate(tree)
-
-
-def time_literal(node: exp.Expr) -> str | None:
-    """The text of a date or timestamp literal, or `None` for anything else."""
-    if type(node) is exp.Cast and node.this.is_string and node.to.is_type(*TIME_TYPES):
-        return str(node.this.name)
-    return None
-
-
-TIME_TYPES = (exp.DType.DATE, exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.DATETIME)
 
 
 @cache
@@ -127,9 +118,7 @@ class ReadableLayout(Generator):
 
 
 class _DuckDBWriter(ReadableLayout, DuckDBGenerator):
-    RESERVED_KEYWORDS = DuckDBGenerator.RESERVED_KEYWORDS
-
     def cast_sql(self, expression: exp.Cast, safe_prefix: str | None = None) -> str:
-        if time_literal(expression) is None:
-            return super().cast_sql(expression, safe_prefix)
-        return f"{self.sql(expression.to)} {self.sql(expression.this)}"
+        if not safe_prefix and expression.this.is_string and expression.to.is_type(*_TIME_TYPES):
+            return f"{self.sql(expression.to)} {self.sql(expression.this)}"
+        return super().cast_sql(expression, safe_prefix)

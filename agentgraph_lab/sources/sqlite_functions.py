@@ -1,0 +1,153 @@
+"""DuckDB's functions that SQLite lacks. Times are ISO text, with a space before the clock."""
+
+import calendar
+import math
+import sqlite3
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from dateutil.relativedelta import relativedelta
+
+_EPOCH = datetime(1970, 1, 1)
+_MONTHS = {"year": 12, "quarter": 3, "month": 1}
+_SPANS = {
+    unit: timedelta(**{f"{unit}s": 1}) for unit in ("week", "day", "hour", "minute", "second")
+}
+_SPANS |= {"millisecond": timedelta(milliseconds=1), "microsecond": timedelta(microseconds=1)}
+
+TIME_PARTS: dict[str, Callable[[datetime], Any]] = {
+    "year": lambda time: time.year,
+    "isoyear": lambda time: time.isocalendar().year,
+    "quarter": lambda time: (time.month + 2) // 3,
+    "month": lambda time: time.month,
+    "week": lambda time: time.isocalendar().week,
+    "day": lambda time: time.day,
+    "dayofyear": lambda time: time.timetuple().tm_yday,
+    "dayofweek": lambda time: time.isoweekday() % 7,
+    "isodow": lambda time: time.isoweekday(),
+    "hour": lambda time: time.hour,
+    "minute": lambda time: time.minute,
+    "second": lambda time: time.second,
+    "epoch": lambda time: (time - _EPOCH).total_seconds(),
+    "dayname": lambda time: calendar.day_name[time.weekday()],
+    "monthname": lambda time: calendar.month_name[time.month],
+}
+
+
+def install_functions(connection: sqlite3.Connection) -> None:
+    for name, function in _SCALARS.items():
+        connection.create_function(name, -1, _null_safe(function), deterministic=True)
+    for name, (least, statistic) in _STATISTICS.items():
+        connection.create_window_function(name, -1, _aggregate(least, statistic))
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=None)
+
+
+def _truncate(unit: str, text: str) -> datetime:
+    time = _time(text)
+    if months := _MONTHS.get(unit):
+        return datetime(time.year, (time.month - 1) // months * months + 1, 1)
+    # The first day of year 1 is a Monday, so weeks counted from it are ISO weeks.
+    return time - (time - datetime.min) % _SPANS[unit]
+
+
+def _difference(unit: str, start: str, end: str) -> int:
+    """Boundaries crossed, except that weeks are whole runs of seven days."""
+    if unit == "week":
+        return int(_difference("day", start, end) / 7)
+    first, last = _truncate(unit, start), _truncate(unit, end)
+    if months := _MONTHS.get(unit):
+        return ((last.year - first.year) * 12 + last.month - first.month) // months
+    return (last - first) // _SPANS[unit]
+
+
+def _add(text: str, amount: float, unit: str) -> datetime:
+    if months := _MONTHS.get(unit):
+        return _time(text) + relativedelta(months=int(amount) * months)
+    return _time(text) + float(amount) * _SPANS[unit]
+
+
+def _make_timestamp(*parts: Any) -> datetime:
+    if len(parts) == 1:
+        return _EPOCH + timedelta(microseconds=parts[0])
+    return datetime(*parts[:5]) + timedelta(seconds=parts[5])
+
+
+def _part(extract: Callable[[datetime], Any]) -> Callable[[str], Any]:
+    return lambda text: extract(_time(text))
+
+
+_SCALARS: dict[str, Callable[..., Any]] = {
+    **{name: _part(extract) for name, extract in TIME_PARTS.items()},
+    "date_trunc": lambda unit, text: str(_truncate(unit.lower(), text)),
+    "date_diff": lambda unit, start, end: _difference(unit.lower(), start, end),
+    "add_interval": lambda text, amount, unit: str(_add(text, amount, unit.lower())),
+    "make_date": lambda *parts: str(date(*parts)),
+    "make_timestamp": lambda *parts: str(_make_timestamp(*parts)),
+    "format_time": lambda text, pattern: _time(text).strftime(pattern),
+    "as_date": lambda text: str(_time(text).date()),
+    "as_timestamp": lambda text: str(_time(text)),
+    "as_integer": lambda value: value if isinstance(value, int) else round(float(value)),
+    "as_float": float,
+    "as_text": str,
+    "casefold": str.lower,
+    "floor": lambda value: float(math.floor(value)),
+    "ceil": lambda value: float(math.ceil(value)),
+}
+
+
+def _null_safe(function: Callable[..., Any]) -> Callable[..., Any]:
+    """NULL for NULL and for bad input, as SQLite's own functions give. Columns repeat values."""
+
+    @lru_cache(maxsize=16_384, typed=True)
+    def call(*arguments: Any) -> Any:
+        if None in arguments:
+            return None
+        try:
+            return function(*arguments)
+        except (ValueError, TypeError, OverflowError):
+            return None
+
+    return call
+
+
+# The fewest values that a statistic needs, and the statistic.
+_STATISTICS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "median": (1, np.median),
+    "quantile_cont": (1, np.quantile),
+    "quantile_disc": (1, lambda values, share: np.quantile(values, share, method="inverted_cdf")),
+    "stddev": (2, lambda values: np.std(values, ddof=1)),
+    "stddev_samp": (2, lambda values: np.std(values, ddof=1)),
+    "stddev_pop": (1, np.std),
+    "variance": (2, lambda values: np.var(values, ddof=1)),
+    "var_pop": (1, np.var),
+}
+
+
+def _aggregate(least: int, statistic: Callable[..., Any]) -> Any:
+    class Aggregate:
+        def __init__(self) -> None:
+            self.values: list[float] = []
+            self.settings: tuple[float, ...] = ()
+
+        def step(self, value: float | None, *settings: float) -> None:
+            self.settings = settings
+            if value is not None:
+                self.values.append(value)
+
+        def inverse(self, value: float | None, *settings: float) -> None:
+            if value is not None:
+                self.values.remove(value)
+
+        def value(self) -> Any:
+            enough = len(self.values) >= least
+            return statistic(self.values, *self.settings).item() if enough else None
+
+        finalize = value
+
+    return Aggregate

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
+from secrets import token_hex
 from threading import Event, RLock
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryE
 from agentgraph_lab.investigation import audit, describe, findings, opening, steering
 from agentgraph_lab.investigation.views import Pending, StepView
 from agentgraph_lab.report.answer import answer_markdown, public_dict
+from agentgraph_lab.report.html import render_investigation
 from agentgraph_lab.report.snapshot import Snapshot
 
 
@@ -220,6 +222,10 @@ class Investigation:
 
     def _repr_markdown_(self) -> str:
         return self.answer
+
+    def _repr_html_(self) -> str:
+        # A notebook may show the same run several times, and each link must stay in its own copy.
+        return render_investigation(self.snapshot(), anchor=f"agl-{self.id}-{token_hex(4)}")
 
     def _require_rest(self) -> None:
         if waiting := self.pending:

@@ -1,0 +1,72 @@
+"""One step in HTML: why it is there, what it ran, what it gave and how that was judged."""
+
+import json
+from html import escape
+
+from agentgraph_lab.report.chain_layout import LOOKS
+from agentgraph_lab.report.markup import code_block, prose, result_table
+from agentgraph_lab.report.snapshot import StepData
+
+FOLDED_ROWS = 8
+DECISIONS = {
+    "continue": "continue",
+    "branch": "branch",
+    "backtrack": "backtrack",
+    "human_intervene": "ask a person",
+    "terminate": "finish",
+}
+
+
+def folded_step(step: StepData, anchor: str, row_level: bool) -> str:
+    preview = step["preview"]
+    table = ""
+    if preview and (row_level or not preview["row_level"]):
+        table = result_table(preview, FOLDED_ROWS)
+    elif preview:
+        table = '<div class="agl-note">Its rows are left out.</div>'
+    target = escape(f"{anchor}-{step['id']}")
+    return (
+        f'<details class="agl-step" id="{target}"><summary><b>{escape(step["id"])}</b> '
+        f"{escape(step['title'])} {step_facts(step)}</summary>"
+        f"{reasoning(step, anchor)}{work(step)}{table}</details>"
+    )
+
+
+def step_facts(step: StepData) -> str:
+    look = LOOKS[step["status"]]
+    facts = [f"{look.mark} {look.word}", f"<code>{escape(step['name'])}</code>"]
+    if step["edited"]:
+        facts.append("edited")
+    if step["seconds"] is not None:
+        facts.append(f"{step['seconds']:.2f} s")
+    return f'<small class="agl-note">{" · ".join(facts)}</small>'
+
+
+def reasoning(step: StepData, anchor: str) -> str:
+    parts = [f'<p><b class="agl-label">Why</b> {escape(step["why"])}</p>']
+    if step["verdict"]:
+        parts.append(f'<p><b class="agl-label">Verdict</b> {prose(step["verdict"], anchor)}</p>')
+    if judged := step["assessment"]:
+        marks = [
+            "✓ has rows" if judged["non_empty"] else "✕ empty",
+            "✓ plausible" if judged["plausible"] else "✕ implausible",
+            f"{judged['proximity']:.0%} of the way to the goal",
+            "✓ sufficient" if judged["sufficient"] else "○ not sufficient alone",
+        ]
+        if decision := step["decision"]:
+            marks.append(f"→ <b>{escape(DECISIONS.get(decision, decision))}</b>")
+        chips = " ".join(f'<span class="agl-chip">{mark}</span>' for mark in marks)
+        parts.append(f'<p class="agl-judgement">{chips}</p>')
+    return "".join(parts)
+
+
+def work(step: StepData) -> str:
+    """The query, or for a statistic its parameters."""
+    if step["query"] is not None:
+        return code_block(step["query"])
+    lines = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        for name, value in step["params"].items()
+    ]
+    note = '<div class="agl-note">Computed from the results of earlier steps, with no query.</div>'
+    return note + (code_block("\n".join(lines)) if lines else "")

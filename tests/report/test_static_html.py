@@ -1,0 +1,97 @@
+from base64 import b64decode
+from xml.etree import ElementTree
+
+import pytest
+from bs4 import BeautifulSoup
+from report.example_snapshot import HOSTILE, chart, snapshot, step
+
+from agentgraph_lab.report.chain_layout import chain_steps, lay_out
+from agentgraph_lab.report.chain_svg import chain_svg
+from agentgraph_lab.report.html import render_investigation
+from agentgraph_lab.report.labels import wrapped
+
+
+def page(data, **options):
+    return BeautifulSoup(render_investigation(data, **options), "html.parser")
+
+
+def test_the_page_holds_answer_chart_chain_and_steps():
+    found = page(snapshot())
+    assert found.select_one(".agl-answer").text == "Revenue fell 12.5% [s1]"
+    assert found.select_one(".agl-caveats").text == "March has two more days."
+    assert [image["class"] for image in found("img")] == [["agl-chart"], ["agl-chain"]]
+    folds = found.select("details.agl-step")
+    assert [fold.b.text for fold in folds] == ["s1", "s2", "s3", "s4", "s5", "s7", "s8", "s9"]
+    assert folds[0].pre.text == "SELECT region FROM orders WHERE units < 3"
+    cells = [cell.text for cell in folds[0]("td")]
+    assert cells == ["West", "1,840,000.50", "1,610,000", "null", "0.1235", "7"]
+    assert "First 2 of 40 rows" in folds[0].text
+    assert not found(["script", "svg", "link"])
+
+
+def test_a_figure_links_to_its_step_and_shows_its_calculation():
+    found = page(snapshot())
+    figure = found.select_one("a.agl-figure")
+    assert figure["title"].splitlines() == [
+        "0.12500023777 = abs((a - b) / b)",
+        "a = 1,610,000: current in row 0 of step s1",
+        "b = 1,840,000.5: baseline in row 0 of step s1",
+    ]
+    assert figure["href"] == found.select_one("a.agl-cite")["href"] == "#agl-20240402-abc-s1"
+    assert found.find(id="agl-20240402-abc-s1").b.text == "s1"
+
+
+@pytest.mark.parametrize(
+    ("status", "badge"), [("waiting", "Waiting"), ("stopped", "Stopped"), ("failed", "Failed")]
+)
+def test_an_unfinished_run_is_marked(status, badge):
+    assert badge in page(snapshot(status=status, outcome=None)).select_one(".agl-badge").text
+
+
+def test_row_level_tables_can_be_left_out():
+    single = step(1, preview={**step(1)["preview"], "row_level": True})
+    found = page(snapshot(steps=[single, step(2, [1])]), row_level=False)
+    assert [len(fold("table")) for fold in found.select(".agl-step")] == [0, 1]
+
+
+def test_hostile_text_stays_text_everywhere():
+    words = [{"text": HOSTILE}]
+    table = {**step(1)["preview"], "columns": [HOSTILE], "rows": [[HOSTILE]]}
+    fields = dict.fromkeys(["name", "title", "why", "query"], HOSTILE)
+    drawing = chart("bars", [HOSTILE], [1], title=HOSTILE, prominence=1)
+    entry = snapshot()["audit"][0] | dict.fromkeys(["by", "step", "detail", "after"], HOSTILE)
+    found = page(
+        snapshot(
+            reading=HOSTILE,
+            answer=words,
+            caveats=[words],
+            differences=[HOSTILE],
+            pending={"kind": "question", "step_id": None, "text": HOSTILE, "choices": [HOSTILE]},
+            steps=[step(1, verdict=words, preview=table, chart=drawing, **fields)],
+            audit=[entry],
+        )
+    )
+    assert found.text.count(HOSTILE) == 17
+    assert not found.select("[onerror]")
+    for image in found("img"):
+        svg = ElementTree.fromstring(b64decode(image["src"].partition(",")[2]))
+        assert "<img src=x" in "".join(svg.itertext())
+
+
+def test_the_longest_line_is_straight_and_implied_links_are_left_out():
+    layout = lay_out(chain_steps(snapshot()))
+    line = [layout.boxes[name] for name in ("s1", "s3", "s5", "s8", "s9")]
+    assert [box.x for box in line] == [59, 185, 311, 437, 563]
+    assert {box.y for box in line} == {91}
+    assert len({(box.x, box.y) for box in layout.boxes.values()}) == 8
+    assert ("s1", "s5") not in layout.edges
+    assert (layout.width, layout.height) == (622, 182)
+
+
+def test_the_chain_tells_a_status_in_words():
+    assert "– s7 dead end" in ElementTree.fromstring(chain_svg(snapshot())).itertext()
+
+
+def test_long_labels_wrap_and_end_in_an_ellipsis():
+    assert wrapped("Revenue by region and by channel", 14, 2) == ["Revenue by", "region and by…"]
+    assert wrapped("华东地区的收入", 8, 2) == ["华东地区", "的收入"]

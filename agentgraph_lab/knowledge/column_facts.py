@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ SAMPLE_ROWS = 500_000
 NEARLY_UNIQUE = 0.95
 
 _QUARTILES = (0.25, 0.5, 0.75)
-# SQLite allows 2,000 columns in a result.
-_COLUMNS_PER_QUERY = 300
+_COLUMNS_PER_QUERY = 25
+_CELLS_PER_QUERY = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,16 @@ class TableReader:
         self.info = info
         self._source = source
         self.rows: int = self.row([count_rows()])[0]
+        self.is_large = self.rows > SAMPLE_ABOVE_ROWS
 
     def select(self, *expressions: exp.Expr, sampled: bool = False) -> exp.Select:
         """The sample of a large table is its first rows, which are the same on every run."""
         table: exp.Expr = exp.Table(this=exp.to_identifier(self.info.name, quoted=True))
-        if sampled and self.rows > SAMPLE_ABOVE_ROWS:
+        if sampled and self.is_large:
             table = exp.select("*").from_(table).limit(SAMPLE_ROWS).subquery("head")
         return exp.Select(expressions=list(expressions)).from_(table, copy=False)
 
-    def run(self, query: exp.Select) -> pd.DataFrame:
+    def run(self, query: exp.Query) -> pd.DataFrame:
         return self._source.run(self._source.render(query)).frame
 
     def row(self, aggregates: list[exp.Expr], sampled: bool = False) -> list[Any]:
@@ -82,11 +84,13 @@ class TableReader:
 
 
 def gather_facts(reader: TableReader) -> dict[str, Facts]:
-    names = list(reader.info.columns)
-    facts = []
-    for start in range(0, len(names), _COLUMNS_PER_QUERY):
-        facts += _ranges(reader, names[start : start + _COLUMNS_PER_QUERY])
-    return {found.name: _with_values(reader, found) for found in facts}
+    names = [name for name, kind in reader.info.columns.items() if kind != "other"]
+    counts = _count_values(reader, names, sampled=True)
+    if reader.is_large:
+        # A short list is worth a scan: a rare value must not be reported as absent.
+        short = [name for name in names if len(counts[name]) <= MOST_VALUES]
+        counts |= _count_values(reader, short, sampled=False)
+    return {name: _facts(reader, name, counts.get(name, {})) for name in reader.info.columns}
 
 
 def plain_values(values: "pd.Series[Any]") -> list[Any]:
@@ -111,53 +115,71 @@ def band_edges(facts: Facts) -> tuple[float, ...]:
     return tuple(sorted(edge for edge in edges if facts.minimum < edge <= facts.maximum))
 
 
-def _ranges(reader: TableReader, names: list[str]) -> list[Facts]:
-    aggregates: list[exp.Expr] = []
-    for name in names:
-        ordered = exp.null() if reader.info.columns[name] == "other" else column(name)
-        aggregates += [exp.Count(this=column(name)), exp.Min(this=ordered)]
-        aggregates += [exp.Max(this=ordered.copy())]
-    row = reader.row(aggregates)
-    return [
-        Facts(name, reader.info.columns[name], *row[3 * place : 3 * place + 3])
-        for place, name in enumerate(names)
-    ]
-
-
-def _with_values(reader: TableReader, facts: Facts) -> Facts:
-    if facts.type == "other" or not facts.present:
-        return replace(facts, complete=not facts.present)
-    if facts.minimum == facts.maximum:
-        return replace(facts, distinct=1, counts={facts.minimum: facts.present}, complete=True)
-    counts = _count_values(reader, facts.name, sampled=True)
-    if len(counts) <= MOST_VALUES and reader.rows > SAMPLE_ABOVE_ROWS:
-        # A short list is worth a scan: a rare value must not be reported as absent.
-        counts = _count_values(reader, facts.name, sampled=False)
+def _facts(reader: TableReader, name: str, counts: dict[Any, int]) -> Facts:
+    kind = reader.info.columns[name]
+    if kind == "other":
+        return Facts(name, kind, *reader.row([exp.Count(this=column(name))]))
     if len(counts) > MOST_VALUES:
-        return _with_many_values(reader, replace(facts, counts=counts))
-    quartiles: tuple[float, ...] = ()
-    if facts.is_number:
-        weights = list(counts.values())
-        found = np.quantile(list(counts), _QUARTILES, weights=weights, method="inverted_cdf")
-        quartiles = tuple(found.tolist())
-    return replace(facts, distinct=len(counts), counts=counts, complete=True, quartiles=quartiles)
-
-
-def _count_values(reader: TableReader, name: str, sampled: bool) -> dict[Any, int]:
-    # Positions, because an alias could be taken for a column of the table.
-    first, second = exp.Literal.number(1), exp.Literal.number(2)
-    query = (
-        reader.select(column(name), count_rows(), sampled=sampled)
-        .where(column(name).is_(exp.null()).not_(), copy=False)
-        .group_by(first, copy=False)
-        .order_by(exp.Ordered(this=second, desc=True), exp.Ordered(this=first.copy()), copy=False)
-        .limit(MOST_VALUES + 1, copy=False)
+        totals = reader.row([total(this=column(name)) for total in (exp.Count, exp.Min, exp.Max)])
+        return _with_estimates(reader, replace(Facts(name, kind, *totals), counts=counts))
+    facts = Facts(
+        name,
+        kind,
+        present=sum(counts.values()),
+        minimum=min(counts, default=None),
+        maximum=max(counts, default=None),
+        distinct=len(counts),
+        counts=counts,
+        complete=True,
     )
-    values, counts = (plain_values(found) for _, found in reader.run(query).items())
-    return dict(zip(values, counts, strict=True))
+    if not (facts.is_number and counts):
+        return facts
+    weights = list(counts.values())
+    quartiles = np.quantile(list(counts), _QUARTILES, weights=weights, method="inverted_cdf")
+    return replace(facts, quartiles=tuple(quartiles.tolist()))
 
 
-def _with_many_values(reader: TableReader, facts: Facts) -> Facts:
+def _count_values(
+    reader: TableReader, names: list[str], sampled: bool
+) -> dict[str, dict[Any, int]]:
+    """Each column's most common values. Columns share a query, as far as memory allows."""
+    size = min(max(_CELLS_PER_QUERY // max(reader.rows, 1), 1), _COLUMNS_PER_QUERY)
+    counts: dict[str, dict[Any, int]] = {name: {} for name in names}
+    for start in range(0, len(names), size):
+        batch = names[start : start + size]
+        kinds = list(dict.fromkeys(reader.info.columns[name] for name in batch))
+        branches = [_most_common(reader, name, kinds, sampled) for name in batch]
+        frame = reader.run(reduce(partial(exp.union, distinct=False, copy=False), branches))
+        for name, rows in frame.groupby("name"):
+            slot = _slot(reader.info.columns[str(name)])
+            rows = rows[rows[slot].notna()].sort_values(["n", slot], ascending=[False, True])
+            counts[str(name)] = dict(zip(plain_values(rows[slot]), rows["n"].tolist(), strict=True))
+    return counts
+
+
+def _slot(kind: ColumnType) -> str:
+    return f"{kind}_value"
+
+
+def _most_common(
+    reader: TableReader, name: str, kinds: list[ColumnType], sampled: bool
+) -> exp.Query:
+    """Values keep their type by coming back in a column for that type."""
+    own = reader.info.columns[name]
+    # Positions, because an alias could be taken for a column of the table.
+    value, count = exp.Literal.number(1), exp.Literal.number(2)
+    counted = (
+        reader.select(column(name).as_(_slot(own)), count_rows().as_("n"), sampled=sampled)
+        .group_by(value, copy=False)
+        .order_by(exp.Ordered(this=count, desc=True), exp.Ordered(this=value.copy()), copy=False)
+        .limit(MOST_VALUES + 2, copy=False)
+    )
+    slots = [column(_slot(k)) if k == own else exp.null().as_(_slot(k)) for k in kinds]
+    outer = exp.Select(expressions=[exp.Literal.string(name).as_("name"), column("n"), *slots])
+    return outer.from_(counted.subquery(copy=False), copy=False)
+
+
+def _with_estimates(reader: TableReader, facts: Facts) -> Facts:
     aggregates: list[exp.Expr] = [
         exp.Count(this=column(facts.name)),
         exp.Count(this=exp.Distinct(expressions=[column(facts.name)])),

@@ -175,7 +175,7 @@ def _follows(days: pd.DataFrame, unit: Unit) -> bool:
         return False
     dates, values = days["day"].dt, days["low"]
     if unit == "day":
-        same = (values == dates.day) | (values == dates.dayofyear) | (values == days["day"])
+        same = (values == dates.day) | (values == dates.day_of_year) | (values == days["day"])
         return bool(same.mean() >= _MOSTLY)
     if values.dtype.kind == "f" and (values % 1).any():
         return False

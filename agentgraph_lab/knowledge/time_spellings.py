@@ -49,6 +49,8 @@ _TEXT_FORMS = {
 }
 # Epochs from 1990 to 2100: smaller numbers are more likely durations.
 _EPOCHS = (631_152_000, 4_102_444_800)
+# The years 1990 to 2050 as spreadsheets count days. Day 25569 is the epoch.
+_SERIAL_DAYS = (32_874, 54_789)
 _NUMBER_FORMS = {
     (1900_01_01, 2100_12_31): "MAKE_DATE(:a // 10000, :a // 100 % 100, :a % 100)",
     (1900_01, 2100_12): "MAKE_DATE(:a // 100, :a % 100, 1)",
@@ -107,6 +109,10 @@ def _single_column(facts: Facts) -> exp.Expr | None:
         for (low, high), template in _NUMBER_FORMS.items():
             if facts.is_whole_within(low, high):
                 return _fill(template, a=_integer(facts))
+        is_serial = _SERIAL_DAYS[0] <= facts.minimum <= facts.maximum <= _SERIAL_DAYS[1]
+        if is_serial and words(facts.name)[-1] in ("date", "day", "datetime", "timestamp", "日期"):
+            seconds = "CAST((:a - 25569) * CAST(86400 AS DOUBLE) AS BIGINT)"
+            return _fill(f"MAKE_TIMESTAMP({seconds} * 1000000)", a=column(facts.name))
         if _EPOCHS[0] <= facts.minimum <= facts.maximum <= _EPOCHS[1]:
             return _fill("MAKE_TIMESTAMP(CAST(:a * 1000000 AS BIGINT))", a=column(facts.name))
     return None

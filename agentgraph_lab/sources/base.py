@@ -58,7 +58,7 @@ class Source(ABC):
         """What `open_source` needs to open it again: a path by name, or `None` for a frame."""
 
     @abstractmethod
-    def render(self, tree: exp.Expression) -> str:
+    def render(self, tree: exp.Expr) -> str:
         """Readable SQL in this source's dialect, from a tree in DuckDB's."""
 
     @abstractmethod

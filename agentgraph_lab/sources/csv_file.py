@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.csv_layout import find_layout, shape, split_cells
 from agentgraph_lab.sources.names import renaming_notes, unique_names
-from agentgraph_lab.sources.spellings import SPACES
+from agentgraph_lab.sources.spellings import MISSING, SPACES
 from agentgraph_lab.sources.tables import MemoryTable, column_type
 from agentgraph_lab.sources.text_columns import convert_text_columns
 from agentgraph_lab.sources.text_files import read_text
@@ -40,7 +40,8 @@ def load_csv(path: Path) -> MemoryTable:
             "are read as missing their last values."
         )
     table = _named(layout.names, [_blank_as_null(cells) for cells in columns], notes)
-    table = _without_totals(_without_footer(_without_fillers(table), notes), notes)
+    table = _without_units(_without_fillers(table), notes)
+    table = _without_totals(_without_footer(table, notes), notes)
     if not len(table):
         raise DataError(f"{path.name} has no rows below its header. Pass a file that holds data.")
     typed, type_notes = convert_text_columns(
@@ -77,6 +78,20 @@ def _without_fillers(table: pa.Table) -> pa.Table:
     same = (pc.equal(table[name], name) for name in table.column_names)
     filler = pc.or_(blank, reduce(pc.and_, same).fill_null(False))
     return table.filter(pc.invert(filler)) if pc.any(filler).as_py() else table
+
+
+def _without_units(table: pa.Table, notes: list[str]) -> pa.Table:
+    """Drop a first row that has only marks such as "$" or "kg", all of them above numbers."""
+    if len(table) < 2:
+        return table
+    first, second = table[:2].to_pylist()
+    units = {name: cell for name, cell in first.items() if cell and cell.lower() not in MISSING}
+    above_numbers = all(shape(second[name] or "") != "text" for name in units)
+    if not units or not above_numbers or any(shape(unit) != "text" for unit in units.values()):
+        return table
+    name, unit = next(iter(units.items()))
+    notes.append(f"The row below the header is skipped, as it gives units: {unit!r} for {name}.")
+    return table[1:]
 
 
 def _without_footer(table: pa.Table, notes: list[str]) -> pa.Table:

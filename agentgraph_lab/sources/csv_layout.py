@@ -76,7 +76,8 @@ def split_cells(text: str, layout: Layout, file: str) -> tuple[list[pa.ChunkedAr
         except pa.ArrowInvalid:
             pass
     width = len(layout.names)
-    rows, short = [], []
+    rows: list[list[str]] = []
+    short = []
     for row in _rows(text, layout.separator, file, whole=True):
         if row.end <= layout.skip or not row.filled:
             continue

@@ -130,9 +130,9 @@ def _plain(name: str, column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedAr
         return pc.divide(ticks, _TICKS_IN_A_SECOND[kind.unit])
     if pa.types.is_floating(kind):
         column = column.cast(pa.float64())
-        if pc.any(pc.is_inf(column)).as_py():
-            notes.append(say.infinities(name))
         if not pc.all(pc.is_finite(column), min_count=0).as_py():
+            if pc.any(pc.is_inf(column)).as_py():
+                notes.append(say.infinities(name))
             return pc.if_else(pc.is_finite(column), column, None)
     elif pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         number = as_number(column)
@@ -149,4 +149,4 @@ def _plain(name: str, column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedAr
     # Text is immutable, but Arrow borrows the memory of NumPy's numbers and times.
     if column_type(column.type) == "text":
         return column
-    return pa.chunked_array([pa.concat_arrays(column.chunks)])
+    return pa.chunked_array([pa.concat_arrays(column.chunks, pa.system_memory_pool())])

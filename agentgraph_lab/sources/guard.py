@@ -4,7 +4,6 @@ The second is each engine's own, and holds even for text that this parser misrea
 """
 
 import re
-from itertools import pairwise
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
@@ -20,7 +19,7 @@ _OTHER_STATEMENTS = frozenset(
     "ROLLBACK SAVEPOINT SET SHOW START TRUNCATE UPDATE USE VACUUM".split()
 )
 _WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Lock)
-_WRITE_TOKENS = (TokenType.COPY, TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE)
+_QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
 _READS = (exp.Query, exp.Values, exp.Describe, exp.Summarize, exp.Pivot)
 _TABLE_FUNCTIONS = re.compile(r"range|generate_series|unnest|explode|json_each|json_tree")
 _OUTSIDE_FUNCTIONS = re.compile(
@@ -35,8 +34,6 @@ def check_read(sql: str, dialect: str, tables: frozenset[str] = frozenset()) -> 
     statements = _parse(sql, dialect)
     if not statements:
         raise QueryError("The query is empty.")
-    if len(statements) > 1:
-        raise QueryRefused("Only one statement can run at a time. Remove all but one SELECT.")
     tree = statements[0]
     for node in tree.walk():
         if isinstance(node, _WRITES):
@@ -65,25 +62,30 @@ def _parse(sql: str, dialect_name: str) -> list[exp.Expr]:
         raise QueryError(
             f"Syntax error after line {line}, column {column}: a quote or comment is not closed."
         ) from None
-    # By first word, because many such statements are beyond the parser.
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        starts = before is None or before.token_type == TokenType.SEMICOLON
-        if starts and (word := token.text.upper().partition(" ")[0]) in _OTHER_STATEMENTS:
-            raise _not_a_read(word)
+    _check_statement_starts(tokens)
     try:
         parsed = dialect.parser().parse(tokens, sql)
     except ParseError as error:
-        raise _parse_failure(error, tokens) from None
+        raise _syntax_error(error) from None
     except RecursionError:
         raise QueryError("The query is nested too deeply to be checked.") from None
     return [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
 
 
-def _parse_failure(error: ParseError, tokens: list[Token]) -> QueryError:
-    for before, token in pairwise(tokens):
-        follows_cte = before.token_type == TokenType.R_PAREN and token.text.upper() == "REPLACE"
-        if follows_cte or (before.text in ("(", ")") and token.token_type in _WRITE_TOKENS):
-            return _not_a_read(token.text)
+def _check_statement_starts(tokens: list[Token]) -> None:
+    """Refuse other statements by their first words, because many are beyond the parser."""
+    words = ["'" if token.token_type in _QUOTED else token.text.upper() for token in tokens]
+    padded = [";", ";", *words, ";"]
+    for earlier, before, word, after in zip(padded, padded[1:], words, padded[3:], strict=False):
+        starts_cte = before == "(" and earlier in ("AS", "MATERIALIZED")
+        follows_cte = before == ")" and after == "INTO"
+        if (before == ";" or starts_cte or follows_cte) and word in _OTHER_STATEMENTS:
+            raise _not_a_read(word)
+    if ";" in " ".join(words).strip("; ").split():
+        raise QueryRefused("Only one statement can run at a time. Remove all but one SELECT.")
+
+
+def _syntax_error(error: ParseError) -> QueryError:
     if not error.errors:
         return QueryError(f"Syntax error: {error}")
     first = error.errors[0]

@@ -35,7 +35,7 @@ def load_parquet(path: Path) -> LoadedTable:
         with pq.ParquetFile(path) as file:
             if not file.metadata.num_rows:
                 raise DataError(f"{path.name} has no rows. Pass a file that holds data.")
-            if any(map(_only_pandas_reads, file.schema_arrow)):
+            if _needs_pandas(file.schema_arrow):
                 return load_frame(*to_arrow(file.read().to_pandas()))
             with connect((path,)) as connection:
                 rows = connection.read_parquet(literal_glob(path), hive_partitioning=False)
@@ -46,10 +46,14 @@ def load_parquet(path: Path) -> LoadedTable:
         ) from None
 
 
-def _only_pandas_reads(field: pa.Field) -> bool:
-    """Periods and intervals, which are stored as bare numbers."""
-    extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-    return str(getattr(field.type, "extension_name", extension)).startswith("pandas.")
+def _needs_pandas(schema: pa.Schema) -> bool:
+    """Periods and intervals are stored as bare numbers, and a named range index not at all."""
+    written = schema.pandas_metadata or {}
+    types = (str(column.get("numpy_type")) for column in written.get("columns", ()))
+    indexes = written.get("index_columns", ())
+    return any(kind.startswith(("period", "interval")) for kind in types) or any(
+        isinstance(index, dict) and index.get("name") for index in indexes
+    )
 
 
 def _view(path: Path, file: pq.ParquetFile, rows: duckdb.DuckDBPyRelation) -> ParquetView:

@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-import duckdb
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.dialects.sqlite import SQLite
@@ -12,15 +11,17 @@ from sqlglot.generator import Generator
 from sqlglot.generators.duckdb import DuckDBGenerator
 from sqlglot.parser import Parser
 
+from agentgraph_lab.sources.duckdb_engine import connect
+
 LINE_WIDTH = 100
 
 _TIME_TYPES = (exp.DType.DATE, exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.DATETIME)
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-# SQLite's reserved words and DuckDB's bare functions that the keyword lists below lack.
+# Words that are special to SQLite, DuckDB or the parser, and that the keyword lists below lack.
 _ALSO_RESERVED = (
     "add alter autoincrement commit delete drop escape index indexed insert nothing raise regexp "
     "match set transaction update user current_user current_role current_catalog current_schema "
-    "session_user localtime localtimestamp if"
+    "session_user localtime localtimestamp if cube rollup list nullable object range"
 )
 
 
@@ -42,7 +43,7 @@ def to_pretty_sql(tree: exp.Expr) -> str:
 @cache
 def _reserved_words() -> frozenset[str]:
     """Words that an engine, or the guard's parser, would not take for a name."""
-    with duckdb.connect(config={"threads": 1, "async_threads": 0}) as connection:
+    with connect() as connection:
         keywords = connection.sql("SELECT keyword_name, keyword_category FROM duckdb_keywords()")
         reserved = {word for word, category in keywords.fetchall() if category != "unreserved"}
     for dialect in (DuckDB, SQLite):

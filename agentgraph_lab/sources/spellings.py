@@ -18,6 +18,9 @@ MISSING = (
     *("nil", "missing", "-", "--", "–", "—", ".", "?", "\\n", "#div/0!", "#value!", "#ref!"),
 )
 SPACES = " \t\u00a0\u202f\u2009"
+_DIGITS = "0123456789.,-%"
+_WIDE_DIGITS = "".join(chr(ord(digit) + 0xFEE0) for digit in _DIGITS)
+_NARROWED = str.maketrans(_WIDE_DIGITS, _DIGITS)
 CURRENCY = r"(?:US|R|A|C)?[$€£¥₹₩₽₺￥元]|USD|EUR|GBP|CHF|CNY|RMB|JPY|CAD|AUD|INR|kr\.?|zł"
 INFINITY = r"[+-]?(?i:inf|infinity)"
 ZONE = r"\s?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
@@ -48,7 +51,15 @@ def quoted(text: str) -> str:
 
 
 def trimmed(column: str) -> str:
-    return f"trim({column}, '{SPACES}')"
+    """Without outer spaces, and with full-width digits as plain ones."""
+    is_plain = f"regexp_full_match({column}, '[!-~]([ -~]*[!-~])?')"
+    cleaned = f"translate(trim({column}, '{SPACES}'), '{_WIDE_DIGITS}', '{_DIGITS}')"
+    return f"CASE WHEN {is_plain} THEN {column} ELSE {cleaned} END"
+
+
+def trim(text: str) -> str:
+    """What `trimmed` does, in Python."""
+    return text.strip(SPACES).translate(_NARROWED)
 
 
 def is_present(column: str) -> str:
@@ -107,6 +118,11 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
 _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _WITHOUT_ZONE = rf"regexp_replace({{v}}, '(:\d\d(?:\.\d+)?){ZONE}$', '\1')"
+
+# Every spelling begins like this.
+OPENING = re.compile(
+    rf"\W*(?:(?:{CURRENCY})\W*)?\d|{_WEEKDAY}(?:\d|{_MONTH})|\W?(?i:true|false|inf)"
+)
 
 # Of the spellings that fit a column, the first of each convention counts.
 SPELLINGS = (

@@ -103,6 +103,8 @@ class SQLiteSource(Source):
                 _add_frame(connection, name, frame)
             _lock(connection)
             cursor = connection.execute(_with_strict_names(sql))
+            if cursor.description is None:
+                raise QueryRefused("Only a query that reads can run. Start it with SELECT or WITH.")
             return [found[0] for found in cursor.description], list(islice(cursor, max_rows + 1))
 
         try:

@@ -1,6 +1,7 @@
 """Deciding whether a column of text holds numbers or times, from every value in it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -16,13 +17,14 @@ from agentgraph_lab.sources.spellings import (
     CURRENCY,
     INFINITY,
     MISSING,
-    SPACES,
+    OPENING,
     SPELLINGS,
     ZONE,
     Convention,
     Spelling,
     is_present,
     quoted,
+    trim,
     trimmed,
 )
 from agentgraph_lab.sources.tables import column_type
@@ -45,15 +47,19 @@ class Evidence:
 
 def likely_spellings(sample: list[str], is_label: bool) -> list[Spelling]:
     """A cheap first look, which spares most columns a scan."""
-    texts = [text for value in sample if (text := value.strip(SPACES)).lower() not in MISSING]
-    distinct = set(texts)
-    likely = []
-    for spelling in SPELLINGS:
-        if not (is_label and spelling.type in _NUMBERS):
-            fitting = set(filter(spelling.matches, distinct))
-            if sum(text in fitting for text in texts) >= _NEAR_MISS * len(texts):
-                likely.append(spelling)
-    return likely
+    texts = [text for text in map(trim, sample) if text.lower() not in MISSING]
+    enough = _NEAR_MISS * len(texts)
+    if sum(OPENING.match(text) is not None for text in texts) < enough:
+        return []
+    # Compiling the patterns is most of the cost, and a date with a clock is never a number.
+    skips_numbers = is_label or any(re.search(r"\d:\d\d", text) for text in texts[:1])
+    counts = Counter(texts)
+    return [
+        spelling
+        for spelling in SPELLINGS
+        if not (skips_numbers and spelling.type in _NUMBERS)
+        and sum(count for text, count in counts.items() if spelling.matches(text)) >= enough
+    ]
 
 
 def examine(name: str, values: duckdb.DuckDBPyRelation, likely: list[Spelling]) -> Evidence:
@@ -131,7 +137,7 @@ def convert_text_columns(
     encoded, evidence = {}, {}
     with connect() as connection:
         for name in (name for name, kind in types.items() if kind == "text"):
-            sample = table[name].drop_null()[:SAMPLE_ROWS].to_pylist()
+            sample = _first_values(table[name])
             if sample and (likely := likely_spellings(sample, name in labels)):
                 # Only the distinct values are parsed.
                 codes = pc.dictionary_encode(table[name].combine_chunks())
@@ -144,6 +150,11 @@ def convert_text_columns(
             converted = values.project(value_sql(spelling, "v")).to_arrow_table()[0]
             table = table.set_column(list(types).index(name), name, converted.take(indices))
     return table, notes
+
+
+def _first_values(column: pa.ChunkedArray) -> list[str]:
+    head = column[:SAMPLE_ROWS]
+    return list((column.drop_null()[:SAMPLE_ROWS] if head.null_count else head).to_pylist())
 
 
 def _first(values: duckdb.DuckDBPyRelation, condition: str) -> str | None:

@@ -33,8 +33,10 @@ def read_text(path: Path) -> tuple[str, list[str]]:
             "Save the file as UTF-8."
         ) from None
     text = text.lstrip("\ufeff").rstrip("\0\x1a")
-    if _CONTROL.search(text, 0, _HEAD_BYTES):
+    head = text[:_HEAD_BYTES]
+    if len(_CONTROL.findall(head)) > 2 + len(head) / 100:
         raise DataError(f"{path.name} is not a text file. Pass a CSV, Parquet or SQLite file.")
+    text = text.replace("\0", "")
     if "\r" in text:
         text = re.sub(r"\r\r?\n|\r", "\n", text)
     note = f"{path.name} is not UTF-8 and is read as {encoding}; if letters look wrong, resave it."

@@ -1,0 +1,160 @@
+import gzip
+import zipfile
+
+import pandas as pd
+import pytest
+from pandas import Timestamp as T
+
+from agentgraph_lab.errors import DataError
+from agentgraph_lab.sources import open_source
+
+HEADER = "day,region,amount\n"
+ROWS = "2024-01-05,Köln,1234.5\n2024-01-23,NA,-20.25\n2024-02-03,West,7.0\n"
+CLEAN = HEADER + ROWS
+EXPECTED = {
+    "day": [T("2024-01-05"), T("2024-01-23"), T("2024-02-03")],
+    "region": ["Köln", "NA", "West"],
+    "amount": [1234.5, -20.25, 7.0],
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_file(content, name="sales.csv"):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        source = open_source(tmp_path / name)
+        frame = source.run("SELECT * FROM sales").frame
+        values = frame.astype(object).where(frame.notna(), None).to_dict("list")
+        return values, " ".join(source.tables["sales"].notes)
+
+    return read_file
+
+
+SAME_TABLE = {
+    "clean": (CLEAN, ""),
+    "tabs": (CLEAN.replace(",", "\t"), ""),
+    "pipes": (CLEAN.replace(",", "|"), ""),
+    "decimal commas": (CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"), ""),
+    "separator line": ("sep=;\n" + CLEAN.replace(",", ";"), ""),
+    "thousands": (CLEAN.replace("1234.5", '"1,234.50"'), ""),
+    "accounting": (CLEAN.replace("1234.5", "$1 234.5").replace("-20.25", "($20.25)"), ""),
+    "wide digits": (CLEAN.replace("7.0", "\uff17"), ""),
+    "mark and CRLF": (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), ""),
+    "UTF-16": (CLEAN.encode("utf-16"), ""),
+    "UTF-16 without a mark": (CLEAN.encode("utf-16-le"), ""),
+    "cp1252": (CLEAN.encode("cp1252"), "cp1252"),
+    "gzip": (gzip.compress(CLEAN.encode(), mtime=0), ""),
+    "spaces": (CLEAN.replace(",", " , ").replace("West", '"West"'), ""),
+    "title": ("Sales report\nMade on 1 May, by Ann\n\n" + CLEAN, "'Sales report'"),
+    "padded title": ("Sales report,,\nMade on,2024-05-01,\n,,\n" + CLEAN, "'Sales report'"),
+    "units": (HEADER + ",,EUR\n" + ROWS, "'EUR' for amount"),
+    "footer": (CLEAN + "\nSource: the ledger\n(3 rows)\n", "'Source: the ledger'"),
+    "total": (CLEAN + "Total,,1221.25\n", "'Total' in day are left out"),
+    "blank rows": (CLEAN.replace("\n", "\n,,\n\n"), ""),
+    "repeated header": (CLEAN.replace("2024-02", HEADER + "2024-02"), ""),
+    "trailing separator": (HEADER + ROWS.replace("\n", ",\n"), ""),
+}
+
+
+@pytest.mark.parametrize(("content", "note"), SAME_TABLE.values(), ids=SAME_TABLE)
+def test_untidy_files_read_like_the_clean_one(read, content, note):
+    values, notes = read(content)
+    assert values == EXPECTED
+    assert note in notes if note else not notes
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d/%m/%y", "%d-%b-%y", "%d %B %Y"),
+        *('"%b %d, %Y"', '"%A, %B %d, %Y"', "%Y年%m月%d日", "%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M"),
+    ],
+)
+def test_date_spellings(read, pattern):
+    text = "day,n\n" + "".join(f"{day.strftime(pattern)},1\n" for day in EXPECTED["day"])
+    assert read(text)[0]["day"] == EXPECTED["day"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "note"),
+    [
+        (["7.3%", "50%"], [0.073, 0.5], "Percentages in x"),
+        (["1", "NA", "#N/A", "-", ""], [1, None, None, None, None], ""),
+        (["a", "N/A", "None", ""], ["a", None, "None", None], ""),
+        (["02139", "10001"], ["02139", "10001"], ""),
+        (["1" * 20, "2" * 20], ["1" * 20, "2" * 20], ""),
+        (["$5", "€6"], ["$5", "€6"], "mixes $ and €"),
+        (["1.234", "2.500"], [1234, 2500], "'1.234' are read with a decimal comma"),
+        (["1.234", "2.5"], [1.234, 2.5], ""),
+        (["TRUE", "false"], [True, False], ""),
+        (["2024-02-28", "2024-02-30"], ["2024-02-28", "2024-02-30"], "'2024-02-30'"),
+    ],
+)
+def test_cells(read, cells, values, note):
+    found, notes = read("id;x\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))
+    assert found["x"] == values
+    assert note in notes if note else not notes
+
+
+def test_a_late_fraction_is_not_rounded(read):
+    assert read("x\n" + "1\n" * 60_000 + "2.6\n")[0]["x"][-1] == 2.6
+
+
+def test_na_is_missing_where_the_file_uses_it_for_numbers(read):
+    values, notes = read("region,tail,x\nNA,N1,NA\nEMEA,NA,2\n")
+    assert values == {"region": ["NA", "EMEA"], "tail": ["N1", None], "x": [None, 2]}
+    assert "NA in region" in notes
+
+
+def test_chinese_in_gbk(read):
+    assert read("地区,销售额\n华东,5\n".encode("gbk"))[0] == {"地区": ["华东"], "销售额": [5]}
+
+
+def test_years_as_headers_and_no_header(read):
+    assert read("region,2023\nWest,5\n")[0] == {"region": ["West"], "2023": [5]}
+    values, notes = read(ROWS)
+    assert list(values.values()) == list(EXPECTED.values())
+    assert "column_1" in notes
+
+
+def test_a_total_that_may_be_data_is_kept_and_reported(read):
+    values, notes = read(CLEAN + "2024-02-03,Total,7\n")
+    assert values["region"][-1] == "Total"
+    assert "'Total' in region are kept" in notes
+
+
+def test_short_rows_are_reported(read):
+    values, notes = read(CLEAN.replace(",-20.25", ""))
+    assert values["amount"] == [1234.5, None, 7.0]
+    assert "line 3" in notes
+
+
+def test_a_zip_of_one_file(read, tmp_path):
+    with zipfile.ZipFile(tmp_path / "sales.csv.zip", "w") as archive:
+        archive.writestr("sales.csv", CLEAN)
+    assert read(None, "sales.csv.zip")[0] == EXPECTED
+
+
+def test_what_pandas_writes(read):
+    frame = pd.DataFrame({"note": ['a "b",\nc', "d"], "n": [1, 2]})
+    assert read(frame.to_csv())[0] == {"column_1": [0, 1], **frame.to_dict("list")}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n\n", "is empty"),
+        (HEADER, "no rows below its header"),
+        (CLEAN.replace("West", "West, East"), "Line 4 of sales.csv has 4 cells"),
+        (CLEAN.replace("-20.25", '"-20.25'), "quote on line 3"),
+        ("day,n\n01/02/2024,1\n", "'01/02/2024' could be day first or month first"),
+        ('[{"a": 1}]', "JSON"),
+        (bytes(range(256)), "not a text file"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
+    ],
+)
+def test_files_that_cannot_be_read_say_why(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.csv_layout import find_layout, shape, split_cells
-from agentgraph_lab.sources.names import renaming_notes, unique_names
+from agentgraph_lab.sources.names import renaming_notes, unique_names, words
 from agentgraph_lab.sources.spellings import MISSING, SPACES
 from agentgraph_lab.sources.tables import MemoryTable, column_type
 from agentgraph_lab.sources.text_columns import convert_text_columns
@@ -44,8 +44,12 @@ def load_csv(path: Path) -> MemoryTable:
     table = _without_totals(_without_footer(table, notes), notes)
     if not len(table):
         raise DataError(f"{path.name} has no rows below its header. Pass a file that holds data.")
+    # Version 1.10 is not 1.1. Other codes lose nothing by becoming integers.
+    versions = [name for name in table.column_names if words(name)[-1:] == ["version"]]
     typed, type_notes = convert_text_columns(
-        table, habit="decimal comma" if layout.separator == ";" else "decimal point"
+        table,
+        labels=versions,
+        habit="decimal comma" if layout.separator == ";" else "decimal point",
     )
     return MemoryTable(_with_missing_text(table, typed, notes), (*notes, *type_notes))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _CODE_ENDINGS = frozenset(
     "id uuid guid key code cd no nr num nbr number zip zipcode postcode postal "  # noqa: SIM905
-    "phone sku ean upc isbn fips".split()
+    "phone sku ean upc isbn fips version".split()
 )
 _CHINESE_CODE_ENDINGS = ("号", "码")
 

@@ -107,6 +107,10 @@ def test_na_is_missing_where_the_file_uses_it_for_numbers(read):
     assert "NA in region" in notes
 
 
+def test_versions_are_not_numbers(read):
+    assert read("app_version\n1.1\n1.10\n")[0] == {"app_version": ["1.1", "1.10"]}
+
+
 def test_chinese_in_gbk(read):
     assert read("地区,销售额\n华东,5\n".encode("gbk"))[0] == {"地区": ["华东"], "销售额": [5]}
 

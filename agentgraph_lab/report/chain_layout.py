@@ -46,7 +46,7 @@ class Box:
     def lines(self) -> list[str]:
         step, look = self.step, LOOKS[self.step["status"]]
         note = look.word if step["status"] != "done" else "edited" if step["edited"] else ""
-        return [f"{look.mark} {step['id']} {note}".strip(), *wrapped(step["title"], 17, 2)]
+        return [f"{look.mark} {step['id']} {note}".strip(), *wrapped(step["title"], 16, 2)]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from agentgraph_lab.report.chain_layout import (
     chain_steps,
     lay_out,
 )
+from agentgraph_lab.report.labels import FONT
 from agentgraph_lab.report.snapshot import Snapshot
 
 LINE_HEIGHT = 13
@@ -22,8 +23,8 @@ def chain_svg(snapshot: Snapshot) -> str:
     edges = [_edge(layout.boxes[source], layout.boxes[target]) for source, target in layout.edges]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{layout.width}" height="{layout.height}" '
-        f'viewBox="0 0 {layout.width} {layout.height}" font-family="system-ui, sans-serif" '
-        f'font-size="11" text-anchor="middle">'
+        f'viewBox="0 0 {layout.width} {layout.height}" font-family="{FONT}" '
+        f'font-size="11.5" text-anchor="middle">'
         f"{''.join(edges)}{''.join(map(_node, layout.boxes.values()))}</svg>"
     )
 

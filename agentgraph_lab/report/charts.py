@@ -22,11 +22,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from agentgraph_lab.chain import Style
-from agentgraph_lab.report.labels import wrapped
+from agentgraph_lab.report.labels import FONT, wrapped
 from agentgraph_lab.report.numbers import format_number
 from agentgraph_lab.report.snapshot import ChartData
 
 INK, LEVEL, UP, DOWN = "#747c88", "#9aa5b4", "#3b82d6", "#dd6b3d"
+LEVEL_BAR = f"{INK}70"
 WIDE_SCRIPT_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -51,8 +52,8 @@ def chart_figure(chart: ChartData) -> Figure:
     rows = 0 if chart["kind"] == "series" else len(chart["values"])
     figure = ChartFigure((4.9, max(1.95, 0.35 + 0.23 * rows)), layout="constrained")
     figure.patch.set_alpha(0)
-    title = "\n".join(wrapped(chart["title"], 62, 2))
-    figure.suptitle(title, x=0.01, ha="left", **_font(9, weight="bold"))
+    title = "\n".join(wrapped(chart["title"], 58, 2))
+    figure.suptitle(title, x=0.01, ha="left", **_font(9.5, weight="bold"))
     axes = figure.add_subplot(facecolor="none")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
@@ -85,7 +86,7 @@ def _svg(chart: str) -> str:
 
 def _compact(tag: str) -> str:
     tag = re.sub(r'^<g id="[^"]*"', "<g", " ".join(tag.split()))
-    tag = re.sub(r"font-family: [^;\"]+", "font-family: system-ui, sans-serif", tag)
+    tag = re.sub(r"font-family: [^;\"]+", f"font-family: {FONT}", tag)
     return re.sub(r"(\.\d\d)\d+\b(?![a-f])", r"\1", tag)
 
 
@@ -96,7 +97,7 @@ def _families() -> list[str]:
     return ["DejaVu Sans", *[name for name in WIDE_SCRIPT_FONTS if name in installed][:1]]
 
 
-def _font(size: float = 8.5, **more: Any) -> dict[str, Any]:
+def _font(size: float = 9, **more: Any) -> dict[str, Any]:
     literal = {"parse_math": False, "usetex": False}
     return {"fontsize": size, "color": INK, "fontfamily": _families(), **literal, **more}
 
@@ -140,7 +141,7 @@ def _waterfall(axes: Axes, chart: ChartData) -> None:
     levels = [*accumulate(values[:-1]), values[-1]]
     origin = _origin(levels)
     starts = [origin, *levels[:-2], origin][: len(levels)]
-    colours = [LEVEL, *(DOWN if change < 0 else UP for change in values[1:-1]), LEVEL]
+    colours = [LEVEL_BAR, *(DOWN if change < 0 else UP for change in values[1:-1]), LEVEL_BAR]
     lengths = [level - start for level, start in zip(levels, starts, strict=True)]
     axes.barh(range(len(levels)), lengths, 0.62, left=starts, color=colours, linewidth=0)
     for row, level in enumerate(levels[:-1]):
@@ -175,7 +176,7 @@ def _mark_break(axes: Axes, origin: float, rows: list[int], style: Style) -> Non
                 transform=axes.get_yaxis_transform(),
             )
     note = f"// axis cut: bars start at {format_number(origin, style)}, not 0"
-    axes.set_xlabel(note, loc="left", labelpad=1, **_font(7.5))
+    axes.set_xlabel(note, loc="left", labelpad=1, **_font(8))
 
 
 def _series(axes: Axes, chart: ChartData) -> None:
@@ -215,7 +216,7 @@ def _legend(axes: Axes, names: dict[Line2D, str]) -> None:
     legend = axes.legend(names, [" "] * len(names), ncols=3, frameon=False, fontsize=8, **above)
     # Set afterwards, since matplotlib hides a label that begins with an underscore.
     for text, name in zip(legend.get_texts(), names.values(), strict=True):
-        text.set(text=wrapped(name, 30, 1)[0], **_font(8))
+        text.set(text=wrapped(name, 30, 1)[0], **_font(8.5))
 
 
 def _places(times: list[datetime]) -> tuple[list[float], list[int]]:
@@ -233,13 +234,14 @@ def _places(times: list[datetime]) -> tuple[list[float], list[int]]:
 def _series_axes(axes: Axes, style: Style, times: list[datetime], places: list[float]) -> None:
     axes.margins(x=0.02, y=0.14)
     low, high = axes.get_ylim()
-    ticks = [float(t) for t in MaxNLocator(4).tick_values(low, high) if low <= t <= high]
-    axes.set_yticks(ticks, _distinct([round(tick, 12) for tick in ticks], style), **_font(8))
+    locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+    ticks = [float(t) for t in locator.tick_values(low, high) if low <= t <= high]
+    axes.set_yticks(ticks, _distinct([round(tick, 12) for tick in ticks], style), **_font(8.5))
     axes.grid(axis="y", color=INK, alpha=0.2, linewidth=0.6)
     shown = range(len(times) - 1, -1, -math.ceil(len(times) / 5))
     form = _time_format(times)
     names = [form.format(times[point]) for point in shown]
-    axes.set_xticks([places[point] for point in shown], names, **_font(8))
+    axes.set_xticks([places[point] for point in shown], names, **_font(8.5))
 
 
 def _time_format(times: list[datetime]) -> str:

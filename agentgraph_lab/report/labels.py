@@ -2,6 +2,9 @@
 
 from unicodedata import east_asian_width
 
+# These share their letter widths, so what fits on one machine fits on another.
+FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+
 
 def width(text: str) -> int:
     """In Latin letters; a Chinese character takes the room of two."""

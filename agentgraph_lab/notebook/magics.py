@@ -1,0 +1,125 @@
+"""`%%investigate` and `%agentgraph`. The engine is imported on first use, to keep loading quick."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+
+from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
+from traitlets import Enum, Int
+
+from agentgraph_lab.errors import AgentGraphError
+from agentgraph_lab.notebook import arguments
+from agentgraph_lab.settings import Limits, load_settings
+
+
+def _limit(meaning: str) -> "Int[int | None, int | None]":
+    text = f"{meaning} None leaves it to the environment."
+    trait: Int[int | None, int | None] = Int(None, allow_none=True, min=1, help=text)
+    return trait.tag(config=True)
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except AgentGraphError as error:
+        raise UsageError(" ".join(str(error).split())) from None
+
+
+@magics_class
+class AgentGraph(Magics):
+    """Set defaults with `%config AgentGraph.review = "steps"`."""
+
+    shell: InteractiveShell
+
+    review = Enum(arguments.REVIEW_MODES, "auto", help="What waits for approval.").tag(config=True)
+    max_steps = _limit("The most steps in a chain.")
+    query_seconds = _limit("The longest that one query may take.")
+    max_question_length = _limit("The most characters in a question.")
+    max_nodes = _limit("The most steps drawn in the live chain.")
+    max_rows = _limit("The most rows kept of one step's result.")
+
+    @no_var_expand
+    @cell_magic
+    def investigate(self, line: str, cell: str) -> None:
+        """Investigate the question in the cell. `{{ name }}` inserts a notebook variable.
+
+        %%investigate [DATA ...] [-o NAME] [--review MODE] [--pattern NAME] [-p KEY=VALUE ...]
+                      [--no-model] [--fresh] [--after INV]
+
+        DATA       a variable or a path, or name=either. Left out: the DataFrames that match
+        -o         bind the investigation to NAME, as well as to _inv
+        --review   auto, plan, steps or none: what waits for your approval
+        --pattern  use this pattern; %agentgraph patterns lists them
+        -p         override the reading: -p period=2024-03 -p where="region = 'West'"
+        --no-model use no language model
+        --fresh    take over no earlier reply, edit or approval
+        --after    follow up an investigation, by variable or id
+        """
+        namespace = self.shell.user_ns
+        options = arguments.parse_investigate(line)
+        question = arguments.filled(cell, namespace).strip()
+        params = arguments.parameters(options.params, namespace)
+
+        from agentgraph_lab.investigation import prepare
+        from agentgraph_lab.notebook import outputs, variables
+
+        with _one_line_errors():
+            data = variables.named_data(options.data, namespace) if options.data else None
+            after = None
+            if options.after:
+                after = variables.earlier_investigation(options.after, namespace, self.limits())
+            elif data is None:
+                data = variables.matching_frames(question, namespace)
+            options.review = options.review or self.review
+            investigation = prepare(
+                question,
+                data,
+                pattern=options.pattern,
+                params=params,
+                review=options.review,
+                fresh=options.fresh,
+                after=after,
+                limits=self.limits(),
+            )
+            outputs.run_and_show(investigation, self.shell, options.output)
+
+    @no_var_expand
+    @line_magic
+    def agentgraph(self, line: str) -> object:
+        """Look after investigations.
+
+        %agentgraph status               the store's place and size, and the settings
+        %agentgraph history [WORDS]      past investigations, as a DataFrame
+        %agentgraph resume ID [-o NAME]  go on with a stored run
+        %agentgraph delete ID...         remove stored runs
+        %agentgraph schema DATA...       how each column is understood
+        %agentgraph patterns             the kinds of investigation
+        """
+        namespace = self.shell.user_ns
+        options = arguments.parse_command(line, namespace)
+
+        from agentgraph_lab.notebook import commands, outputs, variables
+
+        with _one_line_errors():
+            match options.command:
+                case "history":
+                    return commands.history(" ".join(options.words))
+                case "schema":
+                    return commands.schema(variables.named_data(options.data, namespace))
+                case "patterns":
+                    return commands.patterns()
+                case "resume":
+                    stored = variables.stored_investigation(options.id, namespace, self.limits())
+                    outputs.run_and_show(stored, self.shell, options.output)
+                case "delete":
+                    print(commands.delete(options.ids))
+                case _:
+                    print(commands.status(self.review, self.limits()))
+        return None
+
+    def limits(self) -> Limits:
+        chosen = {limit.name: getattr(self, limit.name) for limit in fields(Limits)}
+        return replace(load_settings().limits, **{k: v for k, v in chosen.items() if v is not None})

@@ -1,0 +1,100 @@
+"""A cell's two outputs: the live widget, and the static twin that is saved with the notebook."""
+
+from __future__ import annotations
+
+import logging
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from agentgraph_lab.investigation import Investigation
+from agentgraph_lab.report.answer import answer_markdown
+from agentgraph_lab.report.html import render_investigation
+
+if TYPE_CHECKING:
+    from agentgraph_lab.notebook.widget.view import LiveView
+
+logger = logging.getLogger(__name__)
+
+# Once the widget's model is gone, JupyterLab shows an error in its place. The twin says it all.
+HIDE_LOST_WIDGET = (
+    "<style>.jp-OutputArea:has(.agl-twin) > .jp-OutputArea-child"
+    ':has(> [data-mime-type="application/vnd.jupyter.widget-view+json"]):not(:has(.agl-live))'
+    ":has(+ * .agl-twin){display:none}</style>"
+)
+
+# By cell id: the request that last ran the cell, and the views that it made.
+_views: dict[str, tuple[str, list[LiveView]]] = {}
+
+
+def run_and_show(investigation: Investigation, shell: InteractiveShell, name: str | None) -> None:
+    """Run in the cell until the run waits or ends."""
+    shell.user_ns.update({"_inv": investigation, name or "_inv": investigation})
+    kernel = getattr(shell, "kernel", None)
+    request = kernel.get_parent() if kernel else {}
+    twin = Twin(investigation, shell)
+    # nbconvert and papermill allow no input: there is nobody to press a button.
+    if request.get("content", {}).get("allow_stdin"):
+        from agentgraph_lab.notebook.widget.view import LiveView
+
+        view = LiveView(investigation, name or "_inv", twin.token)
+        _replace_views(request, view)
+        # The empty text is what shows where widgets cannot, above the twin.
+        shell.display_pub.publish({**view.mime_bundle(), "text/plain": ""})
+    if kernel:
+        investigation.run.listeners.append(twin.follow)
+    investigation.resume()
+    if not kernel:
+        twin.follow()
+
+
+def _replace_views(request: dict[str, Any], view: LiveView) -> None:
+    """Free the views of the cell's previous run, which would keep their data alive."""
+    cell, request_id = request.get("metadata", {}).get("cellId"), request["header"]["msg_id"]
+    if cell is None:
+        return
+    earlier_request, views = _views.get(cell, (request_id, []))
+    while views and earlier_request != request_id:
+        views.pop().close()
+    _views[cell] = (request_id, [*views, view])
+
+
+class Twin:
+    """Static HTML, with the snapshot in its metadata, published each time the run comes to rest."""
+
+    def __init__(self, investigation: Investigation, shell: InteractiveShell) -> None:
+        self.token = secrets.token_hex(4)
+        self._investigation, self._shell = investigation, shell
+        self._published = False
+
+    def follow(self) -> None:
+        if self._investigation.status == "running":
+            return
+        try:
+            self._publish()
+        except Exception:
+            logger.exception("The saved output could not be drawn.")
+
+    def _publish(self) -> None:
+        snapshot = self._investigation.snapshot()
+        page = render_investigation(snapshot, anchor=f"agl-{snapshot['id']}-{self.token}")
+        html = f'<div class="agl-twin agl-twin-{self.token}">{HIDE_LOST_WIDGET}{page}</div>'
+        home = _relative(self._investigation.run.journal.folder.parent.parent)
+        self._shell.display_pub.publish(
+            {"text/html": html, "text/plain": answer_markdown(snapshot)},
+            {"agentgraph": {"id": snapshot["id"], "home": home, "snapshot": snapshot}},
+            transient={"display_id": f"agentgraph-{self.token}"},
+            update=self._published,
+        )
+        self._published = True
+
+
+def _relative(folder: Path) -> str:
+    # On Windows there is no relative path to another drive.
+    with suppress(ValueError):
+        folder = Path(os.path.relpath(folder))
+    return folder.as_posix()

@@ -1,0 +1,106 @@
+"""Finding data and earlier investigations among the notebook's variables."""
+
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.investigation import Investigation, reopen
+from agentgraph_lab.investigation.opening import current_store
+from agentgraph_lab.knowledge.reading import match_score
+from agentgraph_lab.notebook.arguments import filled
+from agentgraph_lab.settings import Limits
+from agentgraph_lab.sources.names import plain_identifier
+
+Namespace = Mapping[str, Any]
+
+
+def named_data(words: list[str], namespace: Namespace) -> dict[str, Any]:
+    """Each word is a variable or a path, or `name=` either."""
+    data: dict[str, Any] = {}
+    for word in words:
+        for name, item in _tables(filled(word, namespace), namespace).items():
+            if name in data:
+                raise InputError(f"Two tables are called {name}. Rename one with name=DATA.")
+            data[name] = item
+    return data
+
+
+def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
+    name, equals, reference = word.partition("=")
+    # A partitioned folder, such as year=2024/orders.csv, is a path and names nothing.
+    if not (equals and name.isidentifier()) or os.path.exists(word):  # noqa: PTH110 - never raises
+        name, reference = "", word
+    if reference.isidentifier() and reference not in namespace and not os.path.exists(reference):  # noqa: PTH110
+        frames = list(_frames(namespace))
+        near = get_close_matches(reference, frames, 1)
+        hint = f"Did you mean {near[0]}?" if near else "Run the cell that defines it first."
+        raise InputError(f"There is no variable or file called {reference}. {hint}")
+    item = namespace.get(reference, reference)
+    if name:
+        return {name: item}
+    if isinstance(item, Mapping):
+        return item
+    if isinstance(item, str | os.PathLike):
+        stem = Path(re.sub(r"\.(gz|zst)$", "", os.fsdecode(item), flags=re.IGNORECASE)).stem
+        return {plain_identifier(stem): item}
+    return {reference: item}
+
+
+def _frames(namespace: Namespace) -> dict[str, pd.DataFrame]:
+    return {
+        name: value
+        for name, value in namespace.items()
+        if isinstance(value, pd.DataFrame) and not name.startswith("_")
+    }
+
+
+def matching_frames(question: str, namespace: Namespace) -> dict[str, pd.DataFrame]:
+    """The frames that match the question best. Among several, the run asks which is meant."""
+    frames = _frames(namespace)
+    if not frames:
+        raise InputError(
+            "This notebook has no DataFrame. Name the data, as in %%investigate orders.csv"
+        )
+    if len(frames) == 1:
+        return frames
+    scores = {
+        name: match_score(question, name, [str(column) for column in frame.columns])
+        for name, frame in frames.items()
+        if not frame.empty
+    }
+    best = max(scores.values(), default=0)
+    if best <= 0:
+        raise InputError(
+            f"The question matches none of the DataFrames {', '.join(frames)}. "
+            f"Name one, as in %%investigate {next(iter(frames))}"
+        )
+    return {name: frames[name] for name, score in scores.items() if score == best}
+
+
+def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:
+    """A stored run, with the frames that it read taken from the variables of the same names."""
+    locations = current_store().open(run_id).start["locations"]
+    names = [name for name, place in locations.items() if place is None]
+    if missing := [name for name in names if not isinstance(namespace.get(name), pd.DataFrame)]:
+        raise InputError(
+            f"Run {run_id} read the DataFrame {', '.join(missing)}, which is not stored with it. "
+            "Define a variable of that name first."
+        )
+    return reopen(run_id, {name: namespace[name] for name in names}, limits)
+
+
+def earlier_investigation(word: str, namespace: Namespace, limits: Limits) -> Investigation:
+    """`word` is an id, or a variable that holds an investigation or its id."""
+    word = filled(word, namespace)
+    found = namespace.get(word, word)
+    if isinstance(found, Investigation):
+        return found
+    if not isinstance(found, str) or found.isidentifier():
+        raise InputError(f"--after takes an investigation or its id, and {word} is neither.")
+    return stored_investigation(found, namespace, limits).resume()

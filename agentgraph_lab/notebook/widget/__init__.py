@@ -1,0 +1,1 @@
+"""The live view of an investigation. Importing any of it loads ipywidgets."""

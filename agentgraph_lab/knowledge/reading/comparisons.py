@@ -1,0 +1,233 @@
+"""Reads tests of a column against a figure or a literal, and figures that test nothing."""
+
+from sqlglot import exp
+
+from agentgraph_lab.chain import say
+from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.conditions import Condition, with_doubts
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.trees import Tree
+from agentgraph_lab.knowledge.reading.values import held_value
+from agentgraph_lab.knowledge.reading.words import (
+    NUMBER,
+    Hit,
+    Term,
+    Words,
+    amount,
+    either,
+    is_plural,
+    use,
+)
+from agentgraph_lab.knowledge.schema import Column
+
+_OPERATORS: dict[str, type[Tree]] = {
+    "at least|>=|no less than": exp.GTE,
+    "at most|<=|up to|no more than": exp.LTE,
+    "over|above|exceeding|>|(?:more|greater|higher|larger|bigger|longer) than": exp.GT,
+    "under|below|<|(?:less|fewer|lower|smaller|shorter) than": exp.LT,
+}
+_SIGN = "|".join(f"(?P<sign{place}>{words})" for place, words in enumerate(_OPERATORS))
+_UNIT = r"(?: (?P<unit>%|percent|(?:second|minute|hour|day)s?))?"
+_BOUNDS = (
+    rf"(?:(?:{_SIGN}) (?P<low>{NUMBER})|between (?P<from>{NUMBER}) and (?P<to>{NUMBER})){_UNIT}"
+)
+_IS = r"(?:(?:is|are|was|were|of|by) )?"
+_UNIT_PARTS = {"ms": 0.001, "s": 1, "sec": 1, "min": 60, "hr": 3600, **english.SECONDS_IN}
+_ROUGHLY = r"(?:(?:about|around|roughly|nearly|almost|over|more than|some|~) )?"
+_SIZE = (
+    rf"{_ROUGHLY}{NUMBER}(?: (?:%|percent|percentage points?|points?|times|minutes|hours|days))?"
+)
+_FIGURES = (
+    rf"from {_SIZE} (?:down |up )?to {_SIZE}",
+    rf"(?:by|to) {_SIZE}|by (?:half|a half|a third|a quarter)",
+    rf"(?P<change>{either(english.CHANGES)}) (?:of |below |above |under )?{_SIZE}",
+    rf"(?<!over )(?<!above )(?<!under )(?<!below ){NUMBER} (?:%|percent)|[0-9]+x",
+    rf"(?:(?<=USED )|(?<=NAME ))(?:only|just) {_SIZE}",
+)
+
+
+def read_comparisons(reading: Reading) -> list[Condition]:
+    """Tests that name their column. They come before dates: "store 2024" is no year."""
+    found = []
+    for term in reading.words.free():
+        if term.used or not term.columns:
+            continue
+        asked = len(reading.questions)
+        condition = _missing(reading, term) or _bounded(reading, term) or _equal(reading, term)
+        if condition:
+            use(*condition.terms)
+            found.append(with_doubts(reading, asked, condition))
+    return found
+
+
+def _after(reading: Reading, term: Term, pattern: str) -> Hit | None:
+    rest = Words(reading.words[reading.words.index(term) + 1 :][:12])
+    return next(rest.scan(f"^(?:{pattern})"), None)
+
+
+def _missing(reading: Reading, term: Term) -> Condition | None:
+    before = reading.words.before(term)
+    hit = _after(reading, term, rf"{_IS}(?P<no>not )?(?P<word>missing|null|empty|blank|present)")
+    plan_follows = (
+        hit and reading.words.after(hit.terms()[-1], english.ARTICLES).key in english.PLANS
+    )
+    may_be_null = any(reading.table.columns[name].nulls for name in term.columns)
+    if hit and not plan_follows:
+        terms, present = [term, *hit.terms()], bool(hit["no"]) != (hit["word"] == "present")
+    elif before.key in ("missing", "null", "no", "without") and may_be_null and not term.values:
+        terms, present = [before, term], False
+    else:
+        return None
+    column = reading.column(term, lambda column: column.nulls > 0)
+    if before.key == "without" and not hit and names.true_value(column) is not None:
+        return None
+    tree = trees.is_missing(trees.column(column.name))
+    return Condition(trees.opposite(tree) if present else tree, terms, state=True)
+
+
+def _bounded(reading: Reading, term: Term) -> Condition | None:
+    words = reading.words
+    hit = _after(reading, term, rf"{_IS}(?P<no>not )?{_BOUNDS}")
+    columns = [reading.table.columns[name] for name in term.columns]
+    if not hit or not any(map(names.is_numeric, columns)) or _is_year(reading, hit):
+        return None
+    if term.rows and not any(map(names.is_quantity, columns)):
+        return None
+    lead = words.before(term, english.ARTICLES | english.AGGREGATES)
+    if lead.key in ("is", "was", "are", "were") and words.before(lead).key == "why":
+        # "Why was latency above 200?" tells what happened to the metric.
+        hit.take()
+        return None
+    column = reading.column(term, names.is_numeric)
+    return Condition(_test(column, hit), [term, *hit.terms()], True, excluded=bool(hit["no"]))
+
+
+def _is_year(reading: Reading, hit: Hit) -> bool:
+    """ "Revenue over 2023" and "between 2022 and 2023" name periods."""
+    as_time = hit[0].startswith(("over", "between"))
+    return as_time and _is_data_year(reading, hit["low"] or hit["to"])
+
+
+def _is_data_year(reading: Reading, text: str) -> bool:
+    years = [range(axis.first.year, axis.last.year + 1) for axis in reading.table.times]
+    return text.isdecimal() and any(int(text) in span for span in years)
+
+
+def _test(column: Column, hit: Hit) -> Tree:
+    scale, unit = 1.0, hit["unit"].removesuffix("s")
+    own = next((_UNIT_PARTS[p] for p in sorted(names.stems(column.name)) if p in _UNIT_PARTS), 0)
+    if unit in english.SECONDS_IN and own:
+        scale = english.SECONDS_IN[unit] / own
+    elif unit in ("%", "percent") and (column.maximum or 0) <= 1:
+        scale = 0.01
+
+    def figure(group: str) -> Tree:
+        value = round(amount(hit[group]) * scale, 12)
+        return trees.literal(int(value) if value == int(value) else value)
+
+    subject = trees.column(column.name)
+    if hit["from"]:
+        return exp.Between(this=subject, low=figure("from"), high=figure("to"))
+    kind = next(kind for place, kind in enumerate(_OPERATORS.values()) if hit[f"sign{place}"])
+    return kind(this=subject, expression=figure("low"))
+
+
+def _equal(reading: Reading, term: Term) -> Condition | None:
+    """ "Store 17", "status = 'x'", "region is not West"."""
+    words = reading.words
+    sign = _after(
+        reading, term, r"(?P<no>!=|<>|is not|not in)|==?|equals|equal to|is|:|#|in(?= \()"
+    )
+    written = sign is not None and sign[0] not in ("is", "is not", "#")
+    first = words.after(sign.terms()[-1] if sign else term, ("(",))
+    columns = [reading.table.columns[name] for name in term.columns]
+    labels = any(not names.is_quantity(c) and c.role not in ("time", "text") for c in columns)
+    codes = [value for c in columns if c.complete and c.type == "integer" for value in c.values]
+
+    def is_literal(candidate: Term) -> bool:
+        if candidate.used or candidate.kind in ("symbol", "date"):
+            return False
+        if candidate.kind == "number":
+            date = _is_data_year(reading, candidate.key) and (term.rows or is_plural(term.key))
+            share = words.after(candidate).key in ("%", "percent")
+            coded = labels or (amount(candidate.key) in codes and not is_plural(term.key))
+            named = term.named or term.key in ("hour", "group", "level")
+            dated = date or words.after(candidate).key in english.MONTH_NUMBERS
+            return written or (coded and named and not dated and not share)
+        if candidate.key in ("true", "false", "yes", "no") and sign:
+            return True
+        holds = any(name in term.columns for name, _ in candidate.values)
+        strange = candidate.unknown and labels and not term.rows
+        proper = candidate.kind == "quoted" or not candidate.text.islower() or sign is not None
+        return (
+            (holds and sign is not None) or (strange and proper) or (written and first is candidate)
+        )
+
+    if not is_literal(first) or all(column.role == "time" for column in columns):
+        return None
+    literals = [first]
+    while words.after(literals[-1]).key in (",", "and", "or"):
+        following = words.after(literals[-1], (",", "and", "or"))
+        if not is_literal(following) or words.after(following).key in english.MONTH_NUMBERS:
+            break
+        literals.append(following)
+    holders = {name for literal in literals for name, _ in literal.values}
+    column = reading.column(
+        term,
+        lambda c: c.name in holders,
+        lambda c: names.is_numeric(c) == (first.kind == "number"),
+    )
+    values = [
+        amount(t.key)
+        if t.kind == "number" and column.role == "measure"
+        else held_value(reading, column, t.text)
+        for t in literals
+    ]
+    terms = [term, *words.between(term, literals[-1]), literals[-1]]
+    tree = trees.one_of(trees.column(column.name), values)
+    return Condition(tree, terms, excluded=bool(sign and sign["no"]))
+
+
+def skip_figures(reading: Reading) -> None:
+    """ "Fell by 12%" and "from 521 to 1,261" restate the change, and filter nothing."""
+    for pattern in _FIGURES:
+        for hit in reading.words.scan(pattern):
+            use(*(term for term in hit.terms() if term.key not in english.CHANGES))
+
+
+def skip_yearlike_figures(reading: Reading) -> None:
+    """In "from 2500 to 2000" no year is meant."""
+    for hit in reading.words.scan(rf"from (?P<low>{NUMBER}) to (?P<high>{NUMBER})(?! of| -| to)"):
+        ends = [amount(hit[end]) for end in ("low", "high")]
+        if max(ends) > 31 and not all(1900 < end < 2100 for end in ends):
+            hit.take()
+
+
+def read_bare_bounds(reading: Reading) -> list[Condition]:
+    """ "Orders over 100", where the column goes unsaid, and "over 5 units", where it follows."""
+    words, table, found = reading.words, reading.table, []
+    for hit in words.scan(_BOUNDS):
+        asked, terms = len(reading.questions), hit.terms()
+        following = words.after(terms[-1], ("of", "in"))
+        said = [
+            name
+            for term in words.free()
+            for name in term.columns
+            if term.named and names.is_quantity(table.columns[name])
+        ]
+        if not following.used and set(following.columns) & set(said):
+            column = reading.column(following, names.is_quantity)
+            terms = [*terms, following]
+        else:
+            money = names.match_names(["revenue"], names.quantities(table))[1]
+            likely = said if hit["unit"] else [*said, *money]
+            options = list(dict.fromkeys(likely)) or names.quantities(table)
+            if not options:
+                continue
+            text = say("reading.which_bounded", phrase=hit[0])
+            place = reading.choose(f"bound:{hit[0]}", text, options) if len(options) > 1 else 0
+            column = table.columns[options[place or 0]]
+        use(*terms)
+        found.append(with_doubts(reading, asked, Condition(_test(column, hit), terms)))
+    return found

@@ -1,0 +1,161 @@
+"""Matches words with column names, and tells from a name what kind of column it is."""
+
+import re
+from collections.abc import Collection, Sequence
+from enum import IntEnum
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.words import is_plural, is_state, root, singular, squash
+from agentgraph_lab.knowledge.schema import Column, Table
+
+_ID_PARTS = frozenset({"id", "key", "no", "number", "code", "uuid"})
+
+
+class Fit(IntEnum):
+    NONE = 0
+    SPELLING = 1
+    QUALIFIER = 2  # "sales" for sales_channel
+    SYNONYM = 3
+    PART = 4  # "price" for unit_price
+    WHOLE = 5  # "departure delay" for dep_delay_min
+    PLURAL = 6
+    EXACT = 7
+
+
+@lru_cache(maxsize=4096)
+def parts(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return tuple(key for part in re.split(r"[\s_.\-/()\[\]]+", spaced) if (key := squash(part)))
+
+
+@lru_cache(maxsize=4096)
+def standard(word: str) -> str:
+    word = singular(word)
+    return english.ABBREVIATIONS.get(word, word)
+
+
+def stems(name: str) -> set[str]:
+    return {standard(part) for part in parts(name)}
+
+
+def is_misspelling(word: str, right: str) -> bool:
+    allowed = 0 if len(right) < 5 else 1 if len(right) < 9 else 2
+    digits = [re.sub(r"\D", "", text) for text in (word, right)]
+    return digits[0] == digits[1] and OSA.distance(word, right, score_cutoff=allowed) <= allowed
+
+
+def match_names(words: Sequence[str], names: Collection[str]) -> tuple[Fit, tuple[str, ...]]:
+    """The names that fit the words best."""
+    fits = {name: _fit(tuple(words), name) for name in names}
+    if max(fits.values(), default=Fit.NONE) < Fit.SYNONYM:
+        for synonym in _synonyms(standard(words[-1])):
+            found = {name: _fit((*words[:-1], synonym), name) for name in names}
+            if (best := max(found.values(), default=Fit.NONE)) >= Fit.PART:
+                return Fit.SYNONYM, tuple(name for name in names if found[name] == best)
+    best = max(fits.values(), default=Fit.NONE)
+    return best, tuple(name for name in names if best and fits[name] == best)
+
+
+def _synonyms(word: str) -> tuple[str, ...]:
+    if word in (*english.SYNONYMS[0], "value", "amount"):
+        return english.MONEY
+    return next((group for group in english.SYNONYMS if word in group), ())
+
+
+@lru_cache(maxsize=65536)
+def _fit(words: tuple[str, ...], name: str) -> Fit:
+    phrase, whole = "".join(words), squash(name)
+    if phrase == whole:
+        return Fit.EXACT
+    if singular(phrase) == singular(whole):
+        return Fit.PLURAL
+    fit = _fit_by_parts([word for word in words if word != "of"], parts(name))
+    ordinary = any(english.is_known(word) for word in words) or is_state(phrase)
+    if not fit and not ordinary and is_misspelling(phrase, whole):
+        return Fit.SPELLING
+    return fit
+
+
+def _fit_by_parts(words: Sequence[str], name: Sequence[str]) -> Fit:
+    left, misspelled, shortened = list(name), False, 0
+    for word in words:
+        part = next((p for p in left if standard(p) == standard(word)), None)
+        if part is None and not english.is_known(word):
+            if part := next((p for p in left if _shortens(p, word)), None):
+                shortened += 1
+            elif not is_state(word):
+                part = next((p for p in left if is_misspelling(word, p)), None)
+                misspelled = True
+        if part is None:
+            return Fit.NONE
+        left.remove(part)
+    spoken = [part for part in left if standard(part) not in english.SILENT_PARTS]
+    if shortened == len(words):
+        return Fit.NONE if spoken else Fit.SPELLING
+    if english.PLANS.intersection(spoken):
+        return Fit.NONE
+    if misspelled:
+        return Fit.SPELLING
+    if not spoken:
+        return Fit.WHOLE
+    head = [part for part in name if standard(part) not in english.SILENT_PARTS][-1]
+    if head not in spoken:
+        return Fit.PART
+    # "units" is in units_sold, but not in unit_price.
+    return Fit.QUALIFIER if all(word in name for word in words) else Fit.NONE
+
+
+def _shortens(part: str, word: str) -> bool:
+    whole_word = english.is_known(part) or part in english.AMOUNTS
+    return 3 <= len(part) <= min(5, len(word) - 3) and word.startswith(part) and not whole_word
+
+
+def is_numeric(column: Column) -> bool:
+    return column.type in ("integer", "float")
+
+
+def is_identifier(column: Column) -> bool:
+    named = bool(_ID_PARTS.intersection(parts(column.name)[-1:]))
+    return column.role == "id" or (named and column.role != "measure")
+
+
+def is_quantity(column: Column) -> bool:
+    """A measure, or a number with so few values that it was profiled as a dimension."""
+    if column.role == "measure":
+        return not column.flag or is_plural(squash(column.name))
+    if not is_numeric(column) or column.role != "dimension" or is_identifier(column):
+        return False
+    counted = english.NON_ADDITIVE | english.AMOUNTS | {"quantity", "count"}
+    return bool(stems(column.name) & counted) or any(map(is_plural, parts(column.name)))
+
+
+def adds_up(name: str) -> bool:
+    return "total" in stems(name) or not english.NON_ADDITIVE & {*stems(name), *parts(name)}
+
+
+def is_plan(name: str) -> bool:
+    return bool(english.PLANS.intersection(parts(name)))
+
+
+def quantities(table: Table) -> list[str]:
+    return [c.name for c in table.columns.values() if is_quantity(c) and not is_plan(c.name)]
+
+
+def true_value(column: Column) -> bool | int | str | None:
+    """What stands for "yes" in a column of yes and no."""
+    if column.type == "boolean":
+        return True
+    if column.flag and is_numeric(column):
+        return 1
+    answers = {str(value).lower(): str(value) for value in column.values}
+    if column.complete and answers.keys() <= {"yes", "no", "y", "n", "true", "false"}:
+        return next((answers[key] for key in ("yes", "y", "true") if key in answers), None)
+    return None
+
+
+def shares_root(word: str, name: str) -> bool:
+    """Whether a word is a form of a part of the name, as "shipped" is of ship_date."""
+    return root(word) in map(root, parts(name))

@@ -1,0 +1,251 @@
+"""Finds the columns and values that a question's words name."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.names import Fit
+from agentgraph_lab.knowledge.reading.words import (
+    Term,
+    Words,
+    is_plural,
+    is_state,
+    joined,
+    root,
+    singular,
+    split,
+    squash,
+)
+from agentgraph_lab.knowledge.schema import Table
+
+Values = dict[str, list[tuple[str, Any]]]
+
+_LONGEST_NAME = 8
+_MOST_LOOKUPS = 200
+_CORRECTABLE = sorted(
+    {*english.MONTHS, *english.WEEKDAYS, "yesterday", "quarter", "excluding", "compared"}
+    | english.AGGREGATES
+    | english.CHANGES
+)
+_COMPARING = english.among("over above under below more less by at > < >= <=")
+
+
+def tagged(reading: Reading, text: str) -> Reading:
+    """A reading of `text` that shares the table, notes and questions of `reading`."""
+    words, table = split(text), reading.table
+    values = _index(reading, words)
+    terms, place = Words(), 0
+    while place < len(words):
+        length, term = _longest_name(words[place : place + _LONGEST_NAME], table, values)
+        terms.append(term)
+        place += length
+    result = replace(reading, words=terms)
+    for term in terms:
+        if term.key == "late" and terms.after(term, ("-",)).key in english.MONTH_NUMBERS:
+            term.key, term.named, term.columns, term.values = "latter", False, (), ()
+        _settle_ordinary_word(terms, term, shouting=text.isupper())
+        if term.unknown:
+            _tag_loosely(result, term, values)
+    return replace(reading, words=_join_unknown(terms))
+
+
+def _index(reading: Reading, words: Words) -> Values:
+    """Text values by key. Those that the profile does not list are looked up at the source."""
+    table = reading.table
+    texts = [c for c in table.columns.values() if c.type == "text" and c.role != "time"]
+    index: Values = {}
+
+    def add(name: str, value: Any) -> None:
+        found = index.setdefault(squash(str(value).replace("'s", "")), [])
+        if (name, value) not in found:
+            found.append((name, value))
+
+    for column in texts:
+        for value in column.values:
+            add(column.name, value)
+    unlisted = [column for column in texts if not column.complete]
+    if unlisted and (phrases := _strange_phrases(words, table, index)):
+        for column in unlisted:
+            subject = trees.column(column.name)
+            lookup = trees.select(table, subject).distinct().limit(_MOST_LOOKUPS)
+            wanted = trees.one_of(exp.Lower(this=subject.copy()), phrases)
+            for value in reading.query(lookup.where(wanted)).iloc[:, 0]:
+                add(column.name, value)
+    return index
+
+
+def _strange_phrases(words: Words, table: Table, index: Values) -> list[str]:
+    phrases: dict[str, None] = {}
+    for place, term in enumerate(words):
+        code = len(term.text) > 1 and term.text.isupper() and term.text.isalpha()
+        if not (term.unknown or code) or term.key in index or _names_rows(term.key, table):
+            continue
+        if term.kind == "word" and names.match_names([term.key], table.columns)[0] >= Fit.PART:
+            continue
+        for start in range(max(0, place - 3), place + 1):
+            for end in range(place + 1, min(len(words), start + 5) + 1):
+                text = joined(words[start:end]).text
+                # SQLite lowers ASCII letters only.
+                phrases[text.lower()] = phrases[text.encode().lower().decode()] = None
+    return list(phrases)[:_MOST_LOOKUPS]
+
+
+def _longest_name(ahead: Sequence[Term], table: Table, values: Values) -> tuple[int, Term]:
+    for length in range(len(ahead), 0, -1):
+        window = ahead[:length]
+        # A sign at the end belongs to a value such as "A+" only when typed as one.
+        signed = window[-1].kind == "symbol"
+        if window[0].kind == "symbol" or (signed and not _is_typed_value(window, values)):
+            continue
+        if length > 1 and any(term.kind in ("quoted", "sql", "date") for term in window):
+            continue
+        term = joined(window)
+        if _tag(term, window, table, values):
+            return length, term
+    return 1, ahead[0]
+
+
+def _is_typed_value(window: Sequence[Term], values: Values) -> bool:
+    text = joined(window).text
+    return any(str(v).casefold() == text.casefold() for _, v in values.get(squash(text), []))
+
+
+def _tag(term: Term, window: Sequence[Term], table: Table, values: Values) -> bool:
+    keys = [word.key for word in window if word.kind != "symbol"]
+    ordinary = not any(word.unknown for word in window)
+    dated = all(word.kind != "word" or word.key in english.CALENDAR for word in window)
+    fit, columns = names.match_names(keys, table.columns)
+    if term.kind in ("number", "date") or (len(window) > 1 and keys[-1] == "of"):
+        fit = Fit.NONE
+    elif term.text in table.columns:
+        fit, columns = Fit.EXACT, (term.text,)
+    punctuated = any(word.kind == "symbol" and word.key != "-" for word in window)
+    if fit < Fit.PLURAL and (ordinary or punctuated or keys[0] == "of"):
+        fit = Fit.NONE
+
+    found = _same_text(term.text, values.get(squash(term.text), []))
+    if ordinary and len(window) > 1:
+        # Plain words that happen to spell a value when run together are not that value.
+        found = [pair for pair in found if len(split(str(pair[1]))) == len(window)]
+        found = [] if dated and any(word.kind == "word" for word in window) else found
+    term.rows = not ordinary and _names_rows(term.key, table)
+    if term.rows and fit < Fit.WHOLE and not _counts_or_sums(term, fit, columns, table):
+        fit = Fit.NONE
+    if (found and fit < Fit.PLURAL) or (is_state(term.key) and fit == Fit.SPELLING):
+        fit = Fit.NONE
+    term.columns = columns if fit else ()
+    term.guessed = Fit.NONE < fit < Fit.WHOLE
+    term.values = tuple(found)
+    matched = bool(term.columns or term.values or term.rows)
+    term.named = matched and (not ordinary or len(window) > 1)
+    return matched
+
+
+def _counts_or_sums(term: Term, fit: Fit, columns: Sequence[str], table: Table) -> bool:
+    """Whether a noun for the rows names a quantity instead: "sales" in a table of that name."""
+    numbers = all(names.is_quantity(table.columns[name]) for name in columns)
+    return numbers and is_plural(term.key) and fit >= Fit.QUALIFIER
+
+
+def _same_text(text: str, found: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Of values that differ only in their signs, as "A+" and "A-" do, the one that was typed."""
+    return [pair for pair in found if str(pair[1]).casefold() == text.casefold()] or found
+
+
+def _names_rows(key: str, table: Table) -> bool:
+    own = {singular(squash(table.name)), *map(singular, names.parts(table.name)[-1:])}
+    return singular(key) in english.ROW_NOUNS | own
+
+
+def _settle_ordinary_word(words: Words, term: Term, shouting: bool) -> None:
+    """A value such as 'IN', 'May' or 'High' needs a sign that it is not the plain word."""
+    if term.named or not term.values:
+        return
+    before, after = words.before(term, ("is", "=", ":")), words.after(term)
+    columns = {name for name, _ in term.values}
+    same_case = any(value == term.text for _, value in term.values)
+    function_word = term.key in english.PREPOSITIONS | english.ARTICLES | {"is", "as", "of", "or"}
+    labelled = bool(columns.intersection(before.columns)) and not is_plural(before.key)
+    introduced = words.before(term).key in {"for", "only", "among"} | english.EXCLUSIONS
+    if term.kind != "word":
+        is_value = False
+    elif term.key in english.CALENDAR or not term.key.isalpha():
+        other_dates = any(t is not term and t.key in english.MONTH_NUMBERS for t in words)
+        code = same_case and term.text.isupper() and term.key.isalpha() and not shouting
+        is_value = (
+            labelled or code or (introduced and other_dates and not words.has(english.VERSUS))
+        )
+    elif same_case and not term.text.islower() and not shouting and term is not words[0]:
+        is_value = term.text != "I" or labelled
+    elif function_word:
+        is_value = labelled and same_case and term.text.isupper()
+    elif term.key == "us":
+        is_value = labelled or before.key in ("the", "in")
+    else:
+        modifies = after.rows and term.key not in english.among("more fewer less many few total")
+        is_value = labelled or introduced or modifies or bool(columns.intersection(after.columns))
+    if is_value:
+        term.named, term.columns = True, ()
+    else:
+        term.values = ()
+
+
+def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
+    """Other forms of a word: "refunds" for the value 'refunded', "Febuary" for February."""
+    table, stem = reading.table, root(term.key)
+    if term.kind == "sql":
+        with suppress(InputError):
+            term.meaning = trees.parse(term.text, table, "The metric")
+    elif term.kind == "word":
+        term.values = tuple(
+            pair
+            for key, pairs in values.items()
+            if key[:3] == stem[:3] and _is_form_of(term.key, key)
+            for pair in pairs
+        )
+        compared = reading.words.after(term).key in _COMPARING
+        term.columns = tuple(
+            column.name
+            for column in table.columns.values()
+            if not term.values
+            and names.shares_root(term.key, column.name)
+            and (
+                names.true_value(column) is not None
+                or column.role == "time"
+                or (names.is_quantity(column) and (compared or is_plural(squash(column.name))))
+            )
+        )
+    term.named = bool(term.meaning or term.values or term.columns)
+    if term.unknown and len(term.key) > 5 and not is_plural(term.key):
+        right = next((word for word in _CORRECTABLE if names.is_misspelling(term.key, word)), "")
+        if right[:1] == term.key[:1] and len(right) > 5:
+            reading.note("read_as", word=term.text, meaning=right)
+            term.key = right
+
+
+def _is_form_of(word: str, value: str) -> bool:
+    if singular(word) == singular(value):
+        return True
+    return root(word) == root(value) and (is_state(word) or is_state(value))
+
+
+def _join_unknown(words: Words) -> Words:
+    """Neighbouring unknown words are one name, unless the last is a noun that the others qualify."""
+    result = Words()
+    for term in words:
+        last = result[-1] if result else None
+        noun = is_plural(term.key) and term.text.islower()
+        apart = (noun and singular(term.key) not in english.AMOUNTS) or is_state(term.key)
+        plain = last is not None and last.kind == term.kind == "word"
+        if last and plain and last.unknown and term.unknown and not (apart or is_state(last.key)):
+            result[-1] = joined([last, term])
+        else:
+            result.append(term)
+    return result

@@ -1,0 +1,160 @@
+"""Turns the periods that were asked for into spans that the data can compare."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from sqlglot import exp
+
+from agentgraph_lab.chain import Sentence, say
+from agentgraph_lab.knowledge.reading import trees
+from agentgraph_lab.knowledge.reading.context import Reading, chosen
+from agentgraph_lab.knowledge.reading.coverage import extent, like_for_like
+from agentgraph_lab.knowledge.reading.dates import Clock
+from agentgraph_lab.knowledge.reading.params import period_from_text
+from agentgraph_lab.knowledge.reading.periods import Periods, When
+from agentgraph_lab.knowledge.reading.spans import DAY, STEPS, Span, day_label, floor, is_finer
+from agentgraph_lab.knowledge.schema import TimeAxis
+
+_POOLED = 4
+
+
+def clock_for(axis: TimeAxis, now: datetime | None) -> Clock:
+    return Clock(now or axis.last, min(now or axis.last, axis.last), extent(axis), axis.grain)
+
+
+@dataclass(frozen=True)
+class Timeframe:
+    reading: Reading
+    axis: TimeAxis
+    clock: Clock
+
+    def compared(self, asked: Periods, fixed: bool) -> tuple[Span, Span] | None:
+        """Period and baseline. A `fixed` baseline was given as a pair, and stays as it is."""
+        period = self.period(asked, needs_history=asked.baseline is None)
+        if period is None:
+            return None
+        clock = replace(self.clock, period=period)
+        when = asked.baseline or When("", lambda _: self._before(period))
+
+        def fault(span: Span) -> Sentence | None:
+            if span.overlaps(period):
+                return say("reading.overlap", period=period.label, baseline=span.label)
+            return self._fault(span)
+
+        options = [self._before(period), period.earlier(STEPS["year"])]
+        options += self._latest(period.unit or self._natural_unit())
+        baseline = self._settle("baseline", when, clock, fault, options)
+        if baseline is None:
+            return None
+        return like_for_like(self.reading, self.axis, period, baseline, fixed)
+
+    def period(self, asked: Periods, needs_history: bool) -> Span | None:
+        def fault(span: Span) -> Sentence | None:
+            first = needs_history and not self._before(span).overlaps(self.clock.data)
+            nothing_before = say("reading.no_earlier_data", period=span.label, data=self._covers)
+            return self._fault(span) or (nothing_before if first else None)
+
+        unit = self._natural_unit()
+        if asked.unit and asked.unit != "year" and not is_finer(asked.unit, self.axis.grain):
+            unit = asked.unit
+        when = asked.period or When("", lambda _: self._default(unit))
+        period = self._settle("period", when, self.clock, fault, self._latest(unit))
+        if period and "period" not in self.reading.replies:
+            if asked.period is None:
+                self.reading.note("default_period", period=period.label)
+            elif when.relative and self.clock.now == self.axis.last:
+                self.reading.note("counted_from", phrase=when.text, last=day_label(self.axis.last))
+        return period
+
+    def _settle(
+        self,
+        key: str,
+        when: When,
+        clock: Clock,
+        fault: Callable[[Span], Sentence | None],
+        options: list[Span],
+    ) -> Span | None:
+        """The span asked for; when the data cannot give that, the one that the user replies."""
+
+        def attempt(given: When) -> Span | Sentence:
+            try:
+                span = given.resolve(clock)
+                return fault(span) or span
+            except (ValueError, OverflowError):
+                return say("reading.no_such_date", phrase=given.text, data=self._covers)
+
+        result = attempt(when)
+        if isinstance(result, Span):
+            return result
+        spans = {span.label: span for span in options if fault(span) is None}
+        reply = self.reading.replies.get(key, "")
+        typed = None if reply in spans else period_from_text(self.reading, reply, clock)
+        if typed is None and (place := chosen(reply, list(spans))) is not None:
+            return list(spans.values())[place]
+        if typed and isinstance(second := attempt(typed), Span):
+            return second
+        self.reading.ask(key, second if typed else result, list(spans), "unanswerable")
+        return None
+
+    def _fault(self, span: Span) -> Sentence | None:
+        if not span.overlaps(self.clock.data):
+            return say("reading.period_not_in_data", period=span.label, data=self._covers)
+        shortest = {"month": 28 * DAY, "quarter": 89 * DAY, "year": 365 * DAY}
+        grain = self.axis.grain
+        if span.end - span.start < shortest.get(grain, span.start + STEPS[grain] - span.start):
+            return say("reading.finer_than_grain", period=span.label, grain=grain)
+        if self._is_empty(span):
+            return say("reading.period_without_rows", period=span.label)
+        return None
+
+    @property
+    def _covers(self) -> str:
+        data = self.clock.data
+        if data.end - data.start <= DAY:
+            return data.label
+        return Span(floor(data.start, "day"), Span.around(data.last_moment, "day").end).label
+
+    def _before(self, period: Span) -> Span:
+        if period.unit in ("second", "minute", "hour"):
+            # One minute is too noisy a yardstick for the next.
+            start = period.start - period.length * _POOLED
+            first = floor(self.clock.data.start, period.unit)
+            return Span(max(start, first) if first < period.start else start, period.start)
+        return period.earlier(period.length)
+
+    def _natural_unit(self) -> str:
+        """The coarsest unit, up to a month, of which the data holds enough to compare."""
+        data, grain = self.clock.data, self.axis.grain
+        if not is_finer(grain, "month"):
+            return grain
+        enough = {"month": 56 * DAY, "week": 21 * DAY, "day": 2 * DAY, "hour": timedelta(hours=5)}
+        fitting = (u for u, least in enough.items() if data.end - data.start >= least)
+        unit = next(fitting, "minute")
+        return grain if is_finer(unit, grain) else unit
+
+    def _default(self, unit: str) -> Span:
+        """The latest unit, unless so little of it has passed that it would say nothing."""
+        latest = Span.around(self.clock.latest, unit)
+        barely_begun = (self.clock.data.end - latest.start) / (latest.end - latest.start) < 0.25
+        return latest.earlier(STEPS[unit]) if barely_begun else latest
+
+    def _latest(self, unit: str) -> list[Span]:
+        return [Span.around(self.clock.latest - STEPS[unit] * back, unit) for back in range(4)]
+
+    def _is_empty(self, span: Span) -> bool:
+        edges = (self.axis.first, self.axis.last)
+        if any(span.start <= edge < span.end for edge in edges):
+            return False
+        return not self.reading.has_rows(within(self.axis, span))
+
+
+def within(axis: TimeAxis, span: Span) -> trees.Tree:
+    moment = trees.trusted(axis.sql)
+    start, end = (
+        trees.literal(edge.date() if span.is_made_of("day") else edge)
+        for edge in (span.start, span.end)
+    )
+    return trees.all_of(
+        [exp.GTE(this=moment, expression=start), exp.LT(this=moment.copy(), expression=end)]
+    )

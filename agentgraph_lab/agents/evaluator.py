@@ -59,6 +59,9 @@ def _decide(run: Run, step: Step) -> Decision:
     if assessment is None:
         _go_another_way(run, step)
         return "backtrack"
+    for name, chart in assessment.redrawn.items():
+        if (earlier := run.now.chain.find(name)) and earlier.assessment:
+            earlier.assessment = replace(earlier.assessment, chart=chart)
     if doubt := assessment.doubt:
         if doubt.key not in run.now.decisions.replies:
             run.now.doubt = run.now.doubt or (doubt, step)

@@ -82,3 +82,5 @@ class Assessment:
     doubt: Question | None = None
     outcome: Outcome | None = None
     chart: Chart | None = None
+    # Redrawn charts of earlier steps, by step name, now that more is known.
+    redrawn: dict[str, Chart] = field(default_factory=dict)

@@ -52,11 +52,13 @@ def plain(sentence: Sentence | str) -> str:
 
 
 def paragraph(sentences: Iterable[Sentence], steps: Mapping[str, Step]) -> list[Span]:
-    """The sentences in a row, each citing the steps that its figures come from."""
+    """The sentences in a row, each citing the steps of its figures and its `cites` argument."""
     spans: list[Span] = []
     for sentence in sentences:
         parts = _spans(sentence, steps)
         cited = dict.fromkeys(cell.step for figure in sentence.figures() for cell in figure.cells)
+        if isinstance(source := sentence.args.get("cites"), str):
+            cited[source] = None
         if cited:
             parts[-1]["text"] = parts[-1]["text"].removesuffix(".")
             for step in cited:

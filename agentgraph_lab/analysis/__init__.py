@@ -1,0 +1,1 @@
+"""Pure functions on frames. They run no query and know no table."""

@@ -1,0 +1,161 @@
+"""The yardstick for events, and for pre-aggregated rows with enough days on both sides.
+
+A segment is tested against the rest with the larger of two errors: the one from sampling rows,
+and the one from how much the comparison swings between days.
+"""
+
+import numpy as np
+
+from agentgraph_lab.analysis import gains
+from agentgraph_lab.analysis.cube import Cube
+from agentgraph_lab.analysis.day_noise import Days, best_window, robust_sd, spans_within
+from agentgraph_lab.analysis.moments import (
+    ROWS,
+    TOTAL,
+    WEIGHT,
+    Floats,
+    Mask,
+    divide,
+    residual_squares,
+)
+from agentgraph_lab.analysis.yardstick import Verdict, Yardstick, log_p_of
+
+MIN_ROWS = 5
+SHORTEST_EPISODE = 3
+# Each day of an episode must be this many standard deviations out.
+EPISODE_SD = 3.0
+
+
+class ByDays(Yardstick):
+    def __init__(self, cube: Cube) -> None:
+        super().__init__(cube)
+        design = self.design
+        self.days = Days(cube.timeline, cube.observed())
+        weights = np.ones(len(cube.timeline))
+        weights[self.days.observed] = self.days.weights
+        self._even = cube.leaves(weights) if design.total else self.leaves
+        by_total = design.counted or (design.paired and (cube.cells[TOTAL] >= 0).all())
+        self._quantity = (TOTAL if by_total else ROWS) if design.total else None
+        self._has_rate = not (design.total and by_total)
+        self._noise = self._cell_noise() if design.paired else None
+
+    def terms(self, remaining: Mask) -> Floats:
+        return self._even
+
+    def gain(self, inside: Floats, outside: Floats) -> Floats:
+        if self._noise is None:
+            return np.asarray(gains.event_gain(inside, outside, self.design))
+        if self._has_rate:
+            return np.asarray(gains.rate_gain(inside, outside, self._noise))
+        return np.asarray(gains.share_gain(inside[TOTAL], outside[TOTAL]) / self._noise)
+
+    def test(self, inside: Mask, outside: Mask) -> Verdict:
+        own, rest = (
+            self.cube.series(leaves)[:, self.days.observed] for leaves in (inside, outside)
+        )
+        results = []
+        if self._quantity is not None:
+            results += self._test_share(own[self._quantity], rest[self._quantity])
+        if self._has_rate:
+            results += self._test_rate(own, rest)
+        return Verdict(min(min(results, default=0) + np.log(max(len(results) / 2, 1)), 0))
+
+    def test_share(self, inside: Mask, outside: Mask) -> Verdict:
+        """Whether the segment's part of the weight changed."""
+        which = WEIGHT if self.design.paired else ROWS
+        own, rest = (self.cube.series(m)[which, self.days.observed] for m in (inside, outside))
+        return Verdict(min(self._test_share(own, rest)))
+
+    def test_change(self, inside: Mask) -> Verdict:
+        return Verdict(log_p_of(*self.days.change(self.cube.series(inside), self.design)))
+
+    def _test_share(self, own: Floats, rest: Floats) -> list[float]:
+        days, whole = self.days, own + rest
+        shares, influence = days.ratio(own, whole, even=True)
+        difference = shares[1] - shares[0]
+        sides = [days.by_side(days.weights * part) for part in (own, rest)]
+        sampled = log_p_of(np.sqrt(gains.share_gain(*sides)), 1) if self._noise is None else -np.inf
+        if not days.enough:
+            return [sampled]
+        daily = divide(own, whole, np.nan)
+        pooled = divide(own.sum(), whole.sum())
+        noise = np.zeros(len(own))
+        if self._noise is None:
+            noise = divide(pooled * (1 - pooled), whole)
+        between = log_p_of(difference, *days.variance(influence))
+        return [max(sampled, between), self._episode(daily, whole, noise, pooled)]
+
+    def _test_rate(self, own: Floats, rest: Floats) -> list[float]:
+        days = self.days
+        inside, outside = (np.array([days.by_side(line) for line in part]) for part in (own, rest))
+        fewest = inside[ROWS].min()
+        if fewest < (MIN_ROWS if self._noise is None else 1) or outside[WEIGHT].min() <= 0:
+            return []
+        excess = float(gains.rate_excess(inside, outside))
+        sampled = -np.inf
+        if self._noise is None:
+            sampled = log_p_of(excess, float(gains.rate_variance(inside, outside)), 2 * fewest - 2)
+        if not days.enough:
+            return [sampled]
+        _, own_influence = days.ratio(own[TOTAL], own[WEIGHT], even=False)
+        rest_rates, rest_influence = days.ratio(rest[TOTAL], rest[WEIGHT], even=False)
+        variance, df = days.variance(own_influence - rest_influence)
+        # A day's shock cancels only as far as segment and rest lie on the same days.
+        own_days, rest_days = (
+            divide(p[WEIGHT], days.by_side(p[WEIGHT])[days.side]) for p in (own, rest)
+        )
+        shock = np.sum(rest_influence**2) / np.sum(rest_days**2)
+        variance = max(variance, float(shock * np.sum((own_days - rest_days) ** 2)))
+        gap = gains.rates(own) - gains.rates(rest)
+        noise = np.zeros(len(gap))
+        if self._noise is None:
+            spread = np.maximum(
+                divide(residual_squares(own), own[ROWS]), divide(residual_squares(rest), rest[ROWS])
+            )
+            noise = divide(spread * own[ROWS], own[WEIGHT] ** 2)
+        level = abs(np.nan_to_num(gains.rates(inside)[0]))
+        episode = self._episode(gap, own[WEIGHT], noise, level) if excess else 0.0
+        return [max(sampled, log_p_of(excess, variance, df)), episode]
+
+    def _episode(self, daily: Floats, weights: Floats, noise: Floats, level: float) -> float:
+        """The log p of a run of days in which the segment stood apart on every single day.
+
+        A change that lasts for part of a period swells the noise between days, and so hides
+        from the test of the whole period.
+        """
+        known = np.isfinite(daily) & (weights > 0)
+        daily, noise, side = daily[known], noise[known], self.days.side[known]
+        if len(daily) < 4 * SHORTEST_EPISODE or side.min() == side.max():
+            return 0.0
+        edge = int(np.argmax(side))
+        spans = np.hstack(
+            [
+                spans_within(first, last, SHORTEST_EPISODE, (last - first) * 3 // 4)
+                for first, last in ((0, edge), (edge, len(daily)))
+            ]
+        )
+        if not spans.size:
+            return 0.0
+        start, end, _ = best_window(daily, np.ones(len(daily)), spans)
+        others = np.delete(daily, np.s_[start:end])
+        gaps = daily[start:end] - np.mean(others)
+        spread = max(robust_sd(others), float(np.std(others, ddof=1))) ** 2
+        variances = np.maximum(spread, noise[start:end])
+        weakest = np.min(gaps * np.sign(gaps.mean()) - EPISODE_SD * np.sqrt(variances))
+        if weakest < 0 or abs(gaps.mean()) < 0.2 * level:
+            return 0.0
+        variance = variances.sum() / len(gaps) ** 2 + spread / len(others)
+        return log_p_of(gaps.mean(), variance, len(others) - 1) + float(np.log(spans.shape[1]))
+
+    def _cell_noise(self) -> float:
+        """How much a pre-aggregated figure swings between days, in the unit that `gain` needs."""
+        cube = self.cube
+        cells, own = cube.cells, self.leaves[:, cube.timeline.side[cube.bucket], cube.leaf]
+        usual = divide(own[TOTAL], own[WEIGHT]) * cells[WEIGHT]
+        squares = (cells[TOTAL] - usual) ** 2
+        spread = divide(squares, cells[ROWS] if self._has_rate else usual)
+        return max(
+            float(spread.sum()) / max(len(usual) - 2 * cube.size, 1),
+            1e-12 * abs(usual.mean()),
+            1e-300,
+        )

@@ -1,0 +1,222 @@
+"""The search for the smallest set of segments that explains a change.
+
+Take the segment that describes the data best for its complexity and passes its test; widen it
+while the rest of a parent moved too; set its rows aside; repeat on what remains.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import Literal
+
+import numpy as np
+
+from agentgraph_lab.analysis.by_days import ByDays
+from agentgraph_lab.analysis.by_leaves import LeafRates, LeafTotals
+from agentgraph_lab.analysis.cube import Cube, Path
+from agentgraph_lab.analysis.day_noise import Days
+from agentgraph_lab.analysis.moments import Mask, divide, sum_by
+from agentgraph_lab.analysis.yardstick import Yardstick
+
+TESTED_PER_ROUND = 24
+KEPT_PER_CUBOID = 4
+# A cause adds at least this part of the overall change.
+MIN_OF_CHANGE = 0.1
+SIBLING_ALPHA = 0.001
+# An exception is set aside first only when it describes the data this much better than a cause.
+EXCEPTION_MARGIN = 1.5
+
+Standing = Literal["cause", "exception", "minor"]
+
+
+@dataclass(frozen=True)
+class Found:
+    """An `exception` stayed put while the rest moved. A `minor` one is real but too small."""
+
+    path: Path
+    leaves: Mask
+    standing: Standing
+    log_p: float
+    excess: float
+
+
+def yardstick_for(cube: Cube) -> Yardstick:
+    if not cube.design.paired or Days(cube.timeline, cube.observed()).enough:
+        return ByDays(cube)
+    return LeafTotals(cube) if cube.design.total else LeafRates(cube)
+
+
+class Search:
+    """`bands` are dimensions that rows can drift between. `barred` conditions restate the metric."""
+
+    def __init__(
+        self,
+        yardstick: Yardstick,
+        alpha: float,
+        bands: Collection[str] = (),
+        barred: Collection[tuple[str, str | None]] = (),
+    ) -> None:
+        self.yardstick, self.cube = yardstick, yardstick.cube
+        self.log_alpha, self.bands, self.barred = float(np.log(alpha)), bands, barred
+        self.remaining = np.ones(self.cube.size, dtype=bool)
+        self.found: list[Found] = []
+        before, after = self.cube.design.value(yardstick.sums(self.remaining))
+        self.change = float(np.nan_to_num(after - before * yardstick.exposure))
+        self.level = float(np.nan_to_num(abs(before)))
+
+    @property
+    def causes(self) -> list[Found]:
+        return [found for found in self.found if found.standing == "cause"]
+
+    def run(self, max_segments: int) -> list[Found]:
+        for _ in range(2 * max_segments):
+            found = self._next() if len(self.causes) < max_segments else None
+            if found is None:
+                break
+            self.found.append(found)
+            self.remaining &= ~found.leaves
+            self._merge(found)
+        if self.found and len(self.causes) < max_segments:
+            self._name_remainder()
+        return self.found
+
+    def _next(self) -> Found | None:
+        waiting: tuple[float, Found] | None = None
+        for score, path in islice(self._ranked(), TESTED_PER_ROUND):
+            if waiting and score * EXCEPTION_MARGIN < waiting[0]:
+                break
+            found = self._judge(path)
+            if found and found.standing == "cause":
+                return self._widened(found)
+            if found and not waiting:
+                waiting = (score, found)
+        return waiting[1] if waiting else None
+
+    def _ranked(self) -> Iterator[tuple[float, Path]]:
+        cube = self.cube
+        terms = self.yardstick.terms(self.remaining) * self.remaining
+        whole = terms.sum(axis=-1, keepdims=True)
+        scored = []
+        for positions, (groups, first) in cube.cuboids.items():
+            inside = sum_by(terms, groups, len(first))
+            counts = np.bincount(groups, self.remaining, len(first))
+            proper = (
+                (counts > 0) & (counts < self.remaining.sum()) & cube.nameable(positions, first)
+            )
+            scores = self.yardstick.gain(inside, whole - inside) / 2 - cube.cost(positions)
+            scores = np.where(proper, scores, -np.inf)
+            for group in np.argsort(-scores, kind="stable")[:KEPT_PER_CUBOID]:
+                if scores[group] > 0:
+                    scored.append((float(scores[group]), cube.path(positions, first[group])))
+        scored.sort(key=lambda pair: (-pair[0], self._wording(pair[1])))
+        # Refinements of a segment that failed its test must not crowd out other segments.
+        offered: list[Mask] = []
+        for score, path in scored:
+            if any(pair in self.barred for pair in cube.segment(path).items()):
+                continue
+            leaves = cube.mask(path) & self.remaining
+            alike = sum(self.yardstick.share(leaves & m, leaves | m) > 0.5 for m in offered)
+            if alike < 3 and not any((leaves == other).all() for other in offered):
+                offered.append(leaves)
+                yield score, path
+
+    def _wording(self, path: Path) -> list[str]:
+        """Breaks ties by name, so that the order of columns changes nothing."""
+        return sorted(f"{name}={value}" for name, value in self.cube.segment(path).items())
+
+    def _judge(self, path: Path) -> Found | None:
+        yardstick = self.yardstick
+        inside = self.cube.mask(path) & self.remaining
+        outside = self.remaining & ~inside
+        verdict = yardstick.test(inside, outside)
+        log_p = verdict.log_p + self.cube.cost(tuple(position for position, _ in path))
+        if log_p > self.log_alpha or self._only_drifted(path, inside, outside):
+            return None
+        excess = yardstick.excess(inside, outside)
+        standing: Standing = "cause"
+        if abs(yardstick.movement(inside)) < abs(yardstick.movement(outside)):
+            standing = "exception"
+        elif not verdict.stark and not self._material(excess):
+            standing = "minor"
+        return Found(path, inside, standing, log_p, excess)
+
+    def _material(self, excess: float) -> bool:
+        least = max(MIN_OF_CHANGE * abs(self.change), 0.002 * self.level)
+        first = abs(self.causes[0].excess) if self.causes else 0
+        return abs(excess) >= max(least, self.yardstick.min_of_first * first)
+
+    def _only_drifted(self, path: Path, inside: Mask, outside: Mask) -> bool:
+        """Rows that move from one band to the next leave a total as it was."""
+        yardstick = self.yardstick
+        if not self.cube.design.total or not set(self.cube.segment(path)) & set(self.bands):
+            return False
+        own, rest = (self.cube.design.value(yardstick.sums(m)) for m in (inside, outside))
+        own, rest = (after - before * yardstick.exposure for before, after in (own, rest))
+        return bool(own * rest < 0 and abs(own) < 2 * abs(rest)) or own * self.change < 0
+
+    def _widened(self, found: Found) -> Found:
+        yardstick = self.yardstick
+        options = []
+        for parent in combinations(found.path, len(found.path) - 1):
+            if not parent:
+                break
+            inside = self.cube.mask(parent) & self.remaining
+            siblings, outside = inside & ~found.leaves, self.remaining & ~inside
+            if not siblings.any() or not outside.any():
+                continue
+            usual = yardstick.movement(outside)
+            own, theirs = (yardstick.movement(m) - usual for m in (found.leaves, siblings))
+            follows = divide(theirs, own) >= yardstick.climb
+            follows |= (
+                self._density(siblings, outside) / self._density(found.leaves, outside) >= 0.5
+            )
+            if follows and yardstick.test(siblings, outside).log_p < np.log(SIBLING_ALPHA):
+                wider = self._judge(parent)
+                if wider and wider.standing == "cause":
+                    options.append((divide(theirs, own), wider))
+        return self._widened(max(options, key=lambda pair: pair[0])[1]) if options else found
+
+    def _merge(self, newest: Found) -> None:
+        """Pieces of one parent that keep turning up are one cause."""
+        for cause in self.causes:
+            parent = tuple(condition for condition in cause.path if condition in newest.path)
+            if cause is newest or not parent or cause.excess * newest.excess <= 0:
+                continue
+            pieces = [found for found in self.found if set(parent) <= set(found.path)]
+            held = np.any([piece.leaves for piece in pieces], axis=0)
+            whole = held | (self.cube.mask(parent) & self.remaining)
+            outside = self.remaining & ~whole
+            if outside.any() and self.yardstick.share(held, whole) >= self.yardstick.merge:
+                excess = self.yardstick.excess(whole, outside)
+                merged = Found(parent, whole, "cause", cause.log_p, excess)
+                others = [f for f in self.found if f is cause or not set(parent) <= set(f.path)]
+                self.found = [merged if found is cause else found for found in others]
+                self.remaining = outside
+                return
+
+    def _density(self, inside: Mask, outside: Mask) -> float:
+        """Excess for each unit of size."""
+        share = self.yardstick.share(inside, self.remaining)
+        return float(divide(self.yardstick.excess(inside, outside), share, np.nan)) or np.nan
+
+    def _name_remainder(self) -> None:
+        """What is left has no rest to be compared with, but may be a segment that moved."""
+        cube, yardstick = self.cube, self.yardstick
+        if not self.remaining.any():
+            return
+        leaf = np.array([int(np.argmax(self.remaining))])
+        for position in range(len(cube.names)):
+            path = cube.path((position,), leaf[0])
+            if (cube.mask(path) == self.remaining).all() and cube.nameable((position,), leaf)[0]:
+                before, after = cube.design.value(yardstick.sums(self.remaining))
+                share = (
+                    1.0
+                    if cube.design.total
+                    else yardstick.share(self.remaining, np.ones_like(self.remaining))
+                )
+                excess = float(np.nan_to_num(after - before * yardstick.exposure)) * share
+                log_p = yardstick.test_change(self.remaining).log_p + cube.cost((position,))
+                if log_p <= self.log_alpha and self._material(excess):
+                    self.found.append(Found(path, self.remaining.copy(), "cause", log_p, excess))
+                    self.remaining[:] = False
+                return

@@ -1,0 +1,147 @@
+"""A goal as two sets of rows to compare: two periods, or actual and expected."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+
+import pandas as pd
+from sqlglot import exp
+
+from agentgraph_lab.chain import Goal
+from agentgraph_lab.knowledge.dimensions import (
+    Dimension,
+    distinctly_named,
+    natural_dimensions,
+    requested_dimension,
+)
+from agentgraph_lab.knowledge.measure import Measure, take_apart
+from agentgraph_lab.knowledge.schema import Grain, Table
+from agentgraph_lab.knowledge.sql import parse, select, sql, union_all
+from agentgraph_lab.knowledge.units import GRAIN_SECONDS, unit_starts
+
+PERIODS = ("baseline", "current")
+Span = tuple[datetime, datetime]
+
+
+class Comparison:
+    def __init__(self, goal: Goal, table: Table, filters: Sequence[str] = ()) -> None:
+        params = goal.params
+        self.goal, self.table = goal, table
+        self.time = parse(params["time"]) if params.get("time") else None
+        self.spans: dict[str, Span] = {
+            period: (datetime.fromisoformat(span[0]), datetime.fromisoformat(span[1]))
+            for period, key in zip(PERIODS, ("baseline", "period"), strict=True)
+            if (span := params.get(key))
+        }
+        self.over_time = "baseline" in self.spans
+        self.filters = [parse(text) for text in (params.get("where"), *filters) if text]
+
+    @cached_property
+    def measure(self) -> Measure:
+        period = self.period if self.over_time else None
+        measure = take_apart(self.goal.params["metric"], self.table, period)
+        if self.over_time:
+            return measure
+        comparable = measure.shape == self.expected.shape and measure.shape != "quantile"
+        return measure if comparable else Measure(measure.aggregate, "other")
+
+    @cached_property
+    def expected(self) -> Measure:
+        return take_apart(self.goal.params["expected"], self.table)
+
+    @property
+    def paired(self) -> bool:
+        """Whether each combination of dimensions has a figure on both sides, not events."""
+        return self.table.panel or not self.over_time
+
+    @property
+    def period(self) -> exp.Expr:
+        """Which side a row of either period is on."""
+        early, late = sorted(PERIODS, key=lambda period: self.spans[period][0])
+        shape = "CASE WHEN $time < $start THEN $early ELSE $late END"
+        return sql(shape, time=self.time, start=self.spans[late][0], early=early, late=late)
+
+    @cached_property
+    def grain(self) -> Grain:
+        axes = [axis for axis in self.table.times if parse(axis.sql) == self.time]
+        return axes[0].grain if axes else "second"
+
+    @cached_property
+    def unit(self) -> Grain:
+        """The size of the time buckets between which noise is measured."""
+        seconds = min((end - start).total_seconds() for start, end in self.spans.values())
+        units: tuple[Grain, ...] = ("day", "hour")
+        fitting: Grain = next((u for u in units if seconds >= 3 * GRAIN_SECONDS[u]), "minute")
+        return max(fitting, self.grain, key=GRAIN_SECONDS.__getitem__)
+
+    @property
+    def bucket(self) -> exp.Expr:
+        assert self.time is not None
+        if self.grain == self.unit == "day":
+            return self.time
+        return sql(f"DATE_TRUNC('{self.unit}', $time)", time=self.time)
+
+    def buckets(self, period: str) -> pd.DatetimeIndex:
+        return unit_starts(*self.spans[period], self.unit)
+
+    @cached_property
+    def dimensions(self) -> dict[str, Dimension]:
+        """Those that the goal asks for, or else all that the table offers."""
+        if asked := self.goal.params.get("dimensions"):
+            found = distinctly_named([requested_dimension(text, self.table) for text in asked])
+            return {dimension.name: dimension for dimension in found}
+        spent = self.measure.columns | (set() if self.over_time else self.expected.columns)
+        days = min(((end - start).days for start, end in self.spans.values()), default=0)
+        unit = self.unit if self.over_time else None
+        hours = unit == "day" and GRAIN_SECONDS[self.grain] <= GRAIN_SECONDS["hour"]
+        weekdays = unit == "day" and days >= 14
+        found = natural_dimensions(self.table, self.time, spent, hours=hours, weekdays=weekdays)
+        if not self.over_time:
+            moments = [c for c in self.table.columns.values() if c.role in ("time", "time_part")]
+            found = [dimension for dimension in found if dimension.kind != "band"]
+            found += [requested_dimension(c.name, self.table) for c in moments if c.distinct <= 60]
+        return {dimension.name: dimension for dimension in distinctly_named(found)}
+
+    def dimension(self, name: str) -> Dimension:
+        """By its name in step results, or as a person wrote it in an edit."""
+        if name in self.dimensions:
+            return self.dimensions[name]
+        return distinctly_named([requested_dimension(name, self.table)])[0]
+
+    def between(self, span: Span) -> exp.Expr:
+        return sql("$time >= $start AND $time < $end", time=self.time, start=span[0], end=span[1])
+
+    def in_periods(self) -> list[exp.Expr]:
+        spans = sorted(self.spans.values())
+        if len(spans) == 2 and spans[0][1] == spans[1][0]:
+            spans = [(spans[0][0], spans[1][1])]
+        if len(spans) == 2:
+            return [sql("$a OR $b", a=self.between(spans[0]), b=self.between(spans[1]))]
+        return [part for span in spans for part in self.between(span).flatten()]
+
+    def scope(self) -> list[exp.Expr]:
+        """The conditions that every row compared meets."""
+        return [*self.in_periods(), *self.filters]
+
+    def rows(self, columns: dict[str, exp.Expr], *conditions: exp.Expr) -> exp.Query:
+        """The rows compared: `period`, the given columns, and what each row adds to the metric."""
+
+        def side(period: exp.Expr, measure: Measure) -> exp.Select:
+            parts = {"period": period, **columns, **self._amounts(measure)}
+            return select(self.table.name, parts).where(*self.scope(), *conditions)
+
+        if self.over_time:
+            return side(self.period, self.measure)
+        sides = zip(PERIODS, (self.expected, self.measure), strict=True)
+        return union_all([side(exp.convert(period), measure) for period, measure in sides])
+
+    def _amounts(self, measure: Measure) -> dict[str, exp.Expr]:
+        amount = measure.amount
+        if measure.shape == "quantile":
+            # A quantile moves when rows cross it, so that crossing is what gets split.
+            level = select(self.table.name, {"level": measure.aggregate})
+            level = level.where(*self.between(self.spans["baseline"]).flatten(), *self.filters)
+            shape = "(SIGN($measured - $level) + 1) / 2"
+            amount = sql(shape, measured=measure.measured, level=level.subquery())
+        parts = {"amount": amount, "weight": measure.weight, "measured": measure.measured}
+        return {name: part for name, part in parts.items() if part is not None}

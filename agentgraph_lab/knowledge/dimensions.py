@@ -1,0 +1,153 @@
+"""The ways in which a table can be cut into segments."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.schema import Column, Table
+from agentgraph_lab.knowledge.sql import column, parse, sql
+from agentgraph_lab.sources.base import ColumnType
+from agentgraph_lab.sources.render import to_sql
+
+# Names that the queries give to columns of their own.
+RESERVED = frozenset(
+    {"period", "bucket", "amount", "weight", "measured", "within", "row_count", "total", "value"}
+    | {"squares", "products", "weight_squares", "dimension", "low", "high"}
+)
+
+# A segment: a value for each of some dimensions, by name. Values are text, as in step results.
+Segment = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """`name` is its column in step results, and `key` its name in a finding's subject."""
+
+    name: str
+    key: str
+    expression: exp.Expr
+    type: ColumnType = "other"
+    size: int = 0
+    kind: Literal["column", "hour", "weekday", "band"] = "column"
+
+    def typed(self, text: str | None) -> Any:
+        if text is None:
+            return None
+        try:
+            if self.type in ("integer", "float"):
+                return int(text) if text.lstrip("-").isdecimal() else _whole_if_it_is(float(text))
+        except ValueError:
+            return text
+        return text.lower() in ("true", "1") if self.type == "boolean" else text
+
+    def among(self, texts: Iterable[str | None], subject: exp.Expr | None = None) -> exp.Expr:
+        """The condition that it has one of these values; on `subject`, or else on source rows."""
+        subject = subject or self.expression
+        values = [self.typed(text) for text in texts]
+        known = [exp.convert(value) for value in values if value is not None]
+        comparable = self.type in ("integer", "float", "boolean", "text")
+        compared = subject if comparable else sql("CAST($x AS TEXT)", x=subject)
+        tests = [sql("$x IS NULL", x=subject)] if None in values else []
+        if len(known) == 1:
+            tests.insert(0, sql("$x = $value", x=compared, value=known[0]))
+        elif known:
+            tests.insert(0, compared.isin(*known))
+        return exp.or_(*tests)
+
+
+def _whole_if_it_is(number: float) -> float:
+    return int(number) if number.is_integer() else number
+
+
+def segment_label(segment: Segment, dimensions: Mapping[str, Dimension]) -> str:
+    return ", ".join(
+        f"{dimensions[name].key} is missing"
+        if text is None
+        else f"{dimensions[name].key} = {dimensions[name].typed(text)}"
+        for name, text in segment.items()
+    )
+
+
+def natural_dimensions(
+    table: Table, time: exp.Expr | None, spent: set[str], *, hours: bool, weekdays: bool
+) -> list[Dimension]:
+    """The table's own dimensions, then hour, weekday and bands. `spent` columns are left out."""
+    usable = [c for c in table.columns.values() if c.name.lower() not in spent]
+    found = [of_column(c) for c in usable if c.role == "dimension" and _size(c) > 1]
+    kinds = {dimension.kind for dimension in found}
+    if time is not None and hours and "hour" not in kinds:
+        found.append(_hour(time))
+    if time is not None and weekdays and "weekday" not in kinds:
+        found.append(_weekday(time))
+    if not table.panel:
+        found += [_band(c) for c in usable if c.role == "measure" and c.edges]
+    return distinctly_named(found)
+
+
+def requested_dimension(text: object, table: Table) -> Dimension:
+    """A column's name or an SQL expression. A measure of many values is cut into bands."""
+    columns = {name.lower(): known for name, known in table.columns.items()}
+    try:
+        tree = column(str(text)) if str(text).lower() in columns else parse(str(text))
+    except SqlglotError:
+        tree = column(str(text))
+    names = [found.name for found in tree.find_all(exp.Column)]
+    if not names or any(name.lower() not in columns for name in names):
+        raise InputError(
+            f"The dimension {text!r} is not a column of {table.name}, nor made of them."
+        )
+    if isinstance(tree, exp.Column):
+        known = columns[tree.name.lower()]
+        return _band(known) if known.edges and not known.complete else of_column(known)
+    if isinstance(tree, exp.Hour):
+        return _hour(tree.this)
+    if isinstance(tree, exp.Dayname):
+        return _weekday(tree.this)
+    return Dimension(to_sql(tree), to_sql(tree), tree)
+
+
+def distinctly_named(dimensions: list[Dimension]) -> list[Dimension]:
+    taken, named = set(RESERVED), []
+    for dimension in dimensions:
+        name = dimension.name
+        while name.lower() in taken:
+            name += "_"
+        taken.add(name.lower())
+        named.append(replace(dimension, name=name))
+    return named
+
+
+def _size(known: Column) -> int:
+    return known.distinct + (known.nulls > 0)
+
+
+def of_column(known: Column) -> Dimension:
+    dimension = Dimension(known.name, known.name, column(known.name), known.type, _size(known))
+    word = known.name.lower().replace("_", "").replace(" ", "")
+    if word in ("weekday", "dayofweek", "dow", "dayname"):
+        return replace(dimension, kind="weekday")
+    return replace(dimension, kind="hour") if word in ("hour", "hourofday") else dimension
+
+
+def _hour(time: exp.Expr) -> Dimension:
+    return Dimension("hour", "hour", sql("HOUR($time)", time=time), "integer", 24, "hour")
+
+
+def _weekday(time: exp.Expr) -> Dimension:
+    return Dimension("weekday", "weekday", sql("DAYNAME($time)", time=time), "text", 7, "weekday")
+
+
+def _band(known: Column) -> Dimension:
+    edges = [_whole_if_it_is(float(edge)) for edge in known.edges]
+    words = [f"{edge:,}" for edge in edges]
+    labels = [f"under {words[0]}", *map("{} to under {}".format, words, words[1:])]
+    subject, case = column(known.name), exp.Case()
+    for edge, label in zip(edges, labels, strict=True):
+        case = case.when(sql("$x < $edge", x=subject, edge=edge), exp.convert(label))
+    last = exp.convert(f"{words[-1]} or more")
+    case = case.when(sql("$x >= $edge", x=subject, edge=edges[-1]), last)
+    return Dimension(f"{known.name}_band", known.name, case, "text", len(edges) + 1, "band")

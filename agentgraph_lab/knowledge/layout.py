@@ -1,0 +1,51 @@
+"""Telling a pre-aggregated table from a table of events."""
+
+from math import prod
+
+from agentgraph_lab.knowledge.dimensions import of_column
+from agentgraph_lab.knowledge.schema import Table
+from agentgraph_lab.knowledge.sql import column, parse, select, sql
+from agentgraph_lab.knowledge.units import GRAIN_SECONDS
+from agentgraph_lab.sources.base import Source
+
+MAX_ROWS = 5_000_000
+MIN_DENSITY = 0.3
+MIN_UNIQUE = 0.9
+
+
+def is_panel(source: Source, table: Table) -> bool:
+    """Whether the same combinations of dimensions recur at each time, with one row each.
+
+    Its rows are then totals, and their number says nothing about sampling noise.
+    """
+    columns = list(table.columns.values())
+    if not table.times or table.rows > MAX_ROWS:
+        return False
+    axis = table.times[0]
+    dimensions = [c for c in columns if c.role == "dimension"]
+    times = max(table.columns[name].distinct for name in axis.columns)
+    widest = max((c.distinct for c in dimensions), default=1)
+    room = prod(table.columns[name].distinct for name in axis.columns) * prod(
+        c.distinct + 1 for c in dimensions
+    )
+    if widest * times * MIN_DENSITY > table.rows or room < table.rows * MIN_UNIQUE:
+        return False
+    if any(c.role == "id" for c in columns):
+        return False
+    moments = sql("COUNT(DISTINCT $time)", time=parse(axis.sql))
+    series = select(table.name, {"moments": moments})
+    # A weekday or an hour follows from the time, so it would split one series into several.
+    keys = [column(c.name) for c in dimensions if of_column(c).kind == "column"]
+    counts = {
+        "series": sql("COUNT(*)"),
+        "cells": sql("SUM(moments)"),
+        "moments": select(table.name, {"moments": moments}).subquery(),
+    }
+    tree = select("series", counts).with_("series", series.group_by(*keys))
+    found = source.run(source.render(tree)).frame.iloc[0]
+    # Events with a time of their own each would pass for one dense series, were they regular.
+    span = (axis.last - axis.first).total_seconds() / GRAIN_SECONDS[axis.grain] + 1
+    if found["series"] <= 3 and found["moments"] < MIN_DENSITY * span:
+        return False
+    dense = found["cells"] >= MIN_DENSITY * found["series"] * found["moments"]
+    return bool(dense and found["cells"] >= MIN_UNIQUE * table.rows)

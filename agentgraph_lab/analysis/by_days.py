@@ -82,7 +82,8 @@ class ByDays(Yardstick):
         noise = np.zeros(len(own))
         if self._noise is None:
             noise = divide(pooled * (1 - pooled), whole)
-        between = log_p_of(difference, *days.variance(influence))
+        variance, df = days.variance(influence)
+        between = log_p_of(difference, variance, min(df, 2 * days.effective(whole) - 2))
         return [max(sampled, between), self._episode(daily, whole, noise, pooled)]
 
     def _test_rate(self, own: Floats, rest: Floats) -> list[float]:

@@ -1,6 +1,7 @@
 """A table of cells (combination of values × time bucket), arranged for a search over segments."""
 
 from collections.abc import Mapping
+from copy import copy
 from itertools import combinations
 from math import comb, log, prod
 
@@ -48,6 +49,12 @@ class Cube:
             for count in range(1, depth + 1)
             for positions in combinations(range(len(names)), count)
         }
+
+    def without(self, buckets: Ints) -> "Cube":
+        """The same leaves, less the cells of some buckets."""
+        cube, kept = copy(self), ~np.isin(self.bucket, buckets)
+        cube.cells, cube.bucket, cube.leaf = self.cells[:, kept], self.bucket[kept], self.leaf[kept]
+        return cube
 
     def leaves(self, weights: Floats | None = None) -> Floats:
         """Moments of shape (6, 2 periods, leaves), with a weight for each bucket if given."""

@@ -57,7 +57,16 @@ class Days:
         weights = self.weights if even else 1.0
         bottoms = self.by_side(weights * bottom)
         ratios = divide(self.by_side(weights * top), bottoms)
-        return ratios, divide(weights * (top - ratios[self.side] * bottom), bottoms[self.side])
+        influence = divide(weights * (top - ratios[self.side] * bottom), bottoms[self.side])
+        # A day that holds much of the weight pulls the ratio to itself and hides its own error.
+        extra = np.maximum(
+            divide(weights * bottom, bottoms[self.side]) - 1 / self.counts[self.side], 0
+        )
+        return ratios, influence / np.maximum(1 - extra, 0.1)
+
+    def effective(self, weights: Floats) -> float:
+        """How many equal days these are worth, on the side where that is fewer."""
+        return float(divide(self.by_side(weights) ** 2, self.by_side(weights**2)).min())
 
     def change(self, series: Floats, design: Design) -> tuple[float, float, float]:
         """The change in the metric (a day, for a total that accrues), its variance and df."""

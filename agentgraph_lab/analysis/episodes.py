@@ -1,10 +1,12 @@
 """When a change happened: on a few particular days, from some day on, or gradually."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from agentgraph_lab.analysis.cube import Cube, Path
 from agentgraph_lab.analysis.day_noise import Days, best_window, robust_sd, spans_within
 from agentgraph_lab.analysis.moments import (
     TOTAL,
@@ -14,6 +16,7 @@ from agentgraph_lab.analysis.moments import (
     Ints,
     divide,
     sampling_variance,
+    sum_by,
 )
 from agentgraph_lab.analysis.yardstick import log_p_of
 
@@ -21,6 +24,7 @@ ALPHA = 0.01
 # Particular days must give half of the change. A run of days is preferred when it gives more.
 MIN_SHARE, RUN_SHARE = 0.5, 0.6
 MAX_BUCKETS = 1_500
+SEAT_HOLDS = 0.8
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,31 @@ def _beyond_noise(values: Floats, noise: Floats, days: Days, at: Ints) -> bool:
     spread = max(np.var((values - centres[days.side])[ordinary], ddof=2), noise[ordinary].mean())
     change = np.diff(days.by_side(values) / days.counts)[0]
     return bool(abs(change) >= 2 * np.sqrt(spread * np.sum(1 / days.counts)))
+
+
+def seat_of(cube: Cube, ordinary: Cube, allowed: Callable[[Path], bool]) -> Path | None:
+    """A modest segment that holds nearly all that set the unusual days apart, if there is one."""
+    usual = ordinary.leaves().sum(axis=1)
+    unusual = cube.leaves().sum(axis=1) - usual
+    if cube.design.total:
+        expected = usual[TOTAL] * (cube.observed().sum() / ordinary.observed().sum() - 1)
+    else:
+        overall = divide(usual[TOTAL].sum(), usual[WEIGHT].sum())
+        expected = unusual[WEIGHT] * divide(usual[TOTAL], usual[WEIGHT], overall)
+    sizes = usual[TOTAL] if cube.design.total and not cube.design.counted else usual[WEIGHT]
+    terms = np.array([unusual[TOTAL] - expected, np.abs(sizes)])
+    terms = divide(terms, terms.sum(axis=1, keepdims=True))
+    options = []
+    for positions, (groups, first) in cube.cuboids.items():
+        held, size = sum_by(terms, groups, len(first))
+        fitting = (held >= SEAT_HOLDS) & (size <= held / 2) & cube.nameable(positions, first)
+        for group in np.flatnonzero(fitting):
+            path = cube.path(positions, first[group])
+            # Some weekday holds any single day, which says nothing.
+            spread_out = np.ptp(cube.timeline.season[cube.bucket[groups[cube.leaf] == group]]) > 0
+            if allowed(path) and (spread_out or np.ptp(cube.timeline.season) == 0):
+                options.append((min(held[group], 1) - size[group] - 0.02 * len(path), path))
+    return max(options)[1] if options else None
 
 
 def onset(values: Floats, days: Days) -> Onset | None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from agentgraph_lab.analysis.moments import (
     PERIODS,
@@ -122,17 +123,27 @@ def _nulls(timeline: Timeline, counts: pd.DataFrame) -> Iterator[Fault]:
     rows = counts["row_count"].to_numpy()
     for name in (name for name in counts if str(name).endswith(NULLS_SUFFIX)):
         shares = divide(counts[name].to_numpy(), rows, np.nan)
-        calm = min(np.nanmedian(np.r_[shares[timeline.side == side], 1]) for side in (0, 1))
-        error = np.sqrt(divide(max(calm, 0.01) * (1 - calm), rows, np.inf))
-        high = shares > calm + np.maximum(0.1, 5 * error)
+        nulls = counts[name].to_numpy()
+        calm = min(
+            _usual_share(nulls[timeline.side == s], rows[timeline.side == s]) for s in (0, 1)
+        )
+        chance = bdtrc(nulls - 1, rows.astype(int), max(calm, 0.01))
+        high = (shares > calm + 0.1) & (chance < 1e-6)
         # A column that is often null has bad days of its own, unless they last or are total.
         if calm >= 0.001 and _longest_run(high) < 4:
             high &= shares >= 0.9
-        if high.any() and _replaced(rows, rows - counts[name].to_numpy(), high):
+        if high.any() and _replaced(rows, rows - nulls, high):
             for at in np.flatnonzero(high):
                 yield Fault(
                     "null_values", at, shares[at], calm, str(name).removesuffix(NULLS_SUFFIX)
                 )
+
+
+def _usual_share(nulls: Floats, rows: Floats) -> float:
+    """The typical day's share where days are large enough to have one; else the period's."""
+    if np.median(rows) >= 2 * USUAL_ROWS:
+        return float(np.median(nulls[rows > 0] / rows[rows > 0]))
+    return float(divide(nulls.sum(), rows.sum(), 1))
 
 
 def _replaced(rows: Floats, filled: Floats, high: Mask) -> bool:

@@ -13,7 +13,7 @@ import pandas as pd
 from agentgraph_lab.analysis.by_days import ByDays
 from agentgraph_lab.analysis.cube import Cube
 from agentgraph_lab.analysis.day_noise import Days
-from agentgraph_lab.analysis.episodes import onset, particular_days
+from agentgraph_lab.analysis.episodes import ParticularDays, onset, particular_days, seat_of
 from agentgraph_lab.analysis.mix import Mix, strongest_mix
 from agentgraph_lab.analysis.moments import ROWS, TOTAL, WEIGHT, Floats, Mask, divide
 from agentgraph_lab.analysis.segments import Found, Search, yardstick_for
@@ -76,9 +76,8 @@ class Ledger:
         if narrowed:
             left_out = self._unexplained() - self.unit * self._contribution(self.sums.sum(axis=2))
             self.rows.append({"part": "left_out", "cause": False, "contribution": left_out})
-        remaining = self._segments(
-            Search(self.yardstick, alpha, bands, barred), max_segments, alpha, bands
-        )
+        found = self._search(alpha, max_segments, bands, barred)
+        remaining = self._segments(found, alpha, bands)
         self._remainder(remaining)
         return self._frame()
 
@@ -104,16 +103,50 @@ class Ledger:
         level = self.design.value(self.totals)[0]
         return float(np.diff((sums[TOTAL] - level * sums[WEIGHT]) / self.totals[WEIGHT])[0])
 
-    def _segments(self, search: Search, most: int, alpha: float, bands: Collection[str]) -> Mask:
-        found = search.run(most)
+    def _search(
+        self,
+        alpha: float,
+        most: int,
+        bands: Collection[str],
+        barred: Collection[tuple[str, str | None]],
+    ) -> list[Found]:
+        """A storm hits segments unevenly, so they must stand out on ordinary days too.
+
+        The exception is a segment that holds nearly all that happened on the unusual days.
+        """
+        cube = self.cube
+        search = Search(self.yardstick, alpha, bands, barred)
+        singled = self._particular_days(cube.series(search.remaining))
+        if singled is None:
+            return search.run(most)
+        at = np.flatnonzero(cube.observed())[singled.at]
+        ordinary = cube.without(at)
+        found = Search(yardstick_for(ordinary), alpha, bands, barred, search.change).run(most)
+        if most and (seat := seat_of(cube, ordinary, lambda path: search.allows(path, bands=0))):
+            found.insert(0, Found(seat, cube.mask(seat), "cause", np.nan, np.nan))
+            self.seat_days = cube.timeline.starts[at]
+        return found
+
+    def _particular_days(self, series: Floats) -> ParticularDays | None:
+        if self.design.total and not self.design.accrues:
+            return None
+        days = Days(self.cube.timeline, self.cube.observed())
+        return particular_days(series, days, self.design, self.totals[WEIGHT])
+
+    def _segments(self, found: list[Found], alpha: float, bands: Collection[str]) -> Mask:
         everything = np.ones(self.cube.size, dtype=bool)
         mix = strongest_mix(self.yardstick, everything, alpha, bands)
         causes = [f for f in found if f.standing == "cause" and not _opposes(f, mix, self.change)]
         remaining = everything.copy()
         for cause in causes:
             leaves = self.cube.mask(cause.path) & remaining
+            if not leaves.any():
+                continue
             remaining &= ~leaves
-            self.rows.append(self._segment_row(cause, leaves, "segment") | self._onset(leaves))
+            timing = self._onset(leaves)
+            if np.isnan(cause.log_p):
+                timing = {"shape": "days", "times": _times(self.seat_days)}
+            self.rows.append(self._segment_row(cause, leaves, "segment") | timing)
         if causes and remaining.any():
             mix = strongest_mix(self.yardstick, remaining, alpha, bands)
         if mix and remaining.any():
@@ -161,18 +194,18 @@ class Ledger:
         cube, design = self.cube, self.design
         series = cube.series(remaining) * self.filling[cube.timeline.side]
         observed = cube.observed()
-        days = Days(cube.timeline, observed)
-        singled = None
-        if remaining.any() and (design.accrues or not design.total):
-            singled = particular_days(series, days, design, self.totals[WEIGHT])
-        if singled and divide(singled.contribution * self.unit, self._unexplained()) > 0.3 < abs(
-            divide(singled.contribution * self.unit, self.change, 1)
+        singled = self._particular_days(series) if remaining.any() else None
+        effect = singled.contribution * self.unit if singled else 0
+        if (
+            singled
+            and effect * self._unexplained() > 0
+            and abs(effect) >= MIN_BROAD * abs(self.change)
         ):
             at = np.flatnonzero(observed)[singled.at]
             sides = (singled.usual, singled.actual)[:: 2 * singled.side - 1]
             self.rows.append(
                 {"part": "days", "cause": True, "baseline": sides[0], "current": sides[1]}
-                | {"contribution": singled.contribution * self.unit}
+                | {"contribution": effect}
                 | {
                     "times": _times(cube.timeline.starts[at]),
                     "period": ("baseline", "current")[singled.side],

@@ -22,6 +22,8 @@ TESTED_PER_ROUND = 24
 KEPT_PER_CUBOID = 4
 # A cause adds at least this part of the overall change.
 MIN_OF_CHANGE = 0.1
+# A band of a number is often an effect and not a place, so it must explain far more.
+MIN_OF_CHANGE_FOR_BAND = 0.5
 SIBLING_ALPHA = 0.001
 # An exception is set aside first only when it describes the data this much better than a cause.
 EXCEPTION_MARGIN = 1.5
@@ -55,13 +57,15 @@ class Search:
         alpha: float,
         bands: Collection[str] = (),
         barred: Collection[tuple[str, str | None]] = (),
+        change: float | None = None,
     ) -> None:
         self.yardstick, self.cube = yardstick, yardstick.cube
         self.log_alpha, self.bands, self.barred = float(np.log(alpha)), bands, barred
         self.remaining = np.ones(self.cube.size, dtype=bool)
         self.found: list[Found] = []
         before, after = self.cube.design.value(yardstick.sums(self.remaining))
-        self.change = float(np.nan_to_num(after - before * yardstick.exposure))
+        own = float(np.nan_to_num(after - before * yardstick.exposure))
+        self.change = own if change is None else change
         self.level = float(np.nan_to_num(abs(before)))
 
     @property
@@ -112,7 +116,7 @@ class Search:
         # Refinements of a segment that failed its test must not crowd out other segments.
         offered: list[Mask] = []
         for score, path in scored:
-            if any(pair in self.barred for pair in cube.segment(path).items()):
+            if not self.allows(path):
                 continue
             leaves = cube.mask(path) & self.remaining
             alike = sum(self.yardstick.share(leaves & m, leaves | m) > 0.5 for m in offered)
@@ -136,19 +140,29 @@ class Search:
         standing: Standing = "cause"
         if abs(yardstick.movement(inside)) < abs(yardstick.movement(outside)):
             standing = "exception"
-        elif not verdict.stark and not self._material(excess):
+        elif not verdict.stark and not self._material(excess, self._bands_in(path)):
             standing = "minor"
         return Found(path, inside, standing, log_p, excess)
 
-    def _material(self, excess: float) -> bool:
+    def allows(self, path: Path, bands: int = 1) -> bool:
+        barred = any(pair in self.barred for pair in self.cube.segment(path).items())
+        return not barred and self._bands_in(path) <= bands
+
+    def _bands_in(self, path: Path) -> int:
+        return sum(self.cube.names[position] in self.bands for position, _ in path)
+
+    def _material(self, excess: float, bands: int = 0) -> bool:
         least = max(MIN_OF_CHANGE * abs(self.change), 0.002 * self.level)
+        if bands:
+            least = max(least, MIN_OF_CHANGE_FOR_BAND * abs(self.change))
+            excess = max(excess * np.sign(self.change), 0)
         first = abs(self.causes[0].excess) if self.causes else 0
         return abs(excess) >= max(least, self.yardstick.min_of_first * first)
 
     def _only_drifted(self, path: Path, inside: Mask, outside: Mask) -> bool:
         """Rows that move from one band to the next leave a total as it was."""
         yardstick = self.yardstick
-        if not self.cube.design.total or not set(self.cube.segment(path)) & set(self.bands):
+        if not self.cube.design.total or not self._bands_in(path):
             return False
         own, rest = (self.cube.design.value(yardstick.sums(m)) for m in (inside, outside))
         own, rest = (after - before * yardstick.exposure for before, after in (own, rest))

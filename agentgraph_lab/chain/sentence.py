@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-# `percent` and `points` take a fraction: 0.124 reads "12.4%" and "12.4 points".
-Style = Literal["number", "percent", "points"]
+# All but `number` take a fraction: 0.124 reads "12.4%", "12.4 points" and, as a share, "12%".
+Style = Literal["number", "percent", "points", "share"]
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,13 @@ def format_number(value: float | None, style: Style = "number", digits: int = 0)
     if value is None or not math.isfinite(value):
         return "n/a"
     sign, size = "−" if value < 0 else "", abs(value)
+    if style == "share" and 0.095 <= size and not 0.995 <= size < 1:
+        return f"{sign}{size:.0%}"
     if style != "number":
         size *= 100
         decimals = 1 if size >= 0.995 or not size else 1 - math.floor(math.log10(size))
         text = f"{size:,.{min(decimals, 6) + digits}f}".removesuffix(".0")
-        return f"{sign}{text}{'%' if style == 'percent' else ' points'}"
+        return f"{sign}{text}{' points' if style == 'points' else '%'}"
     for scale, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if size >= scale:
             return f"{sign}{size / scale:,.{2 + digits}f}{suffix}"

@@ -21,7 +21,7 @@ LEVELS = ("by_dimension", "pairs", "triples")
 BEAM, BEAM_PER_DIMENSION = 5, 2
 # A lead's gain, which is about a z-score squared, must reach this.
 MIN_GAIN = 6
-MAX_INNER_VALUES = 500
+MAX_INNER_VALUES, COARSE_DIMENSION = 500, 30
 # `cells` holds at most about this many rows, of this many dimensions.
 CELL_BUDGET, CELL_DIMENSIONS, SMALL_DIMENSION = 60_000, 7, 12
 # A pre-aggregated table is searched whole when rows × sets of dimensions stay under this.
@@ -66,14 +66,25 @@ class Level:
         worthy = self.allowed & (np.minimum(self.gain, self.inner_gain) > least)
         chosen: list[int] = []
         for row in np.flatnonzero(worthy)[np.argsort(-self.gain[worthy], kind="stable")][:200]:
-            siblings = sum(self.groups[other] == self.groups[row] for other in chosen)
+            siblings = [other for other in chosen if self.groups[other] == self.groups[row]]
+            if siblings and not self._stands_out_without(row, siblings, least):
+                continue
             kind = self.change.comparison.dimension(self.names[row]).kind
-            room = siblings < (BEAM_PER_DIMENSION if kind in ("column", "hour") else 1)
+            room = len(siblings) < (BEAM_PER_DIMENSION if kind in ("column", "hour") else 1)
             if room and all(self.segment(row) != self.segment(other) for other in chosen):
                 chosen.append(int(row))
             if len(chosen) == count:
                 break
         return chosen
+
+    def _stands_out_without(self, row: int, siblings: list[int], least: float) -> bool:
+        """Beside a segment that fell, every other one looks as if it rose."""
+        others = self.groups == self.groups[row]
+        others[siblings] = False
+        whole = self.moments[..., others].sum(axis=2, keepdims=True)
+        return bool(
+            screening.gains_against(self.moments[..., [row]], whole, self.change.design)[0] > least
+        )
 
     def _allowed(self) -> Any:
         first = self.first
@@ -188,11 +199,16 @@ def movers(level: Level, count: int) -> Any:
     sizes = np.abs(screening.contributions(level.moments, level.whole, level.change.design))
     kinds = {name: level.change.comparison.dimension(name).kind for name in set(level.names)}
     own = level.allowed & [kinds[name] == "column" for name in level.names]
-    usable = (own if own.any() else level.allowed) & (sizes > 0)
+    coarse = own & (np.bincount(level.groups)[level.groups] <= COARSE_DIMENSION)
+    usable = next((rows for rows in (coarse, own) if rows.any()), level.allowed) & (sizes > 0)
     order = sorted(
         np.flatnonzero(usable), key=lambda r: (-sizes[r], level.names[r], str(level.values[r]))
     )
-    return order[:count]
+    # Two columns can name the same rows, as a city and its postcode do.
+    unlike = {
+        level.moments[..., row].round(6).tobytes(): row for row in reversed(order[: 10 * count])
+    }
+    return sorted(unlike.values(), key=order.index)[:count]
 
 
 def _deeper(levels: list[Level], rows: list[int]) -> Lead | None:

@@ -140,6 +140,7 @@ def _rest(
         if _by_buckets(change)
         else say("change.noise.segments" if change.design.paired else "change.noise.rows")
     )
+    uneven = "days" in kinds or any(part.kind == "calendar" for part in parts)
     narrowed = any(part.kind == "left_out" for part in parts)
     prose: list[Sentence] = []
     if broad and not causes and breadth:
@@ -167,7 +168,9 @@ def _rest(
         )
     else:
         summary = (
-            rest.without(causes) if kinds & {"days", "calendar"} else rest.remainder(noise, kinds)
+            rest.without(causes)
+            if uneven and rest.has("baseline")
+            else rest.remainder(noise, kinds)
         )
     told = rest.has("baseline") or not causes
     return Finding(

@@ -80,8 +80,10 @@ class Part:
     def timing(self) -> list[Sentence]:
         if not self.has("shape"):
             return []
-        first, last = self.times
         shape = self.row["shape"]
+        if shape == "days":
+            return [say("change.onset.days", when=self.change.when(self.times))]
+        first, last = self.times
         if shape == "step" and first == self.change.design.buckets[1][0]:
             shape = "from_start"
         span = {"first": self.change.moment(first), "last": self.change.moment(last)}
@@ -100,7 +102,7 @@ class Part:
         change = self.change
         which = "days" if any(cause.kind == "days" for cause in causes) else "calendar"
         if any(cause.kind == "segment" for cause in causes):
-            which = "others"
+            which = "rest"
         words = {
             "baseline": change.names["baseline"],
             "unit": change.unit(),
@@ -132,7 +134,8 @@ class Part:
             return say("change.share.unknown")
         amount = self.cite("contribution", change.change_style)
         if 0 < self.number("share") <= LARGEST_SHARE:
-            return say("change.share.of", share=self.cite("share", "percent"), noun=change.noun)
+            key = "change.share.of" if self.number("share") < 1.05 else "change.share.over"
+            return say(key, share=self.cite("share", "share"), noun=change.noun)
         return say(f"change.share.{'up' if amount.value >= 0 else 'down'}", amount=abs(amount))
 
     def _fact(
@@ -172,7 +175,7 @@ class Part:
         )
         usual = say(
             "change.usual",
-            share=self.cite("usual_share", "percent"),
+            share=self.cite("usual_share", "share"),
             of=of,
             baseline=change.names["baseline"],
         )
@@ -217,8 +220,8 @@ class Part:
             if not abs(self.number("mix")) > (1 - DOMINANT) * abs(self.number("rate")):
                 return moved
             shares = {
-                "usual": self.cite("usual_share", "percent"),
-                "now": self.cite("current_share", "percent"),
+                "usual": self.cite("usual_share", "share"),
+                "now": self.cite("current_share", "share"),
             }
             return say(
                 "change.how.and_mix",
@@ -251,8 +254,8 @@ class Part:
         shift = self.told(
             "change.mix",
             segment=self.label,
-            usual=self.cite("usual_share", "percent"),
-            now=self.cite("current_share", "percent"),
+            usual=self.cite("usual_share", "share"),
+            now=self.cite("current_share", "share"),
             others=self.cite("others_baseline", self.style),
         )
         rate = self.cite("rate", change.change_style)

@@ -87,6 +87,27 @@ class ReadableLayout(Generator):
             return flat
         return super().case_sql(expression)
 
+    def filter_sql(self, expression: exp.Filter) -> str:
+        if self.pretty:
+            return self._flat(expression)
+        return super().filter_sql(expression).replace("FILTER(WHERE", "FILTER (WHERE", 1)
+
+    def where_sql(self, expression: exp.Where) -> str:
+        return self._clause(expression) or super().where_sql(expression)
+
+    def group_sql(self, expression: exp.Group) -> str:
+        return self._clause(expression) or super().group_sql(expression)
+
+    def order_sql(self, expression: exp.Order, flat: bool = False) -> str:
+        whole = isinstance(expression.parent, exp.Select) and self._clause(expression)
+        return whole or super().order_sql(expression, flat)
+
+    def _clause(self, expression: exp.Expr) -> str | None:
+        """A short clause on one line of its own."""
+        if self.pretty and len(flat := self._flat(expression).strip()) <= LINE_WIDTH:
+            return self.seg(flat)
+        return None
+
     def paren_sql(self, expression: exp.Paren) -> str:
         if self.pretty and len(flat := self._flat(expression)) <= LINE_WIDTH:
             return flat

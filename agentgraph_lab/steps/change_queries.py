@@ -38,7 +38,7 @@ def over_time(context: Context) -> exp.Query:
     if measure.shape == "other":
         keys = {"period": comparison.period, "bucket": comparison.bucket}
         tree = select(comparison.table.name, {**keys, "value": measure.aggregate})
-        return tree.where(*comparison.scope()).group_by("1", "2").order_by("2")
+        return tree.where(*comparison.scope()).group_by("1", "2").order_by(sql("2"))
     extra = {"value": _value(measure)}
     if measure.shape in ("sum", "mean") and not measure.binary:
         extra |= {"low": sql("MIN(amount)"), "high": sql("MAX(amount)")}
@@ -66,7 +66,7 @@ def history(context: Context) -> exp.Query:
     columns = {"starting": period, "value": comparison.measure.aggregate}
     tree = select(comparison.table.name, {**columns, "row_count": sql("COUNT(*)")})
     scope = [*comparison.between((first, end)).flatten(), *conditions, *comparison.filters]
-    return tree.where(*scope).group_by("1").order_by("1")
+    return tree.where(*scope).group_by("1").order_by(sql("1"))
 
 
 def history_unit(comparison: Comparison) -> Grain | None:
@@ -98,7 +98,7 @@ def quality(context: Context) -> exp.Query:
         shape = "COUNT(*) FILTER (WHERE $x IS NULL)"
         counts |= {f"{c.name} missing": sql(shape, x=column(c.name)) for c in watched}
         tree = select(table.name, counts).where(*comparison.in_periods())
-        return tree.group_by("1").order_by("1")
+        return tree.group_by("1").order_by(sql("1"))
     whole = {c.name: column(c.name) for c in table.columns.values() if c.type != "other"}
     copies = "copies" + "_" * sum(name.lower().startswith("copies") for name in whole)
     distinct = select(table.name, {**whole, copies: sql("COUNT(*)")})
@@ -115,7 +115,12 @@ def quality(context: Context) -> exp.Query:
         for c in watched
         if c.name in whole
     }
-    return select("unique_rows", counts).with_("unique_rows", distinct).group_by("1").order_by("1")
+    return (
+        select("unique_rows", counts)
+        .with_("unique_rows", distinct)
+        .group_by("1")
+        .order_by(sql("1"))
+    )
 
 
 def largest_rows(context: Context, limit: int = 5) -> exp.Query:
@@ -134,7 +139,7 @@ def spread(context: Context) -> exp.Query:
         "p90": sql("QUANTILE_CONT(amount, 0.9)"),
     }
     tree = select("compared", columns).with_("compared", comparison_of(context).rows({}))
-    return tree.group_by("period").order_by("period")
+    return tree.group_by("period").order_by(column("period"))
 
 
 def slices(

@@ -28,7 +28,7 @@ def test_a_question_is_read_and_its_params_give_the_same_goal(read, table, quest
         wanted = {"where": None, "expected": None, "dimensions": None} | wanted
     reading = read(table, question)
     found = summary(reading)
-    assert {key: found.get(key, found) for key in wanted} == wanted
+    assert {key: found.get(key) for key in wanted} == wanted, found
     if isinstance(reading, Goal):
         again = read(table, question, **reading.params)
         assert isinstance(again, Goal), again

@@ -6,11 +6,11 @@ from sqlglot import exp
 
 from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading.trees import Tree
-from agentgraph_lab.knowledge.reading.words import Term, Words, use
+from agentgraph_lab.knowledge.reading.words import Term, Words
 
 # An earlier kind wins: "average total" is an average, and "total number" a count.
 _WORDS = {
-    "percentile": r"p(?P<short>[0-9]{2})|(?P<long>[0-9]{1,2}(?:\.[0-9]+)?)(?:st|nd|rd|th)? percentile",
+    "percentile": r"p(?P<short>[0-9]{2})|(?P<long>[0-9]{1,2}(?:\.[0-9]+)?)(?:[a-z]{2})? percentile",
     "median": "median|typical",
     "average": "average|avg|mean",
     "maximum": "max|maximum|highest|peak(?= NAME)",
@@ -48,7 +48,8 @@ def read_aggregate(words: Words, operands: list[Term]) -> Aggregate | None:
                 hit.take()
                 rank = float(hit["short"] or hit["long"]) if kind == "percentile" else 50
                 found.append(Aggregate(kind, round(rank / 100, 6)))
-    use(*(term for term in words.free() if term.key == "peak" and not term.named))
+    # Left over, it is a verb or a noun: "why did revenue peak?".
+    words.take("peak")
     return next(iter(found), None)
 
 

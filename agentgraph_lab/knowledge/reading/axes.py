@@ -37,7 +37,7 @@ def _is_time(term: Term, table: Table) -> bool:
 
 
 def read_duration(reading: Reading) -> Duration | None:
-    """ "Time between opened and closed", "time to close", "delivery time"."""
+    """Reads "time between opened and closed", "time to close", "delivery time"."""
     table = reading.table
     for pattern in _DURATIONS:
         for hit in reading.words.scan(pattern):

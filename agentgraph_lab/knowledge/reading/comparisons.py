@@ -104,7 +104,7 @@ def _bounded(reading: Reading, term: Term) -> Condition | None:
 
 
 def _is_year(reading: Reading, hit: Hit) -> bool:
-    """ "Revenue over 2023" and "between 2022 and 2023" name periods."""
+    """In "revenue over 2023" and "between 2022 and 2023" the figures name periods."""
     as_time = hit[0].startswith(("over", "between"))
     return as_time and _is_data_year(reading, hit["low"] or hit["to"])
 
@@ -134,7 +134,7 @@ def _test(column: Column, hit: Hit) -> Tree:
 
 
 def _equal(reading: Reading, term: Term) -> Condition | None:
-    """ "Store 17", "status = 'x'", "region is not West"."""
+    """Reads "store 17", "status = 'x'", "region is not West"."""
     words = reading.words
     sign = _after(
         reading, term, r"(?P<no>!=|<>|is not|not in)|==?|equals|equal to|is|:|#|in(?= \()"
@@ -190,7 +190,7 @@ def _equal(reading: Reading, term: Term) -> Condition | None:
 
 
 def skip_figures(reading: Reading) -> None:
-    """ "Fell by 12%" and "from 521 to 1,261" restate the change, and filter nothing."""
+    """Figures such as "by 12%" and "from 521 to 1,261" only restate the change."""
     for pattern in _FIGURES:
         for hit in reading.words.scan(pattern):
             use(*(term for term in hit.terms() if term.key not in english.CHANGES))
@@ -205,7 +205,7 @@ def skip_yearlike_figures(reading: Reading) -> None:
 
 
 def read_bare_bounds(reading: Reading) -> list[Condition]:
-    """ "Orders over 100", where the column goes unsaid, and "over 5 units", where it follows."""
+    """Reads "orders over 100", where the column goes unsaid, and "over 5 units", where it follows."""
     words, table, found = reading.words, reading.table, []
     for hit in words.scan(_BOUNDS):
         asked, terms = len(reading.questions), hit.terms()

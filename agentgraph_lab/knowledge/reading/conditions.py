@@ -91,7 +91,7 @@ def _is_flag(reading: Reading, term: Term) -> bool:
 
 
 def _is_rather_a_name(reading: Reading, term: Term) -> bool:
-    """ "Sales" is a department in "for Sales", and a quantity or the rows in "why did sales fall"."""
+    """The word is a department in "for Sales", but a quantity in "why did sales fall"."""
     if not (term.columns or term.rows):
         return False
     words, holders = reading.words, {name for name, _ in term.values}

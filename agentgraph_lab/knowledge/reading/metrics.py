@@ -20,8 +20,14 @@ from agentgraph_lab.knowledge.reading.operands import measure, operand_terms, ro
 from agentgraph_lab.knowledge.reading.words import Term, either, singular, use
 from agentgraph_lab.knowledge.schema import TimeAxis
 
-_ARITHMETIC = {"minus": exp.Sub, "-": exp.Sub, "plus": exp.Add, "+": exp.Add}
-_PRODUCTS = {"times": exp.Mul, "*": exp.Mul}
+_ARITHMETIC: dict[str, type[trees.Tree]] = {
+    "minus": exp.Sub,
+    "-": exp.Sub,
+    "plus": exp.Add,
+    "+": exp.Add,
+    "times": exp.Mul,
+    "*": exp.Mul,
+}
 
 
 @dataclass
@@ -61,7 +67,7 @@ def take_metric(
         phrase.states = [c for c in conditions if c.state and not _is_filter(reading, c)]
         if not phrase.operands and not phrase.states:
             # "Why did purchases fall?", where 'purchase' is a kind of event.
-            phrase.states = [c for c in conditions if c.terms[0].rows][:1]
+            phrase.states = [c for c in conditions if all(t.rows for t in c.terms)][:1]
     conditions[:] = [c for c in conditions if c not in phrase.states]
     return phrase
 
@@ -119,6 +125,7 @@ def build_metric(reading: Reading, phrase: MetricPhrase, axis: TimeAxis | None) 
     if defined := next((term for term in nouns if term.meaning), None):
         assert defined.meaning is not None
         return Metric(defined.meaning, labels.aggregate_in_words(defined.meaning, reading.table))
+    top: Metric | None
     if phrase.states:
         top = _of_states(reading, phrase, quantities, nouns)
     elif phrase.per:
@@ -168,7 +175,7 @@ def _arithmetic(
     reading: Reading, aggregate: Aggregate | None, left: Term, right: Term
 ) -> Metric | None:
     between = reading.words.between(left, right)
-    operation = {**_ARITHMETIC, **_PRODUCTS}.get(" ".join(term.key for term in between))
+    operation = _ARITHMETIC.get(" ".join(term.key for term in between))
     if operation is None:
         return None
     use(*between)
@@ -208,7 +215,7 @@ def _of_states(
 
 
 def _rate(reading: Reading, phrase: MetricPhrase, quantities: list[Term]) -> Metric | None:
-    """ "Conversion rate", from a column of conversions and one of visits."""
+    """Reads "conversion rate", from a column of conversions and one of visits."""
     if not quantities:
         return None
     table, term = reading.table, quantities[0]

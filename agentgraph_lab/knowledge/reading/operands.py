@@ -53,8 +53,10 @@ def measure(
         noun = next((n for n in nouns if reading.words.after(n) is term), None)
         if kind == "average" and noun and names.adds_up(column.name):
             # "Average order value" is per order, though an order may have several rows.
-            tree = trees.divided(exp.Sum(this=value), rows_of(reading, noun, distinct=False).tree)
-            return Metric(tree, f"{column.name} per {singular(noun.text)}")
+            events = rows_of(reading, noun, distinct=False).tree
+            if term.guessed or events != trees.count():
+                tree = trees.divided(exp.Sum(this=value), events)
+                return Metric(tree, f"{column.name} per {singular(noun.text)}")
         return aggregated(
             aggregate, value, column.name, names.adds_up(column.name) or kind == "count"
         )

@@ -15,7 +15,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.dates import Clock
+from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.periods import When, read_periods
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.words import split

@@ -18,10 +18,10 @@ from agentgraph_lab.knowledge.reading.conditions import (
     read_weekdays,
 )
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.dates import Clock
 from agentgraph_lab.knowledge.reading.dimensions import read_dimensions
 from agentgraph_lab.knowledge.reading.intent import asks_about_change, skip_ranking
 from agentgraph_lab.knowledge.reading.metrics import MetricPhrase, take_metric
+from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.periods import Periods, read_periods
 from agentgraph_lab.knowledge.reading.plans import take_plan
 from agentgraph_lab.knowledge.reading.spans import Span

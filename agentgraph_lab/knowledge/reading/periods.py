@@ -6,7 +6,8 @@ from itertools import pairwise
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.dates import Clock, Phrase, Resolve, find_phrases, shifted
+from agentgraph_lab.knowledge.reading.dates import Phrase, find_phrases
+from agentgraph_lab.knowledge.reading.moments import Clock, Resolve, shifted
 from agentgraph_lab.knowledge.reading.spans import Span, is_finer
 from agentgraph_lab.knowledge.reading.words import Term, Words, joined, use
 
@@ -46,7 +47,8 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
     phrases = _with_days(words, find_phrases(words))
     words.take(_THE_USUAL)
     phrases, start = _with_ranges(reading, phrases, clock, may_compare=cycle is None)
-    periods, baselines = [], []
+    periods: list[When] = []
+    baselines: list[When] = []
     for phrase in phrases:
         marker = words.before(phrase.terms[0], _SKIPPED)
         compared = marker.key in english.VERSUS and (

@@ -21,6 +21,7 @@ from agentgraph_lab.knowledge.reading.metrics import build_metric
 from agentgraph_lab.knowledge.reading.parsing import Parsed, ask_about_leftovers, parse
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.unknowns import metric_options
+from agentgraph_lab.knowledge.reading.words import Term
 from agentgraph_lab.knowledge.schema import Table, TimeAxis
 from agentgraph_lab.sources.render import to_sql
 
@@ -46,6 +47,9 @@ def settle_metric(
         )
         if not phrase.has_subject and (followed := _follow(reading, parsed, earlier)):
             return followed
+        if phrase.per and not phrase.has_subject and isinstance(earlier.tree.this, exp.Column):
+            name = earlier.tree.this.name
+            phrase = replace(phrase, operands=[Term(name, name, "word", columns=(name,))])
         if phrase.aggregate is None and not all(term.rows for term in phrase.operands):
             phrase = replace(phrase, aggregate=unusual_aggregate(earlier.tree))
     metric = build_metric(reading, phrase, parsed.axis)
@@ -96,7 +100,7 @@ def named_metric(reading: Reading, text: str, axis: TimeAxis | None) -> Metric |
 
 
 def _follow(reading: Reading, parsed: Parsed, earlier: Metric) -> Metric | None:
-    """ "And the median?" and "as a share?" apply to what was measured before."""
+    """Applies "and the median?" or "as a share?" to what was measured before."""
     phrase, tree = parsed.metric, earlier.tree
     if phrase.rate and isinstance(tree, exp.Filter):
         share = exp.Avg(this=trees.when(tree.expression.this, trees.literal(1), trees.literal(0)))

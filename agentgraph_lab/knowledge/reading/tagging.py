@@ -46,6 +46,9 @@ def tagged(reading: Reading, text: str) -> Reading:
         length, term = _longest_name(words[place : place + _LONGEST_NAME], table, values)
         terms.append(term)
         place += length
+    for hit in terms.scan("(?<!based )on (?:- )?time"):
+        first, *_, last = map(terms.index, hit.terms())
+        terms[first : last + 1] = [joined(hit.terms())]
     result = replace(reading, words=terms)
     for term in terms:
         if term.key == "late" and terms.after(term, ("-",)).key in english.MONTH_NUMBERS:
@@ -53,7 +56,15 @@ def tagged(reading: Reading, text: str) -> Reading:
         _settle_ordinary_word(terms, term, shouting=text.isupper())
         if term.unknown:
             _tag_loosely(result, term, values)
+        elif terms.after(term).key == "rate" and _is_level(term, table):
+            # "Delay rate" is the share of delayed rows, and only the user can say which those are.
+            term.named, term.columns = False, ()
     return replace(reading, words=_join_unknown(terms))
+
+
+def _is_level(term: Term, table: Table) -> bool:
+    levels = [n for n in term.columns if not names.adds_up(n) and "rate" not in names.stems(n)]
+    return any(names.is_quantity(table.columns[name]) for name in levels)
 
 
 def _index(reading: Reading, words: Words) -> Values:
@@ -175,7 +186,8 @@ def _settle_ordinary_word(words: Words, term: Term, shouting: bool) -> None:
     labelled = bool(columns.intersection(before.columns)) and not is_plural(before.key)
     introduced = words.before(term).key in {"for", "only", "among"} | english.EXCLUSIONS
     if term.kind != "word":
-        is_value = False
+        # A code such as 02139, which cannot be a figure or a year.
+        is_value = term.key.startswith("0") and term.key.isdecimal() and len(term.key) > 2
     elif term.key in english.CALENDAR or not term.key.isalpha():
         other_dates = any(t is not term and t.key in english.MONTH_NUMBERS for t in words)
         code = same_case and term.text.isupper() and term.key.isalpha() and not shouting
@@ -237,7 +249,7 @@ def _is_form_of(word: str, value: str) -> bool:
 
 
 def _join_unknown(words: Words) -> Words:
-    """Neighbouring unknown words are one name, unless the last is a noun that the others qualify."""
+    """Neighbouring unknown words are one name, unless the last is a noun that they qualify."""
     result = Words()
     for term in words:
         last = result[-1] if result else None

@@ -10,7 +10,7 @@ from agentgraph_lab.chain import Sentence, say
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.reading.context import Reading, chosen
 from agentgraph_lab.knowledge.reading.coverage import extent, like_for_like
-from agentgraph_lab.knowledge.reading.dates import Clock
+from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.params import period_from_text
 from agentgraph_lab.knowledge.reading.periods import Periods, When
 from agentgraph_lab.knowledge.reading.spans import DAY, STEPS, Span, day_label, floor, is_finer
@@ -92,9 +92,10 @@ class Timeframe:
         typed = None if reply in spans else period_from_text(self.reading, reply, clock)
         if typed is None and (place := chosen(reply, list(spans))) is not None:
             return list(spans.values())[place]
-        if typed and isinstance(second := attempt(typed), Span):
-            return second
-        self.reading.ask(key, second if typed else result, list(spans), "unanswerable")
+        result = attempt(typed) if typed else result
+        if isinstance(result, Span):
+            return result
+        self.reading.ask(key, result, list(spans), "unanswerable")
         return None
 
     def _fault(self, span: Span) -> Sentence | None:

@@ -7,6 +7,7 @@ from typing import Any, cast
 import sqlglot
 from rapidfuzz import fuzz, process, utils
 from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.schema import Table
@@ -122,11 +123,11 @@ def trusted(sql: str) -> Tree:
 def parse(sql: str, table: Table, what: str) -> Tree:
     """One expression on the table's own columns, which get their exact spelling."""
     try:
-        statements = [s for s in sqlglot.parse(sql, read="duckdb") if s is not None]
+        statements = [s for s in DuckDB().parse_into(exp.Condition, sql) if s is not None]
     # sqlglot's function builders also fail with plain errors on the wrong number of arguments.
     except (sqlglot.errors.SqlglotError, ValueError, LookupError, RecursionError):
-        raise InputError(f"{what} is not valid SQL: {sql!r}.") from None
-    tree = cast(Tree, statements[0].unalias()) if len(statements) == 1 else None
+        raise InputError(f"{what} is not valid SQL for one expression: {sql!r}.") from None
+    tree = cast(Tree, statements[0]) if len(statements) == 1 else None
     refused = (exp.Query, exp.Table, exp.Window, exp.Placeholder, exp.Parameter, exp.Columns)
     if not isinstance(tree, exp.Condition | exp.Filter | exp.WithinGroup) or tree.find(*refused):
         raise InputError(f"{what} must be one SQL expression, with no subquery: {sql!r}.")

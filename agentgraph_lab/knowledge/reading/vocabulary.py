@@ -28,8 +28,8 @@ CALENDAR = (
         """second seconds minute minutes hour hours day days week weeks month months quarter
         quarters half year years today yesterday last past previous prior preceding latest current
         ago earlier before after since until till through thru same yoy mom wow qoq ytd mtd qtd
-        early mid latter start beginning middle end final next weekday weekdays weekend weekends pm noon
-        midnight starting commencing recent"""
+        early mid latter start beginning middle end final next weekday weekdays weekend weekends
+        pm starting commencing recent"""
     )
     | {*MONTH_NUMBERS, *WEEKDAYS, *COUNTS, *ORDINALS}
     | {f"{day}s" for day in WEEKDAYS}
@@ -101,7 +101,7 @@ FILLER = (
         has have had having get gets got gotten getting go goes went gone come came and or but of
         by so such it this that these those there here we us i me you they them your can could
         would should will may might must please tell show help find figure out look looks looked
-        looking understand know want need like see saw seen seeing seem seems seemed wonder
+        looking understand want need like see saw seen seeing seem seems seemed wonder
         wondering about as if then also too very really much lot lots bit little suddenly sudden
         sharply sharp steep steeply big huge large massive major main mainly most mostly biggest
         largest slight slightly significant significantly dramatic dramatically drastically
@@ -159,7 +159,7 @@ AMOUNTS = among(
 STATES = among(
     """late overdue open active inactive new lost won paid unpaid fraud fraudulent churn refund
     return error failure defect complaint bounce success successful faulty defective urgent timeout
-    delay chargeback dispute breach"""
+    ontime delay chargeback dispute breach"""
 )
 NON_ADDITIVE = among(
     """delay latency price rate ratio score duration time age temperature temp speed rating percent

@@ -193,8 +193,8 @@ def plural(word: str) -> str:
 def root(word: str) -> str:
     """The same for "cancelled", "canceled" and "cancellations"."""
     word = re.sub("rsion$", "rt", re.sub("olution$", "olv", singular(word)))
-    word = re.sub(r"(?<=...)(ation|ated|ate|ion|ment|ure|ing|ed|ful|al|y|e)$", "", word)
-    return re.sub(r"(.)\1$", r"\1", word)
+    word = re.sub(r"(?<=...)(ation|ated|ate|ion|ment|ure|ing|ed|ful|al|e)$", "", word)
+    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)[iy]$", "", word))
 
 
 def is_state(word: str) -> bool:

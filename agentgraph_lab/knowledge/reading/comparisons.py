@@ -139,7 +139,7 @@ def _equal(reading: Reading, term: Term) -> Condition | None:
     sign = _after(
         reading, term, r"(?P<no>!=|<>|is not|not in)|==?|equals|equal to|is|:|#|in(?= \()"
     )
-    written = sign is not None and sign[0] not in ("is", "is not", "#")
+    written = sign is not None and sign[0] not in ("is", "is not", "#", ":")
     first = words.after(sign.terms()[-1] if sign else term, ("(",))
     columns = [reading.table.columns[name] for name in term.columns]
     labels = any(not names.is_quantity(c) and c.role not in ("time", "text") for c in columns)
@@ -205,7 +205,7 @@ def skip_yearlike_figures(reading: Reading) -> None:
 
 
 def read_bare_bounds(reading: Reading) -> list[Condition]:
-    """Reads "orders over 100", where the column goes unsaid, and "over 5 units", where it follows."""
+    """Reads "orders over 100", which names no column, and "over 5 units"."""
     words, table, found = reading.words, reading.table, []
     for hit in words.scan(_BOUNDS):
         asked, terms = len(reading.questions), hit.terms()

@@ -74,7 +74,7 @@ def _fit(words: tuple[str, ...], name: str) -> Fit:
         return Fit.PLURAL
     fit = _fit_by_parts([word for word in words if word != "of"], parts(name))
     ordinary = any(english.is_known(word) for word in words) or is_state(phrase)
-    if not fit and not ordinary and is_misspelling(phrase, whole):
+    if not fit and not ordinary and len(words) == 1 and is_misspelling(phrase, whole):
         return Fit.SPELLING
     return fit
 

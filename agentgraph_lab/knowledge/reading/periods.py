@@ -11,7 +11,7 @@ from agentgraph_lab.knowledge.reading.moments import Clock, Resolve, shifted
 from agentgraph_lab.knowledge.reading.spans import Span, is_finer
 from agentgraph_lab.knowledge.reading.words import Term, Words, joined, use
 
-_SKIPPED = english.ARTICLES | english.among("in on at to with it was did were during for of")
+_SKIPPED = english.ARTICLES | english.among("in on at to with it was did were during for of .")
 _UNIT = "(?:day|week|month|quarter|year)"
 _YEAR_ON_YEAR = (
     rf"(?P<short>yoy|mom|wow|qoq)|(?P<unit>{_UNIT}) (?:- )?(?:on|over|to) (?:- )?{_UNIT}"
@@ -63,7 +63,7 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
         is_baseline = compared or origin or looks_back or phrase is start
         when = _open_ended(words, phrase)
         (baselines if is_baseline else periods).append(when)
-    if len(periods) == 2 and not baselines and words.take("compare|comparing"):
+    if len(periods) == 2 and not baselines and words.has(("compare", "comparing")):
         baselines.append(periods.pop())
     unit = None
     if cycle:

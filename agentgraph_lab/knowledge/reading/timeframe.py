@@ -122,7 +122,8 @@ class Timeframe:
             start = period.start - period.length * _POOLED
             first = floor(self.clock.data.start, period.unit)
             return Span(max(start, first) if first < period.start else start, period.start)
-        return period.earlier(period.length)
+        weekend = period.start.weekday() == 5 and period.end - period.start == 2 * DAY
+        return period.earlier(STEPS["week"] if weekend else period.length)
 
     def _natural_unit(self) -> str:
         """The coarsest unit, up to a month, of which the data holds enough to compare."""

@@ -126,7 +126,7 @@ def parse(sql: str, table: Table, what: str) -> Tree:
         statements = [s for s in DuckDB().parse_into(exp.Condition, sql) if s is not None]
     # sqlglot's function builders also fail with plain errors on the wrong number of arguments.
     except (sqlglot.errors.SqlglotError, ValueError, LookupError, RecursionError):
-        raise InputError(f"{what} is not valid SQL for one expression: {sql!r}.") from None
+        raise InputError(f"{what} is not valid SQL, or not one SQL expression: {sql!r}.") from None
     tree = cast(Tree, statements[0]) if len(statements) == 1 else None
     refused = (exp.Query, exp.Table, exp.Window, exp.Placeholder, exp.Parameter, exp.Columns)
     if not isinstance(tree, exp.Condition | exp.Filter | exp.WithinGroup) or tree.find(*refused):

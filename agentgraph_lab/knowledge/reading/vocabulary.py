@@ -76,7 +76,7 @@ PLANS = among(
 )
 SHORT_OF = among("miss missed misses missing below under short behind shortfall lag lagged trail")
 AHEAD_OF = among("beat beats beating above over exceed exceeds exceeded exceeding ahead overshoot")
-VERSUS = among("vs versus against compared compare comparing comparison relative than")
+VERSUS = among("vs versus against compared compare comparing comparison relative respect than")
 EXCLUSIONS = among(
     "excluding exclude excl except without not non outside ignoring ignore besides omitting"
 )
@@ -115,7 +115,7 @@ FILLER = (
         segment segments actual actuals trend performance perform performed experience experienced
         observed noticed think know curious sure whole entire placed occur occurred recorded
         received sold sell spent utc id im ive weve didnt dont doesnt isnt wasnt arent werent
-        using use based"""
+        using use based way far quite pretty somewhat considerably respect regarding"""
     )
 )
 KNOWN = (
@@ -195,7 +195,7 @@ ABBREVIATIONS = {
 }
 # For each group, a column with an earlier name is preferred.
 SYNONYMS = (
-    listed("revenue sale turnover income gmv takings"),
+    listed("revenue sale turnover income gmv takings money"),
     listed("quantity unit"),
     listed("cost spend spending expense"),
     listed("customer client buyer user"),

@@ -22,9 +22,8 @@ logger = logging.getLogger(__name__)
 
 # Once the widget's model is gone, JupyterLab shows an error in its place. The twin says it all.
 HIDE_LOST_WIDGET = (
-    "<style>.jp-OutputArea:has(.agl-twin) > .jp-OutputArea-child"
-    ':has(> [data-mime-type="application/vnd.jupyter.widget-view+json"]):not(:has(.agl-live))'
-    ":has(+ * .agl-twin){display:none}</style>"
+    "<style>.jp-OutputArea-child:has(+ * .agl-twin):has(> .lm-Panel.jp-OutputArea-output)"
+    ":not(:has(.jp-OutputArea-output > *)){display:none}</style>"
 )
 
 # By cell id: the request that last ran the cell, and the views that it made.

@@ -68,16 +68,7 @@ def lay_out(steps: list[StepData]) -> ChainLayout:
     columns: dict[str, int] = {}
     for step, above in parents.items():
         columns[step] = max((columns[parent] + 1 for parent in above), default=0)
-    reach = dict(columns)
-    for step, above in reversed(parents.items()):
-        for parent in above:
-            reach[parent] = max(reach[parent], reach[step])
-    rows: dict[str, int] = {}
-    for step in sorted(parents, key=lambda step: (columns[step], -reach[step])):
-        wanted = min((rows[parent] for parent in parents[step]), key=abs, default=0)
-        taken = {row for other, row in rows.items() if columns[other] == columns[step]}
-        nearby = (wanted + side * away for away in count() for side in (1, -1))
-        rows[step] = next(row for row in nearby if row not in taken)
+    rows = _rows(parents, columns)
     top = min(rows.values(), default=0)
     boxes = {
         step["id"]: Box(
@@ -93,6 +84,26 @@ def lay_out(steps: list[StepData]) -> ChainLayout:
         max((box.x for box in boxes.values()), default=0) + NODE_WIDTH // 2 + MARGIN,
         max((box.y for box in boxes.values()), default=0) + NODE_HEIGHT // 2 + MARGIN,
     )
+
+
+def _rows(parents: dict[str, list[str]], columns: dict[str, int]) -> dict[str, int]:
+    """Each step as near as it can be to the row of the parent just before it."""
+    ahead, last_child = dict.fromkeys(parents, 0), dict(columns)
+    for step, above in reversed(parents.items()):
+        for parent in above:
+            ahead[parent] = max(ahead[parent], ahead[step] + 1)
+            last_child[parent] = max(last_child[parent], columns[step])
+    rows: dict[str, int] = {}
+    taken: set[tuple[int, int]] = set()
+    for step in sorted(parents, key=lambda step: (columns[step], -ahead[step])):
+        column = columns[step]
+        beside = [rows[parent] for parent in parents[step] if columns[parent] == column - 1]
+        wanted = min(beside, key=abs, default=0)
+        nearby = (wanted + side * away for away in count() for side in (1, -1))
+        rows[step] = next(row for row in nearby if (column, row) not in taken)
+        # A link to a far child runs along this row, so no step may stand in its way.
+        taken |= {(lane, rows[step]) for lane in (column, *range(column, last_child[step]))}
+    return rows
 
 
 def _nearest_parents(steps: list[StepData]) -> dict[str, list[str]]:

@@ -50,7 +50,8 @@ class ChartFigure(Figure):
 
 def chart_figure(chart: ChartData) -> Figure:
     rows = 0 if chart["kind"] == "series" else len(chart["values"])
-    figure = ChartFigure((4.9, max(1.95, 0.35 + 0.23 * rows)), layout="constrained")
+    least = 1 if chart["kind"] == "bars" else 1.85
+    figure = ChartFigure((4.9, max(least, 0.45 + 0.22 * rows)), layout="constrained")
     figure.patch.set_alpha(0)
     title = "\n".join(wrapped(chart["title"], 58, 2))
     figure.suptitle(title, x=0.01, ha="left", **_font(9.5, weight="bold"))
@@ -117,7 +118,7 @@ def _distinct(values: list[float | None], style: Style) -> list[str]:
 
 def _rows(axes: Axes, labels: list[str], ends: list[float], texts: list[str]) -> None:
     """Name each horizontal bar on the left, and give its value where it ends on the right."""
-    lines = 2 if len(labels) <= 5 else 1
+    lines = 2 if len(labels) <= 4 else 1
     names = ["\n".join(wrapped(label, 30, lines)) for label in labels]
     axes.set_yticks(range(len(names)), names, **_font())
     axes.set_ylim(len(names) - 0.45, -0.55)

@@ -58,7 +58,7 @@ def headline(snapshot: Snapshot) -> str:
     status = snapshot["status"]
     state = (snapshot["outcome"] or "answered") if status == "done" else status
     tables = ", ".join(source["table"] for source in snapshot["sources"])
-    reading = snapshot["reading"] or f"Reading the question against {tables}"
+    reading = snapshot["reading"] or f"A question about {tables}"
     return (
         f'<div class="agl-headline"><b class="agl-badge agl-{state}">{BADGES[state]}</b> '
         f'<span class="agl-reading">{escape(reading)}</span></div>'

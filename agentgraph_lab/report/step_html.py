@@ -55,7 +55,9 @@ def reasoning(step: StepData, anchor: str) -> str:
         ]
         if decision := step["decision"]:
             marks.append(f"→ <b>{escape(DECISIONS.get(decision, decision))}</b>")
-        chips = " ".join(f'<span class="agl-chip">{mark}</span>' for mark in marks)
+        # The dots part the chips where there is no stylesheet.
+        dot = '<span class="agl-dot"> · </span>'
+        chips = dot.join(f'<span class="agl-chip">{mark}</span>' for mark in marks)
         parts.append(f'<p class="agl-judgement">{chips}</p>')
     return "".join(parts)
 

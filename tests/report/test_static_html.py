@@ -88,6 +88,13 @@ def test_the_longest_line_is_straight_and_implied_links_are_left_out():
     assert (layout.width, layout.height) == (622, 182)
 
 
+def test_no_step_stands_on_a_long_link():
+    steps = [step(1), step(2, [1]), step(3, [1]), step(4, [3]), step(5, [3]), step(6, [3])]
+    boxes = lay_out([*steps, step(7, [2, 4])]).boxes
+    assert len({boxes[name].y for name in ("s1", "s3", "s4", "s7")}) == 1
+    assert boxes["s2"].y not in [boxes[name].y for name in ("s4", "s5", "s6")]
+
+
 def test_the_chain_tells_a_status_in_words():
     assert "– s7 dead end" in ElementTree.fromstring(chain_svg(snapshot())).itertext()
 

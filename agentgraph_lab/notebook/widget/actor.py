@@ -1,9 +1,9 @@
 """Buttons act on a short-lived thread, one at a time, so that the kernel can still hear Stop."""
 
 import logging
-import time
 from collections.abc import Callable
 from threading import Lock, Thread
+from time import monotonic, sleep
 
 from ipywidgets import Button
 
@@ -59,14 +59,14 @@ class Actor:
             _spawn(lambda: self._work(action, problem))
 
     def _work(self, action: Callable[[], object], problem: parts.Problem) -> None:
-        earliest_end = time.monotonic() + DOUBLE_CLICK_SECONDS
+        earliest_end = monotonic() + DOUBLE_CLICK_SECONDS
         try:
             self.working = True
             self._changed()
             _attempt(action, problem)
             self.working = False
             self._changed()
-            time.sleep(max(0, earliest_end - time.monotonic()))
+            sleep(max(0, earliest_end - monotonic()))
         finally:
             self._turn.release()
             self._changed()

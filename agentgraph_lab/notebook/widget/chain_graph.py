@@ -24,7 +24,7 @@ from agentgraph_lab.report.labels import FONT
 from agentgraph_lab.report.snapshot import StepData
 
 # In a narrow cell the graph shrinks by these steps, and beyond the last it scrolls.
-SCALES = (1, 0.96, 0.92, 0.88, 0.84, 0.8, 0.76)
+SCALES = (1, 0.96, 0.92, 0.88, 0.84, 0.8, 0.76, 0.72)
 NODE = {
     "shape": "round-rectangle",
     "width": NODE_WIDTH,
@@ -92,6 +92,7 @@ class ChainGraph:
 
     def show(self, steps: list[StepData], selected: str | None) -> None:
         layout = lay_out(steps)
+        parts.set_visible(self.widget, bool(steps))
         self._sizing.value = self._size_rules(layout)
         for step_id, box in layout.boxes.items():
             state = {

@@ -21,15 +21,16 @@ class Notice:
         if status == "running" or self._built_for == (status, pending):
             return
         self._built_for = (status, pending)
+        if status == "done":
+            parts.refill(self.widget)
+            return
         problem, investigation = parts.Problem(), self._actor.investigation
         if pending:
             content = self._waiting(pending, problem)
-        elif status in ("stopped", "failed"):
+        else:
             resume = self._actor.button("Resume", investigation.resume, problem, "primary")
             content = [parts.row([resume, _text("Finished steps are kept, and do not run again.")])]
-        else:
-            content = []
-        parts.refill(self.widget, [*content, problem.widget] if content else [])
+        parts.refill(self.widget, [*content, problem.widget])
 
     def _waiting(self, pending: PendingData, problem: parts.Problem) -> list[Widget]:
         actor, investigation = self._actor, self._actor.investigation

@@ -49,7 +49,7 @@ class StepPanel:
         parts.set_visible(self.widget, bool(steps))
         self._fill_picker(steps, step and selected)
         self._facts.value = step_html.step_facts(step) if step else INVITATION
-        self._reasoning.value = parts.linked(step_html.reasoning(step, "agl")) if step else ""
+        self._reasoning.value = _reasoning(step) if step else ""
         self._rebuild(step, form)
         self._result.value = _result(step, not self._form.children) if step else ""
 
@@ -128,11 +128,16 @@ class StepPanel:
         return buttons
 
 
+def _reasoning(step: StepData) -> str:
+    drawing = chart_picture(step["chart"]) if step["chart"] else ""
+    return parts.linked(_side_by_side(reasoning=step_html.reasoning(step, "agl"), drawing=drawing))
+
+
 def _result(step: StepData, with_query: bool) -> str:
-    panes = {
-        "work": step_html.work(step) if with_query else "",
-        "rows": result_table(step["preview"]) if step["preview"] else "",
-        "drawing": chart_picture(step["chart"]) if step["chart"] else "",
-    }
+    rows = result_table(step["preview"]) if step["preview"] else ""
+    return _side_by_side(work=step_html.work(step) if with_query else "", rows=rows)
+
+
+def _side_by_side(**panes: str) -> str:
     shown = "".join(f'<div class="agl-{name}">{pane}</div>' for name, pane in panes.items() if pane)
     return f'<div class="agl-panes">{shown}</div>' if shown else ""

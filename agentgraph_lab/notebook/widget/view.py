@@ -53,7 +53,9 @@ class LiveView:
         self._headline, self._interrupt = parts.html("grow"), parts.html(value=INTERRUPT)
         self._stop = parts.button("Stop", lambda: self._actor.stop(self._problem))
         self._correct = parts.button(
-            "Correct", self._open_reading, tooltip="Change the metric, periods or filter"
+            "Correct the reading",
+            self._open_reading,
+            tooltip="Change the metric, periods or filter",
         )
         self._reading, self._answer = parts.column([], "correction"), parts.html("findings")
         self._notice, self._progress = Notice(self._actor), parts.html()
@@ -66,7 +68,8 @@ class LiveView:
             self._footer_problem,
             tooltip="Insert your replies and edits as code, so that Run All repeats them anywhere",
         )
-        hide_twin = f".agl-twin-{token}{{display:none}}"
+        # For other front ends. In JupyterLab the stylesheet hides only the output next to this one.
+        hide_twin = f".agl-twin-{token}:not(.jp-OutputArea *){{display:none}}"
         self._root = parts.column(
             [
                 parts.html("style", value=f"<style>{_stylesheet()}{hide_twin}</style>"),

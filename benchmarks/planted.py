@@ -72,10 +72,7 @@ def score(
         if is_segment and (rows_of(table, first["subject"]) & current).equals(hit):
             right += 1
         elif verbose:
-            print(
-                f"  {trial}: month {month}, {segment}, {hit.sum() / current.sum():.0%}, but {list(found['label'])}",
-                flush=True,
-            )
+            print(f"  {trial}: month {month}, {segment}, but {list(found['label'])}", flush=True)
     return f"first in {right} of {trials}"
 
 

@@ -46,7 +46,5 @@ if __name__ == "__main__":
             any_cause += bool(len(others))
             if options.verbose and len(others):
                 print(f"  {trial}: {question} {list(found['label'])}", flush=True)
-        print(
-            f"{name}: a segment named in {segments} of {options.trials}, any cause but the calendar in {any_cause}",
-            flush=True,
-        )
+        counts = f"a segment in {segments}, any cause but the calendar in {any_cause}"
+        print(f"{name}: of {options.trials} trials, {counts}", flush=True)

@@ -10,7 +10,7 @@ from langsmith import tracing_context
 
 from agentgraph_lab.agents import coordinator, evaluator, executor, gate, planner, reporter
 from agentgraph_lab.agents.run import Run
-from agentgraph_lab.errors import Cancelled
+from agentgraph_lab.errors import Cancelled, InputError
 
 # Each agent says what it came to; its routes say where that leads.
 AGENTS: dict[str, tuple[Callable[[Run], str], dict[str, str]]] = {
@@ -51,7 +51,7 @@ def compiled() -> Any:
     graph.add_edge(START, "coordinator")
     for name, (agent, routes) in AGENTS.items():
         graph.add_node(name, _node(agent))
-        graph.add_conditional_edges(name, lambda state: state["route"], {**routes})
+        graph.add_conditional_edges(name, lambda state: state["route"], dict(routes.items()))
     return graph.compile()
 
 
@@ -65,6 +65,10 @@ def advance(run: Run) -> None:
             state = compiled().invoke({"route": ""}, config, context=run)
         if "__interrupt__" in state:
             run.now.status = "waiting"
+    except InputError as error:
+        # LangGraph notes which of its tasks raised, which tells a user nothing.
+        error.__notes__ = []
+        raise
     except (Cancelled, KeyboardInterrupt):
         run.cancel.set()
         reporter.report_stopped(run)

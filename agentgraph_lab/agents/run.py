@@ -5,7 +5,7 @@ It stays outside LangGraph's state, which is checkpointed and cannot hold DataFr
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, Literal
@@ -50,6 +50,7 @@ class Progress:
     doubt: tuple[Question, Step | None] | None = None
     wait: Wait | None = None
     notes: list[Sentence] = field(default_factory=list)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
     status: Status = "running"
     outcome: Outcome | None = None
     findings: list[Finding] = field(default_factory=list)
@@ -102,7 +103,9 @@ class Run:
 
     def context(self, step: Step) -> Context:
         assert self.now.goal is not None
-        return Context(self.now.goal, self.schema, step, self.now.chain.ancestors(step))
+        return Context(
+            self.now.goal, self.schema, step, self.now.chain.ancestors(step), self.now.memo
+        )
 
     def evidence(self) -> dict[str, pd.DataFrame]:
         """Results by the names that a query can use. This run's own hide inherited ones."""

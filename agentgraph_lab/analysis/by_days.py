@@ -4,11 +4,14 @@ A segment is tested against the rest with the larger of two errors: the one from
 and the one from how much the comparison swings between days.
 """
 
+from typing import Any
+
 import numpy as np
 
 from agentgraph_lab.analysis import gains
 from agentgraph_lab.analysis.cube import Cube
 from agentgraph_lab.analysis.day_noise import Days, best_window, robust_sd, spans_within
+from agentgraph_lab.analysis.like_days import shift_on_like_days
 from agentgraph_lab.analysis.moments import (
     ROWS,
     TOTAL,
@@ -17,6 +20,7 @@ from agentgraph_lab.analysis.moments import (
     Mask,
     divide,
     residual_squares,
+    sum_by,
 )
 from agentgraph_lab.analysis.yardstick import Verdict, Yardstick, log_p_of
 
@@ -24,9 +28,15 @@ MIN_ROWS = 5
 SHORTEST_EPISODE = 3
 # Each day of an episode must be this many standard deviations out.
 EPISODE_SD = 3.0
+# Stark: this part of the rows, and a total moved by this part or a rate by so many row deviations.
+STARK_SIZE, STARK_CHANGE, STARK_SD = 0.02, 0.3, 0.2
+# A dimension is volatile when its daily shares stray this far (Cramér's V) on a typical day.
+VOLATILE_SWING = 0.08
 
 
 class ByDays(Yardstick):
+    min_of_first_if_stark = Yardstick.min_of_first
+
     def __init__(self, cube: Cube) -> None:
         super().__init__(cube)
         design = self.design
@@ -49,16 +59,50 @@ class ByDays(Yardstick):
             return np.asarray(gains.rate_gain(inside, outside, self._noise))
         return np.asarray(gains.share_gain(inside[TOTAL], outside[TOTAL]) / self._noise)
 
+    def priority(self, inside: Floats, whole: Floats) -> Any:
+        return 1.0 if self.design.paired else gains.stature(inside, whole)
+
     def test(self, inside: Mask, outside: Mask) -> Verdict:
         own, rest = (
             self.cube.series(leaves)[:, self.days.observed] for leaves in (inside, outside)
         )
-        results = []
+        results, kept = [], 1.0
         if self._quantity is not None:
             results += self._test_share(own[self._quantity], rest[self._quantity])
-        if self._has_rate:
-            results += self._test_rate(own, rest)
-        return Verdict(min(min(results, default=0) + np.log(max(len(results) / 2, 1)), 0))
+        if self._has_rate and (rated := self._test_rate(own, rest)):
+            if not self.design.total and rated[0] <= rated[1]:
+                kept = rated[2]
+            results += rated[:2]
+        log_p = min(min(results, default=0) + np.log(max(len(results) / 2, 1)), 0)
+        return Verdict(log_p, self._is_stark(inside, outside), kept)
+
+    def volatile(self) -> set[int]:
+        cube, days, found = self.cube, self.days, set()
+        if self.design.paired or not days.enough:
+            return set()
+        usual_days = np.unique(days.side * 24 + days.season, return_inverse=True)[1]
+        for position, values in enumerate(cube.values):
+            places = cube.codes[position, cube.leaf] * len(cube.timeline) + cube.bucket
+            rows = sum_by(cube.cells[ROWS], places, len(values) * len(cube.timeline))
+            rows = rows.reshape(len(values), -1)[:, days.observed]
+            usual = sum_by(rows, usual_days, usual_days.max() + 1)[:, usual_days]
+            expected = usual / usual.sum(axis=0) * rows.sum(axis=0)
+            beyond_sampling = divide((rows - expected) ** 2, expected).sum(axis=0) - len(values) + 1
+            if np.median(beyond_sampling / rows.sum(axis=0)) > VOLATILE_SWING**2:
+                found.add(position)
+        return found
+
+    def _is_stark(self, inside: Mask, outside: Mask) -> bool:
+        """A sizeable segment whose own figure moved a lot, whatever the rest did to the total."""
+        own, rest = self.sums(inside), self.sums(outside)
+        if self.share(inside, inside | outside) < STARK_SIZE:
+            return False
+        gap = abs(self.movement(inside) - self.movement(outside))
+        if self.design.total:
+            return gap >= STARK_CHANGE / (2 - STARK_CHANGE)
+        both = (own + rest)[:, 0]
+        per_row = np.sqrt(divide(residual_squares(both) * both[ROWS], both[WEIGHT] ** 2))
+        return bool(gap >= STARK_SD * per_row)
 
     def test_share(self, inside: Mask, outside: Mask) -> Verdict:
         """Whether the segment's part of the weight changed."""
@@ -86,20 +130,21 @@ class ByDays(Yardstick):
         between = log_p_of(difference, variance, min(df, 2 * days.effective(whole) - 2))
         return [max(sampled, between), self._episode(daily, whole, noise, pooled)]
 
-    def _test_rate(self, own: Floats, rest: Floats) -> list[float]:
+    def _test_rate(self, own: Floats, rest: Floats) -> tuple[float, float, float] | None:
+        """The log p of a lasting shift and of an episode, and the shift's own part."""
         days = self.days
         inside, outside = (np.array([days.by_side(line) for line in part]) for part in (own, rest))
         fewest = inside[ROWS].min()
         if fewest < (MIN_ROWS if self._noise is None else 1) or outside[WEIGHT].min() <= 0:
-            return []
+            return None
         excess = float(gains.rate_excess(inside, outside))
         sampled = -np.inf
         if self._noise is None:
             sampled = log_p_of(excess, float(gains.rate_variance(inside, outside)), 2 * fewest - 2)
         if not days.enough:
-            return [sampled]
+            return sampled, 0.0, 1.0
         _, own_influence = days.ratio(own[TOTAL], own[WEIGHT], even=False)
-        rest_rates, rest_influence = days.ratio(rest[TOTAL], rest[WEIGHT], even=False)
+        _, rest_influence = days.ratio(rest[TOTAL], rest[WEIGHT], even=False)
         variance, df = days.variance(own_influence - rest_influence)
         # A day's shock cancels only as far as segment and rest lie on the same days.
         own_days, rest_days = (
@@ -116,7 +161,11 @@ class ByDays(Yardstick):
             noise = divide(spread * own[ROWS], own[WEIGHT] ** 2)
         level = abs(np.nan_to_num(gains.rates(inside)[0]))
         episode = self._episode(gap, own[WEIGHT], noise, level) if excess else 0.0
-        return [max(sampled, log_p_of(excess, variance, df)), episode]
+        whole = max(sampled, log_p_of(excess, variance, df))
+        alike = None if self.design.paired else shift_on_like_days(own, rest, days.side)
+        if alike is None:
+            return whole, episode, 1.0
+        return log_p_of(*alike), episode, float(np.clip(divide(alike[0], excess), 0, 1))
 
     def _episode(self, daily: Floats, weights: Floats, noise: Floats, level: float) -> float:
         """The log p of a run of days in which the segment stood apart on every single day.

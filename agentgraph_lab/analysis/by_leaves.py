@@ -122,7 +122,7 @@ class LeafRates(_ByLeaves):
         rate = divide(totals[0] + prior * overall, weights[0] + prior)
         self._raw = np.array([totals[1], rate * weights[1], weights[1]])
         # Drift does not average out as sampling does, so a huge leaf is worth less than its size.
-        self._terms = self._raw / (1 + self.DRIFT * self._raw[1] * self._binomial)
+        self._terms: Floats = self._raw / (1 + self.DRIFT * self._raw[1] * self._binomial)
         self._dispersion = 1.0
 
     def terms(self, remaining: Mask) -> Floats:
@@ -142,7 +142,7 @@ class LeafRates(_ByLeaves):
         return np.array([actual, usual, weight])
 
     def gain(self, inside: Floats, outside: Floats) -> Floats:
-        return self._fit(inside) / (1 if self._binomial else self._dispersion)
+        return np.asarray(self._fit(inside) / (1 if self._binomial else self._dispersion))
 
     def test(self, inside: Mask, outside: Mask) -> Verdict:
         own, rest = self._terms[:, inside].sum(1), self._terms[:, outside].sum(1)

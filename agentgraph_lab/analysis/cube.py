@@ -8,7 +8,17 @@ from math import comb, log, prod
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.analysis.moments import ROWS, Design, Floats, Ints, Mask, moments_of, sum_by
+from agentgraph_lab.analysis.moments import (
+    ROWS,
+    WEIGHT,
+    Design,
+    Floats,
+    Ints,
+    Mask,
+    divide,
+    moments_of,
+    sum_by,
+)
 from agentgraph_lab.analysis.timeline import Timeline
 
 # Stands for all the values of a dimension that were not short-listed.
@@ -54,6 +64,16 @@ class Cube:
         """The same leaves, less the cells of some buckets."""
         cube, kept = copy(self), ~np.isin(self.bucket, buckets)
         cube.cells, cube.bucket, cube.leaf = self.cells[:, kept], self.bucket[kept], self.leaf[kept]
+        return cube
+
+    def at_even_mix(self, position: int) -> "Cube":
+        """Reweighted so that a dimension's values hold the same shares in both periods."""
+        weights = sum_by(self.leaves()[WEIGHT], self.codes[position], len(self.values[position]))
+        shares = divide(weights, weights.sum(axis=1, keepdims=True))
+        factors = divide(shares.mean(axis=0), shares)
+        factor = factors[self.timeline.side[self.bucket], self.codes[position, self.leaf]]
+        cube = copy(self)
+        cube.cells = self.cells * factor ** np.array([0, 1, 1, 2, 2, 2])[:, None]
         return cube
 
     def leaves(self, weights: Floats | None = None) -> Floats:

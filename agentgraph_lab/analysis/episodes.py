@@ -146,7 +146,11 @@ def seat_of(cube: Cube, ordinary: Cube, allowed: Callable[[Path], bool]) -> Path
     options = []
     for positions, (groups, first) in cube.cuboids.items():
         held, size = sum_by(terms, groups, len(first))
-        fitting = (held >= SEAT_HOLDS) & (size <= held / 2) & cube.nameable(positions, first)
+        fitting = (
+            (held >= SEAT_HOLDS)
+            & (size <= np.minimum(held, 1) / 2)
+            & cube.nameable(positions, first)
+        )
         for group in np.flatnonzero(fitting):
             path = cube.path(positions, first[group])
             # Some weekday holds any single day, which says nothing.

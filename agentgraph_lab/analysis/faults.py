@@ -99,7 +99,7 @@ def _missing(timeline: Timeline, rows: Floats, paired: bool) -> Iterator[Fault]:
     # Gaps all over both periods are how this table is.
     habitual = all(empty[timeline.side == side].mean() > 0.1 for side in (0, 1))
     for at in [] if habitual else np.flatnonzero(empty):
-        yield Fault("missing_rows", at, 0, usual[at])
+        yield Fault("missing_rows", int(at), 0, usual[at])
 
 
 def _repeated(counts: pd.DataFrame) -> Iterator[Fault]:
@@ -116,7 +116,7 @@ def _repeated(counts: pd.DataFrame) -> Iterator[Fault]:
         chance = max(float(np.median(even[present])), 0.5) ** distinct
         doubled, proper = (even == 1) & swollen & (chance < 0.07), rows / 2
     for at in np.flatnonzero(doubled):
-        yield Fault("repeated_rows", at, rows[at], proper[at])
+        yield Fault("repeated_rows", int(at), rows[at], proper[at])
 
 
 def _nulls(timeline: Timeline, counts: pd.DataFrame) -> Iterator[Fault]:
@@ -135,7 +135,7 @@ def _nulls(timeline: Timeline, counts: pd.DataFrame) -> Iterator[Fault]:
         if high.any() and _replaced(rows, rows - nulls, high):
             for at in np.flatnonzero(high):
                 yield Fault(
-                    "null_values", at, shares[at], calm, str(name).removesuffix(NULLS_SUFFIX)
+                    "null_values", int(at), shares[at], calm, str(name).removesuffix(NULLS_SUFFIX)
                 )
 
 

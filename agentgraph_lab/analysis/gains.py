@@ -19,6 +19,9 @@ from agentgraph_lab.analysis.moments import (
     residual_squares,
 )
 
+# The share of the rows from which a segment is ranked by its gain alone.
+FULL_STATURE = 0.03
+
 
 def share_gain(inside: Floats, outside: Floats) -> Any:
     """The G statistic of a 2 × 2 table: segment and rest, in each period."""
@@ -60,7 +63,7 @@ def rate_variance(inside: Floats, outside: Floats, per_row: float | None = None)
 
 
 def rate_gain(inside: Floats, outside: Floats, per_row: float | None = None) -> Any:
-    difference = np.diff(rates(inside) - rates(outside), axis=0)[0]
+    difference = rate_excess(inside, outside)
     floor = (1e-9 * np.nan_to_num(rates(outside)[0])) ** 2 + 1e-300
     with np.errstate(invalid="ignore", over="ignore"):
         gain = difference**2 / np.maximum(rate_variance(inside, outside, per_row), floor)
@@ -74,6 +77,11 @@ def event_gain(inside: Floats, outside: Floats, design: Design) -> Any:
     if design.counted:
         return share_gain(inside[TOTAL], outside[TOTAL])
     return share_gain(inside[ROWS], outside[ROWS]) + rate_gain(inside, outside)
+
+
+def stature(inside: Floats, whole: Floats) -> Any:
+    """From 0 to 1, to rank by. Tiny segments come and go all the time, and do so very surely."""
+    return np.minimum(divide(inside[ROWS], whole[ROWS]).max(axis=0) / FULL_STATURE, 1)
 
 
 def screening_gain(inside: Floats, outside: Floats, design: Design) -> Any:

@@ -22,7 +22,7 @@ from agentgraph_lab.analysis.yardstick import log_p_of
 # A change in everything is named at this level, stricter than for a segment's corrected test.
 BROAD_ALPHA = 0.01
 # The least parts of the change that are worth naming.
-MIN_FAULT, MIN_CALENDAR, MIN_BROAD = 0.1, 0.25, 0.2
+MIN_FAULT, MIN_MIX, MIN_CALENDAR, MIN_BROAD = 0.1, 0.3, 0.25, 0.2
 
 Row = dict[str, Any]
 
@@ -76,8 +76,9 @@ class Ledger:
         if narrowed:
             left_out = self._unexplained() - self.unit * self._contribution(self.sums.sum(axis=2))
             self.rows.append({"part": "left_out", "cause": False, "contribution": left_out})
-        found = self._search(alpha, max_segments, bands, barred)
-        remaining = self._segments(found, alpha, bands)
+        mix = strongest_mix(self.yardstick, np.ones(self.cube.size, dtype=bool), alpha, bands)
+        found = self._search(mix, alpha, max_segments, bands, barred)
+        remaining = self._segments(found, mix, alpha, bands)
         self._remainder(remaining)
         return self._frame()
 
@@ -105,6 +106,7 @@ class Ledger:
 
     def _search(
         self,
+        mix: Mix | None,
         alpha: float,
         most: int,
         bands: Collection[str],
@@ -116,14 +118,22 @@ class Ledger:
         """
         cube = self.cube
         search = Search(self.yardstick, alpha, bands, barred)
+        if (
+            mix
+            and isinstance(self.yardstick, ByDays)
+            and divide(mix.effect, search.change) >= MIN_MIX
+        ):
+            # Against a rest whose mix has shifted, every steady segment would stand out.
+            cube = cube.at_even_mix(mix.path[0][0])
+            search = Search(yardstick_for(cube), alpha, bands, barred, search.change)
         singled = self._particular_days(cube.series(search.remaining))
         if singled is None:
             return search.run(most)
         at = np.flatnonzero(cube.observed())[singled.at]
         ordinary = cube.without(at)
         found = Search(yardstick_for(ordinary), alpha, bands, barred, search.change).run(most)
-        if most and (seat := seat_of(cube, ordinary, lambda path: search.allows(path, bands=0))):
-            found.insert(0, Found(seat, cube.mask(seat), "cause", np.nan, np.nan))
+        if most and (seat := seat_of(cube, ordinary, lambda path: search.allows(path, soft=0))):
+            found.append(Found(seat, cube.mask(seat), "cause", np.nan, np.nan))
             self.seat_days = cube.timeline.starts[at]
         return found
 
@@ -133,11 +143,11 @@ class Ledger:
         days = Days(self.cube.timeline, self.cube.observed())
         return particular_days(series, days, self.design, self.totals[WEIGHT])
 
-    def _segments(self, found: list[Found], alpha: float, bands: Collection[str]) -> Mask:
-        everything = np.ones(self.cube.size, dtype=bool)
-        mix = strongest_mix(self.yardstick, everything, alpha, bands)
-        causes = [f for f in found if f.standing == "cause" and not _opposes(f, mix, self.change)]
-        remaining = everything.copy()
+    def _segments(
+        self, found: list[Found], mix: Mix | None, alpha: float, bands: Collection[str]
+    ) -> Mask:
+        causes = [f for f in found if f.standing == "cause"]
+        remaining = np.ones(self.cube.size, dtype=bool)
         for cause in causes:
             leaves = self.cube.mask(cause.path) & remaining
             if not leaves.any():
@@ -150,7 +160,7 @@ class Ledger:
         if causes and remaining.any():
             mix = strongest_mix(self.yardstick, remaining, alpha, bands)
         if mix and remaining.any():
-            self._add_mix(mix, remaining, least=0.5 if causes else 0.3)
+            self._add_mix(mix, remaining, least=2 * MIN_MIX if causes else MIN_MIX)
         for other in (f for f in found if all(f is not cause for cause in causes)):
             part = "exception" if other.standing == "exception" else "minor"
             self.rows.append(self._segment_row(other, other.leaves, part))
@@ -192,7 +202,7 @@ class Ledger:
 
     def _remainder(self, remaining: Mask) -> None:
         cube, design = self.cube, self.design
-        series = cube.series(remaining) * self.filling[cube.timeline.side]
+        series = cube.series(remaining)
         observed = cube.observed()
         singled = self._particular_days(series) if remaining.any() else None
         effect = singled.contribution * self.unit if singled else 0
@@ -213,7 +223,7 @@ class Ledger:
             )
             observed[at] = False
         ordinary = Days(cube.timeline, observed)
-        sums = cube.timeline.sides(series * observed)
+        sums = cube.timeline.sides(series * observed) * self.filling
         by_days = isinstance(self.yardstick, ByDays)
         change, variance, df = ordinary.change(series, design)
         log_p = (
@@ -244,7 +254,7 @@ class Ledger:
     def _calendar(self, series: Floats, days: Days, error: float) -> None:
         """What the baseline's ordinary days would have given over the current period's calendar."""
         timeline = self.cube.timeline
-        totals = series[TOTAL, days.observed] / self.filling[days.side]
+        totals = series[TOTAL, days.observed]
         pattern = days.pattern(totals)
         factors = dict(zip(timeline.season[days.observed], pattern, strict=True))
         # Without a weekly shape, a weekday that is always empty still adds nothing.
@@ -295,13 +305,6 @@ class Ledger:
         frame["share"] = frame["contribution"] / (self.change or np.nan)
         first = ["part", "cause", "segment", "baseline", "current", "contribution", "share"]
         return frame.reindex(columns=[*first, *frame.columns.difference(first, sort=False)])
-
-
-def _opposes(found: Found, mix: Mix | None, change: float) -> bool:
-    """A value of the mix's own dimension whose rate went the other way belongs to that story."""
-    if mix is None or divide(mix.effect, change) < 1:
-        return False
-    return len(found.path) == 1 and found.path[0][0] == mix.path[0][0]
 
 
 def _by_kind(faults: pd.DataFrame) -> Any:

@@ -1,6 +1,7 @@
 """Sums from which the metric of any set of rows, and its sampling noise, can be worked out."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def moments_of(frame: pd.DataFrame, design: Design) -> Floats:
 
     def read(*names: str) -> Floats:
         name = next(name for name in names if name in frame)
-        return frame[name].astype("float64").fillna(0).to_numpy()
+        return np.asarray(frame[name].astype("float64").fillna(0), dtype=np.float64)
 
     rows = read("row_count")
     total = read("total", "value", "row_count") if design.total else read("total")
@@ -78,6 +79,6 @@ def sampling_variance(moments: Floats, design: Design) -> Any:
 
 def sum_by(moments: Floats, groups: Ints, count: int) -> Floats:
     """Sums over the last axis, by group."""
-    flat = moments.reshape(-1, moments.shape[-1])
+    flat = moments.reshape(prod(moments.shape[:-1]), moments.shape[-1])
     sums = [np.bincount(groups, weights=line, minlength=count) for line in flat]
-    return np.array(sums).reshape(*moments.shape[:-1], count)
+    return np.array(sums, dtype=float).reshape(*moments.shape[:-1], count)

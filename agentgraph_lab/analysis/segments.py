@@ -18,15 +18,15 @@ from agentgraph_lab.analysis.day_noise import Days
 from agentgraph_lab.analysis.moments import Mask, divide, sum_by
 from agentgraph_lab.analysis.yardstick import Yardstick
 
-TESTED_PER_ROUND = 24
+TESTED_PER_ROUND = 40
 KEPT_PER_CUBOID = 4
 # A cause adds at least this part of the overall change.
 MIN_OF_CHANGE = 0.1
-# A band of a number is often an effect and not a place, so it must explain far more.
-MIN_OF_CHANGE_FOR_BAND = 0.5
+# A soft dimension is often an effect and not a place: it must explain far more, and far better.
+MIN_OF_CHANGE_IF_SOFT, SOFT_DISCOUNT = 0.5, 0.6
 SIBLING_ALPHA = 0.001
-# An exception is set aside first only when it describes the data this much better than a cause.
-EXCEPTION_MARGIN = 1.5
+# A segment that is no cause is taken first only when it describes the data this much better.
+ASIDE_MARGIN = 1.5
 
 Standing = Literal["cause", "exception", "minor"]
 
@@ -40,6 +40,7 @@ class Found:
     standing: Standing
     log_p: float
     excess: float
+    own: float = 1.0
 
 
 def yardstick_for(cube: Cube) -> Yardstick:
@@ -49,7 +50,11 @@ def yardstick_for(cube: Cube) -> Yardstick:
 
 
 class Search:
-    """`bands` are dimensions that rows can drift between. `barred` conditions restate the metric."""
+    """`barred` conditions restate the metric.
+
+    A dimension is *soft* when rows can drift between its values: it is one of the `bands` of a
+    number, or its shares swing from day to day, as those of an outcome do.
+    """
 
     def __init__(
         self,
@@ -60,7 +65,9 @@ class Search:
         change: float | None = None,
     ) -> None:
         self.yardstick, self.cube = yardstick, yardstick.cube
-        self.log_alpha, self.bands, self.barred = float(np.log(alpha)), bands, barred
+        self.log_alpha, self.barred = float(np.log(alpha)), barred
+        self._volatile = yardstick.volatile()
+        self._soft = self._volatile | {i for i, name in enumerate(self.cube.names) if name in bands}
         self.remaining = np.ones(self.cube.size, dtype=bool)
         self.found: list[Found] = []
         before, after = self.cube.design.value(yardstick.sums(self.remaining))
@@ -85,16 +92,17 @@ class Search:
         return self.found
 
     def _next(self) -> Found | None:
-        waiting: tuple[float, Found] | None = None
+        best: tuple[float, Found] | None = None
         for score, path in islice(self._ranked(), TESTED_PER_ROUND):
-            if waiting and score * EXCEPTION_MARGIN < waiting[0]:
+            # A test only ever lowers a score, so no later segment can do better.
+            if best and score <= best[0]:
                 break
-            found = self._judge(path)
-            if found and found.standing == "cause":
-                return self._widened(found)
-            if found and not waiting:
-                waiting = (score, found)
-        return waiting[1] if waiting else None
+            if found := self._judge(path):
+                worth = score * found.own**2 / (1 if found.standing == "cause" else ASIDE_MARGIN)
+                best = max(best or (worth, found), (worth, found), key=lambda pair: pair[0])
+        if best is None:
+            return None
+        return self._widened(best[1]) if best[1].standing == "cause" else best[1]
 
     def _ranked(self) -> Iterator[tuple[float, Path]]:
         cube = self.cube
@@ -107,8 +115,10 @@ class Search:
             proper = (
                 (counts > 0) & (counts < self.remaining.sum()) & cube.nameable(positions, first)
             )
-            scores = self.yardstick.gain(inside, whole - inside) / 2 - cube.cost(positions)
-            scores = np.where(proper, scores, -np.inf)
+            discount = SOFT_DISCOUNT if self._soft.intersection(positions) else 1
+            gains = discount * self.yardstick.gain(inside, whole - inside)
+            scores = gains / 2 - cube.cost(positions)
+            scores = np.where(proper, scores * self.yardstick.priority(inside, whole), 0)
             for group in np.argsort(-scores, kind="stable")[:KEPT_PER_CUBOID]:
                 if scores[group] > 0:
                     scored.append((float(scores[group]), cube.path(positions, first[group])))
@@ -134,39 +144,56 @@ class Search:
         outside = self.remaining & ~inside
         verdict = yardstick.test(inside, outside)
         log_p = verdict.log_p + self.cube.cost(tuple(position for position, _ in path))
-        if log_p > self.log_alpha or self._only_drifted(path, inside, outside):
+        if log_p > self.log_alpha:
             return None
-        excess = yardstick.excess(inside, outside)
+        excess = yardstick.excess(inside, outside) * verdict.own
+        if self._soft_in(path) and not self._carries(inside, outside, excess):
+            return None
+        own, rest = yardstick.movement(inside), yardstick.movement(outside)
+        # A small segment that went against the tide is a mover, though the tide be stronger.
+        against = (
+            own * rest < 0
+            and abs(own) >= abs(rest) / 4
+            and yardstick.share(inside, self.remaining) < 0.3
+        )
         standing: Standing = "cause"
-        if abs(yardstick.movement(inside)) < abs(yardstick.movement(outside)):
+        if abs(own) < abs(rest) and not against:
             standing = "exception"
-        elif not verdict.stark and not self._material(excess, self._bands_in(path)):
+        elif not self._material(excess, verdict.stark):
             standing = "minor"
-        return Found(path, inside, standing, log_p, excess)
+        return Found(path, inside, standing, log_p, excess, verdict.own)
 
-    def allows(self, path: Path, bands: int = 1) -> bool:
+    def allows(self, path: Path, soft: int = 1) -> bool:
         barred = any(pair in self.barred for pair in self.cube.segment(path).items())
-        return not barred and self._bands_in(path) <= bands
+        return (
+            not barred
+            and self._soft_in(path) <= soft
+            and (len(path) == 1 or not self._volatile_in(path))
+        )
 
-    def _bands_in(self, path: Path) -> int:
-        return sum(self.cube.names[position] in self.bands for position, _ in path)
+    def _soft_in(self, path: Path) -> int:
+        return sum(position in self._soft for position, _ in path)
 
-    def _material(self, excess: float, bands: int = 0) -> bool:
+    def _volatile_in(self, path: Path) -> bool:
+        return any(position in self._volatile for position, _ in path)
+
+    def _material(self, excess: float, stark: bool = False) -> bool:
         least = max(MIN_OF_CHANGE * abs(self.change), 0.002 * self.level)
-        if bands:
-            least = max(least, MIN_OF_CHANGE_FOR_BAND * abs(self.change))
-            excess = max(excess * np.sign(self.change), 0)
         first = abs(self.causes[0].excess) if self.causes else 0
+        if stark:
+            return abs(excess) >= self.yardstick.min_of_first_if_stark * first
         return abs(excess) >= max(least, self.yardstick.min_of_first * first)
 
-    def _only_drifted(self, path: Path, inside: Mask, outside: Mask) -> bool:
-        """Rows that move from one band to the next leave a total as it was."""
-        yardstick = self.yardstick
-        if not self.cube.design.total or not self._bands_in(path):
+    def _carries(self, inside: Mask, outside: Mask, excess: float) -> bool:
+        """Whether it gives most of the change. Rows that drift between values change no total."""
+        yardstick, design = self.yardstick, self.cube.design
+        if not divide(excess, self.change) >= MIN_OF_CHANGE_IF_SOFT:
             return False
-        own, rest = (self.cube.design.value(yardstick.sums(m)) for m in (inside, outside))
-        own, rest = (after - before * yardstick.exposure for before, after in (own, rest))
-        return bool(own * rest < 0 and abs(own) < 2 * abs(rest)) or own * self.change < 0
+        if not design.total:
+            return True
+        sides = (design.value(yardstick.sums(leaves)) for leaves in (inside, outside))
+        own, rest = (after - before * yardstick.exposure for before, after in sides)
+        return bool(own * rest >= 0 or abs(own) >= 3 * abs(rest))
 
     def _widened(self, found: Found) -> Found:
         yardstick = self.yardstick
@@ -194,7 +221,7 @@ class Search:
         """Pieces of one parent that keep turning up are one cause."""
         for cause in self.causes:
             parent = tuple(condition for condition in cause.path if condition in newest.path)
-            if cause is newest or not parent or cause.excess * newest.excess <= 0:
+            if parent in ((), newest.path) or cause.excess * newest.excess <= 0:
                 continue
             pieces = [found for found in self.found if set(parent) <= set(found.path)]
             held = np.any([piece.leaves for piece in pieces], axis=0)

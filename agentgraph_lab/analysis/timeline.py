@@ -34,7 +34,7 @@ class Timeline:
     def season(self) -> Ints:
         """The weekday of a day, the hour of an hour; one season for other units."""
         if self.unit in ("day", "hour"):
-            return np.asarray(self.starts.dayofweek if self.unit == "day" else self.starts.hour)
+            return np.asarray(self.starts.day_of_week if self.unit == "day" else self.starts.hour)
         return np.zeros(len(self), dtype=np.intp)
 
     def place(self, frame: pd.DataFrame) -> Ints:

@@ -15,11 +15,13 @@ from agentgraph_lab.analysis.moments import TOTAL, WEIGHT, Floats, Mask, divide
 class Verdict:
     """`log_p` is two-sided and not yet corrected for the number of segments searched.
 
-    `stark` marks a departure so far beyond the noise that it matters at any size.
+    `stark` marks a departure so far beyond the noise that it matters at any size. `own` is the
+    part of the departure that is the segment's own, and not its usual response to unusual days.
     """
 
     log_p: float
     stark: bool = False
+    own: float = 1.0
 
 
 class Yardstick(ABC):
@@ -29,6 +31,7 @@ class Yardstick(ABC):
     merge = 0.9
     # A further cause must add at least this part of what the first one added.
     min_of_first = 0.25
+    min_of_first_if_stark = 0.0
 
     def __init__(self, cube: Cube) -> None:
         self.cube, self.design = cube, cube.design
@@ -52,6 +55,14 @@ class Yardstick(ABC):
     @abstractmethod
     def test_change(self, inside: Mask) -> Verdict:
         """Whether these leaves changed at all."""
+
+    def volatile(self) -> set[int]:
+        """The dimensions whose shares of the rows swing widely from day to day."""
+        return set()
+
+    def priority(self, inside: Floats, whole: Floats) -> Any:
+        """A factor on the gain that only changes the order in which segments are tried."""
+        return 1.0
 
     def sums(self, leaves: Mask) -> Any:
         return self.leaves[:, :, leaves].sum(axis=2)

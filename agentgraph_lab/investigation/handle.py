@@ -166,7 +166,7 @@ class Investigation:
         query: str | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Change a step, and rerun it and what depends on it. An edit that fails changes nothing."""
+        """Change a step, and rerun it and what depends on it. A failed edit changes nothing."""
         return self._act(lambda: steering.edit(self.run, step, query, params))
 
     def edit_goal(self, **params: Any) -> Self:

@@ -120,6 +120,10 @@ def edit(run: Run, reference: object, query: str | None, params: Mapping[str, An
     if unknown := [key for key in changes if key not in allowed]:
         takes = f"It takes: {', '.join(allowed)}." if allowed else "It takes none."
         raise InputError(f"{step.name} has no parameter {unknown[0]!r}. {takes}")
+    for key, value in changes.items():
+        proposed = step.lead.params.get(key)
+        if proposed is not None and _shape(value) not in (_shape(proposed), "empty"):
+            raise InputError(f"`{key}` must be a {_shape(proposed)}, as it is now, not {value!r}.")
     event: dict[str, Any] = {"step": step.name, "params": changes, "query": None}
     trial = replace(step)
     try:
@@ -172,6 +176,13 @@ def add_step(run: Run, query: str, after: object, name: str | None) -> None:
     run.journal.record("add", step=name, query=query, after=names)
     if run.review == "steps":
         run.journal.record("approve", approval=step_approval(trial), step=name)
+
+
+def _shape(value: object) -> str:
+    if isinstance(value, list):
+        return f"list of {_shape(value[0])}s" if value else "empty"
+    names = {dict: "dict", str: "string", int: "number", float: "number"}
+    return names.get(type(value), type(value).__name__)
 
 
 def _text(query: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
@@ -19,13 +20,14 @@ def _parse(query: str, dialect: str) -> exp.Expr | None:
     return None
 
 
-def tables_read(query: str) -> list[str]:
+@lru_cache(maxsize=256)
+def tables_read(query: str) -> tuple[str, ...]:
     """In lower case, without the query's own CTEs."""
     tree = _parse(query, "duckdb")
     if tree is None:
-        return []
+        return ()
     own = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
-    return sorted({table.name.lower() for table in tree.find_all(exp.Table)} - own)
+    return tuple(sorted({table.name.lower() for table in tree.find_all(exp.Table)} - own))
 
 
 def output_columns(query: str, dialect: str) -> list[str]:
@@ -46,7 +48,7 @@ def checked_filter(condition: object, table: Table) -> str:
 
 
 def added_filters(proposed: str, edited: str, table: Table, dialect: str) -> tuple[list[str], bool]:
-    """Conditions on the table's rows that only `edited` has, and whether they are its only change."""
+    """The conditions on rows that only `edited` has, and whether they are its only change."""
     before, after = _parse(proposed, dialect), _parse(edited, dialect)
     if before is None or after is None:
         return [], False

@@ -10,7 +10,7 @@ def format_number(value: float | None, style: Style = "number", digits: int = 0)
     if value is None or not math.isfinite(value):
         return "n/a"
     sign, size = "−" if value < 0 else "", abs(value)
-    if style == "share" and 0.095 <= size and not 0.995 <= size < 1:
+    if style == "share" and size >= 0.095 and not 0.995 <= size < 1:
         return f"{sign}{size:.0%}"
     if style != "number":
         size *= 100

@@ -127,10 +127,8 @@ class Change:
         """ "8 and 9 February", "24 to 28 and 30 June"."""
         runs = self.runs(starts)
         if len(runs) > MAX_LISTED_RUNS:
-            first, last = self.moment(runs[0][0]), self.moment(runs[-1][1])
-            return say(
-                "time.many", count=len(set(starts)), units=self.unit(True), first=first, last=last
-            )
+            ends = {"first": self.moment(runs[0][0]), "last": self.moment(runs[-1][1])}
+            return say("time.many", count=len(set(starts)), units=self.unit(True), **ends)
         one_month = self.comparison.unit == "day" and len({(s.year, s.month) for s in starts}) == 1
 
         def word(start: pd.Timestamp) -> Sentence | str:

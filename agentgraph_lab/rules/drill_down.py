@@ -3,6 +3,7 @@
 Leads are picked by row-level evidence alone, generously. The test comes later, on `cells`.
 """
 
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.analysis.cube import OTHER
+from agentgraph_lab.analysis.gains import stature
 from agentgraph_lab.analysis.moments import ROWS, Floats, sum_by
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, Step, say
 from agentgraph_lab.knowledge.dimensions import Segment, segment_label
@@ -18,7 +20,7 @@ from agentgraph_lab.rules.change import Change
 from agentgraph_lab.steps import Context
 
 LEVELS = ("by_dimension", "pairs", "triples")
-BEAM, BEAM_PER_DIMENSION = 5, 2
+BEAM, BEAM_PER_DIMENSION = 8, 2
 # A lead's gain, which is about a z-score squared, must reach this.
 MIN_GAIN = 6
 MAX_INNER_VALUES, COARSE_DIMENSION = 500, 30
@@ -38,12 +40,14 @@ class Level:
         self.moments = screening.slice_moments(frame, change.design)
         self.values = [None if pd.isna(value) else str(value) for value in frame["value"]]
         self.names = [str(name) for name in frame["dimension"]]
+        kinds = {name: change.comparison.dimension(name).kind for name in set(self.names)}
+        self.kinds = [kinds[name] for name in self.names]
         self.parents: list[Segment] = [{}] * len(frame)
         if first:
             leads = {label(change, lead): lead for lead in step.params["within"]}
             self.parents = [leads[within] for within in frame["within"]]
         keys = ["within", "dimension"] if first else ["dimension"]
-        self.groups = frame.groupby(keys, sort=False).ngroup().to_numpy()
+        self.groups = np.asarray(frame.groupby(keys, sort=False).ngroup(), dtype=np.intp)
         sums = sum_by(self.moments, self.groups, int(self.groups.max()) + 1)
         self.whole: Floats = first.whole if first else sums[..., np.argmax(sums[ROWS].sum(0))]
         self.restating: dict[str, str] = {}
@@ -64,13 +68,20 @@ class Level:
         """The rows that stand out most, and also from the segment they lie in."""
         least = 0 if self.change.design.paired else MIN_GAIN
         worthy = self.allowed & (np.minimum(self.gain, self.inner_gain) > least)
+        ranking = self.gain
+        if not self.change.design.paired:
+            ranking = ranking * stature(self.moments, self.whole[..., None])
         chosen: list[int] = []
-        for row in np.flatnonzero(worthy)[np.argsort(-self.gain[worthy], kind="stable")][:200]:
+        for row in np.flatnonzero(worthy)[np.argsort(-ranking[worthy], kind="stable")][:200]:
             siblings = [other for other in chosen if self.groups[other] == self.groups[row]]
             if siblings and not self._stands_out_without(row, siblings, least):
                 continue
-            kind = self.change.comparison.dimension(self.names[row]).kind
-            room = len(siblings) < (BEAM_PER_DIMENSION if kind in ("column", "hour") else 1)
+            alike = [other for other in chosen if self.kinds[other] == self.kinds[row]]
+            room = (
+                sum(self.names[other] == self.names[row] for other in chosen) < BEAM_PER_DIMENSION
+            )
+            # Weekdays and bands swing with the days, and would fill the beam with noise.
+            room = room and (self.kinds[row] in ("column", "hour") or not alike)
             if room and all(self.segment(row) != self.segment(other) for other in chosen):
                 chosen.append(int(row))
             if len(chosen) == count:
@@ -101,21 +112,22 @@ class Level:
         measure, design = self.change.measure, self.change.design
         binary = measure.binary and not design.paired
         asked = self.change.context.goal.params.get("dimensions")
-        for name, rows in self.frame.groupby("dimension", sort=False).indices.items():
+        for name in dict.fromkeys(self.names):
+            rows = np.flatnonzero(self.frame["dimension"] == name)
             values, band = (
                 self.moments[..., rows],
-                self.change.comparison.dimension(str(name)).kind == "band",
+                self.change.comparison.dimension(name).kind == "band",
             )
             sized = measure.shape not in ("count", "distinct") and not design.paired and not asked
             if screening.restates_period(values) and self.whole[ROWS].min() > 0:
-                self.restating[str(name)] = "period" if len(rows) <= SMALL_DIMENSION else "unique"
+                self.restating[name] = "period" if len(rows) <= SMALL_DIMENSION else "unique"
             elif sized and screening.restates_metric(values, self.frame.iloc[rows], band, binary):
-                self.restating[str(name)] = "metric"
+                self.restating[name] = "metric"
             elif not band:
                 self.mix[rows] = screening.mix_weights(values, design)
-            if binary and str(name) not in self.restating:
+            if binary and name not in self.restating:
                 flagged = rows[screening.always_flagged(values) > 0]
-                self.barred += [(str(name), self.values[row]) for row in flagged]
+                self.barred += [(name, self.values[row]) for row in flagged]
 
     def _evened(self) -> Floats:
         """A month with five Mondays has more Monday in it, which is no lead."""
@@ -144,12 +156,14 @@ def levels_of(change: Change) -> list[Level]:
     for name in LEVELS:
         if (step := change.context.earlier(name)) is None:
             break
-        levels.append(Level(change, step, levels[0] if levels else None))
+        first = levels[0] if levels else None
+        key = ("level", step.result_key, first and first.step.result_key)
+        levels.append(change.context.once(key, partial(Level, change, step, first)))
     return levels
 
 
 def judge(context: Context) -> Assessment:
-    change, step = Change(context), context.step
+    change = Change(context)
     if context.frame.empty:
         return Assessment(say("run.empty"), non_empty=False, proximity=0)
     levels = levels_of(change)
@@ -185,8 +199,8 @@ def judge(context: Context) -> Assessment:
 
 
 def judge_cells(context: Context) -> Assessment:
-    change, first = Change(context), context.earlier(LEVELS[0])
-    barred = Level(change, first).barred if first else []
+    change = Change(context)
+    barred = [pair for level in levels_of(change)[:1] for pair in level.barred]
     reason = say("change.cells.reason", count=len(context.frame))
     listed = [pair for pair in barred if pair[0] in context.frame]
     return Assessment(
@@ -197,8 +211,7 @@ def judge_cells(context: Context) -> Assessment:
 def movers(level: Level, count: int) -> Any:
     """The rows that add most to the change, either way, among the table's own columns if any."""
     sizes = np.abs(screening.contributions(level.moments, level.whole, level.change.design))
-    kinds = {name: level.change.comparison.dimension(name).kind for name in set(level.names)}
-    own = level.allowed & [kinds[name] == "column" for name in level.names]
+    own = level.allowed & [kind == "column" for kind in level.kinds]
     coarse = own & (np.bincount(level.groups)[level.groups] <= COARSE_DIMENSION)
     usable = next((rows for rows in (coarse, own) if rows.any()), level.allowed) & (sizes > 0)
     order = sorted(
@@ -214,7 +227,9 @@ def movers(level: Level, count: int) -> Any:
 def _deeper(levels: list[Level], rows: list[int]) -> Lead | None:
     first, level = levels[0], levels[-1]
     sizes = _sizes(first)
+    bands = {name for name, kind in zip(first.names, first.kinds, strict=True) if kind == "band"}
     names = [name for name, size in sizes.items() if 1 < size <= MAX_INNER_VALUES]
+    names = [name for name in names if name not in bands]
     within = [level.segment(row) for row in rows]
     within = [lead for lead in within if set(names) - set(lead)]
     if len(levels) == len(LEVELS) or not within:

@@ -12,7 +12,7 @@ from agentgraph_lab.analysis.timeline import MIN_BUCKETS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, say
 from agentgraph_lab.rules import history
 from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.drill_down import LEVELS, Level, label, movers
+from agentgraph_lab.rules.drill_down import LEVELS, Level, label, levels_of, movers
 from agentgraph_lab.rules.parts import Part
 from agentgraph_lab.steps import Context
 
@@ -27,8 +27,7 @@ NOTABLE = 0.05
 def judge(context: Context) -> Assessment:
     change, step = Change(context), context.step
     parts = [Part(change, row) for row in range(len(context.frame))]
-    first_step = context.earlier(LEVELS[0])
-    first = Level(change, first_step) if first_step else None
+    first = next(iter(levels_of(change)), None)
     rest = parts.pop()
     causes = [part for part in parts if part.is_cause]
     breadth = _breadth(first, rest) if first and context.earlier("cells") else None
@@ -154,7 +153,7 @@ def _rest(
         summary = rest.told("change.broad.rest")
     elif not causes:
         edge = rest.has("p_value") and rest.number("p_value") < 0.05 and _noise_is_known(change)
-        key = "edge" if edge and not _still(change, rest) else outcome
+        key: str = "edge" if edge and not _still(change, rest) else outcome
         if outcome == "inconclusive":
             key = "unlocated" if rest.is_cause else "unknown"
             key = key if change.context.earlier("cells") else "unsearched"

@@ -38,7 +38,7 @@ def precedent(change: Change, step: Step | None) -> Precedent | None:
     ]
     unit = history_unit(change.comparison)
     length = GRAIN_SECONDS[unit] if unit else (end - current).total_seconds()
-    places = np.round((values.index - current).total_seconds() / length).astype(int)
+    places = [round((at - current).total_seconds() / length) for at in values.index]
     lag = max(round((current - start).total_seconds() / length), 1)
     past = dict(zip(places, values, strict=True))
     pairs = np.array(

@@ -8,6 +8,7 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.chain import Figure, Finding, Outcome, Sentence, Style, say
+from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.knowledge.sql import sql
 from agentgraph_lab.rules.change import Change
 
@@ -91,7 +92,7 @@ class Part:
 
     def outside(self, causes: list["Part"]) -> list[exp.Expr]:
         """Conditions that leave out the rows which those causes hold."""
-        tests = [
+        tests: list[exp.Expr] = [
             exp.and_(*self.change.in_segment(c.segment)) for c in causes if c.kind == "segment"
         ]
         tests += [self.change.during(c.times) for c in causes if c.kind == "days"]
@@ -103,19 +104,20 @@ class Part:
         which = "days" if any(cause.kind == "days" for cause in causes) else "calendar"
         if any(cause.kind == "segment" for cause in causes):
             which = "rest"
-        words = {
+        words: dict[str, Argument] = {
             "baseline": change.names["baseline"],
             "unit": change.unit(),
             "units": change.unit(True),
         }
         opening = say(f"change.without.{which}", **words)
+        style: Style
         if change.measure.binary and change.design.total and not change.design.paired:
             key, column, style = "rate", "{}_average", "percent"
         elif change.design.total:
             key, column, style = "daily", "{}_per_bucket", "number"
         else:
             key, column, style = "level", "{}", self.style
-        before, after = (self.cite(column.format(side), style) for side in change.names)  # type: ignore[arg-type]
+        before, after = (self.cite(column.format(side), style) for side in change.names)
         return say(f"change.without.{key}", opening=opening, before=before, after=after, **words)
 
     def remainder(self, noise: Sentence, kinds: set[str]) -> Sentence:
@@ -259,7 +261,8 @@ class Part:
             others=self.cite("others_baseline", self.style),
         )
         rate = self.cite("rate", change.change_style)
-        key = f"change.mix.{'against' if self.row['against'] else 'within'}.{'up' if rate.value >= 0 else 'down'}"
+        kind = "against" if self.row["against"] else "within"
+        key = f"change.mix.{kind}.{'up' if rate.value >= 0 else 'down'}"
         return [shift, say(key, dimension=dimension, metric=change.metric, amount=abs(rate))]
 
     def _of_fault(self) -> Finding:
@@ -371,11 +374,9 @@ class Part:
             after=self.cite("current"),
             units=change.unit(True),
         )
-        subject = {
-            "calendar": "weekdays"
-            if same
-            else f"{self.number('current'):.0f} {change.comparison.unit}s against {self.number('baseline'):.0f}"
-        }
+        before, after = (f"{self.number(side):.0f}" for side in change.names)
+        lengths = f"{after} {change.comparison.unit}s against {before}"
+        subject = {"calendar": "weekdays" if same else lengths}
         if self.is_cause:
             summary = self.told("change.calendar", found=found)
             return self._fact(

@@ -59,7 +59,7 @@ def frames_source(frames: Mapping[str, pd.DataFrame]) -> Source:
 def _by_name(data: object) -> dict[str, pd.DataFrame | Path]:
     if not isinstance(data, Mapping):
         item = _frame_or_path(data)
-        return {_table_name(item) if isinstance(item, Path) else "data": item}
+        return {table_name(item) if isinstance(item, Path) else "data": item}
     if not data:
         raise DataError(f"No data was given. Pass {_WHAT_WORKS}.")
     if not all(isinstance(name, str) and name for name in data):
@@ -106,7 +106,7 @@ def _uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
-def _table_name(path: Path) -> str:
+def table_name(path: Path) -> str:
     return plain_identifier(_uncompressed(path).stem)
 
 

@@ -133,7 +133,7 @@ class ReadableLayout(Generator):
         """One line. Line breaks in literals are masked, so that they are not indented later."""
         self.pretty = False
         try:
-            text = self.sql(expression.copy(), comment=False)
+            text = self.sql(expression, comment=False)
         finally:
             self.pretty = True
         return text.replace("\n", self.SENTINEL_LINE_BREAK)

@@ -22,7 +22,10 @@ MAX_COLUMNS_FOR_NULLS = 40
 
 
 def comparison_of(context: Context) -> Comparison:
-    return Comparison(context.goal, context.table, context.step.filters)
+    filters = context.step.filters
+    return context.once(
+        ("comparison", filters), lambda: Comparison(context.goal, context.table, filters)
+    )
 
 
 def overall(context: Context) -> exp.Query:
@@ -281,7 +284,11 @@ def _side_by_side(measure: Measure, sums: dict[str, exp.Expr]) -> dict[str, exp.
     columns |= {f"{period}_rows": or_zero("row_count", period) for period in PERIODS}
     if "weight" in sums:
         columns |= {f"{period}_weight": or_zero("weight", period) for period in PERIODS}
-    rest = {"squares": "SUM(squares)", "low": "MIN(low)", "high": "MAX(high)"}
+    rest = {
+        "squares": "SUM(squares)",
+        "low": "MIN(low) FILTER (WHERE period = 'baseline')",
+        "high": "MAX(high) FILTER (WHERE period = 'baseline')",
+    }
     return columns | {name: sql(shape) for name, shape in rest.items() if name in sums}
 
 

@@ -44,7 +44,7 @@ def overall_levels(context: Context) -> Floats:
     values = overall["value"].astype(float)
     empty = 0.0 if comparison_of(context).measure.is_total else np.nan
     found = [np.nan if row is None else values.iloc[row] for row in overall_rows(overall)]
-    return np.nan_to_num(np.array(found), nan=empty)
+    return np.where(np.isnan(found), empty, found)
 
 
 def checks(context: Context) -> pd.DataFrame:

@@ -1,11 +1,15 @@
 """What a query template, a statistic or a rule may look at."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
 from agentgraph_lab.chain import Goal, Step
 from agentgraph_lab.knowledge.schema import Schema, Table
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,13 @@ class Context:
     schema: Schema
     step: Step
     ancestors: dict[str, Step]
+    memo: dict[Hashable, Any]
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Work that the steps of one pass can share. The key must name all that it depends on."""
+        if key not in self.memo:
+            self.memo[key] = make()
+        return cast(T, self.memo[key])
 
     @property
     def table(self) -> Table:

@@ -25,6 +25,8 @@ class SqlQuery(StepType):
         return source.render(template(context, **params))
 
     def reads(self, context: Context) -> list[str]:
+        if context.step.lead.uses and not context.step.edited:
+            return []
         own = {name.lower() for name in context.schema}
         return [name for name in tables_read(context.step.query or "") if name not in own]
 

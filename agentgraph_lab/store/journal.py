@@ -125,6 +125,7 @@ class Journal:
     @contextmanager
     def exclusively(self) -> Iterator[None]:
         """Hold the run against other processes, and catch up with what they recorded."""
+        self.failure = None
         lock = FileLock(self.folder / "lock", timeout=2)
         with self._writing():
             try:

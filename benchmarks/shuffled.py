@@ -34,17 +34,13 @@ if __name__ == "__main__":
     for name, block in WORK.items():
         if (options.only or "") not in name:
             continue
-        segments = any_cause = 0
+        segments = 0
         for trial in range(options.trials):
             rng = np.random.default_rng([options.seed, block, trial])
             month = int(rng.integers(2, 13))
             question = QUESTIONS[trial % len(QUESTIONS)].format(month=calendar.month_name[month])
             found = causes(question, {"flights": shuffled(real, month, block, rng)})
             segments += bool((found["kind"] == "segment").any())
-            # The months do differ in length, so the calendar is no false alarm.
-            others = found[~found["label"].str.startswith("calendar")]
-            any_cause += bool(len(others))
-            if options.verbose and len(others):
+            if options.verbose and (found["kind"] == "segment").any():
                 print(f"  {trial}: {question} {list(found['label'])}", flush=True)
-        counts = f"a segment in {segments}, any cause but the calendar in {any_cause}"
-        print(f"{name}: of {options.trials} trials, {counts}", flush=True)
+        print(f"{name}: a segment is named in {segments} of {options.trials}", flush=True)

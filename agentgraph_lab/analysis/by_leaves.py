@@ -99,12 +99,12 @@ class LeafRates(_ByLeaves):
     Shares of a count are binomial, other ratios quasi-Poisson, and signed ones normal.
     """
 
-    # Movement is a log ratio here, on which a fifth of a tenfold rise is a rise of 60%.
-    climb = 0.2
+    # Movement is a log ratio here, on which 0.3 of a tenfold rise is a doubling.
+    climb, climb_alpha = 0.3, 1e-6
     # One incident hits its leaves very unevenly.
     merge = 0.5
     # Something is always a little off somewhere in real traffic.
-    min_of_first = 0.5
+    min_of_first = min_evidence_of_first = 0.5
     # A small leaf's earlier rate is mostly luck, so it leans on the overall rate by this weight.
     PRIOR_WEIGHT = 10
     # The variance by which a leaf's true rate drifts, relative to its square.

@@ -24,7 +24,6 @@ KEPT_PER_CUBOID = 4
 MIN_OF_CHANGE = 0.1
 # A soft dimension is often an effect and not a place: it must explain far more, and far better.
 MIN_OF_CHANGE_IF_SOFT, SOFT_DISCOUNT = 0.5, 0.6
-SIBLING_ALPHA = 0.001
 # A segment that is no cause is taken first only when it describes the data this much better.
 ASIDE_MARGIN = 1.5
 
@@ -159,7 +158,7 @@ class Search:
         standing: Standing = "cause"
         if abs(own) < abs(rest) and not against:
             standing = "exception"
-        elif not self._material(excess, verdict.stark):
+        elif not self._material(excess, verdict.stark) or log_p > self._evidence_needed():
             standing = "minor"
         return Found(path, inside, standing, log_p, excess, verdict.own)
 
@@ -183,6 +182,10 @@ class Search:
         if stark:
             return abs(excess) >= self.yardstick.min_of_first_if_stark * first
         return abs(excess) >= max(least, self.yardstick.min_of_first * first)
+
+    def _evidence_needed(self) -> float:
+        first = self.causes[0].log_p if self.causes else 0
+        return self.yardstick.min_evidence_of_first * first
 
     def _carries(self, inside: Mask, outside: Mask, excess: float) -> bool:
         """Whether it gives most of the change. Rows that drift between values change no total."""
@@ -211,7 +214,7 @@ class Search:
             follows |= (
                 self._density(siblings, outside) / self._density(found.leaves, outside) >= 0.5
             )
-            if follows and yardstick.test(siblings, outside).log_p < np.log(SIBLING_ALPHA):
+            if follows and yardstick.test(siblings, outside).log_p < np.log(yardstick.climb_alpha):
                 wider = self._judge(parent)
                 if wider and wider.standing == "cause":
                     options.append((divide(theirs, own), wider))

@@ -27,11 +27,15 @@ class Verdict:
 class Yardstick(ABC):
     # A parent is preferred when the rest of it moved by this part of what the segment did.
     climb = 0.5
+    # And did so beyond doubt.
+    climb_alpha = 1e-3
     # Several segments become their common parent when they hold this part of it.
     merge = 0.9
     # A further cause must add at least this part of what the first one added.
     min_of_first = 0.25
     min_of_first_if_stark = 0.0
+    # And have this part of its evidence, in log p.
+    min_evidence_of_first = 0.0
 
     def __init__(self, cube: Cube) -> None:
         self.cube, self.design = cube, cube.design

@@ -11,6 +11,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.schema import Column, Table
 from agentgraph_lab.knowledge.sql import column, parse, sql
 from agentgraph_lab.sources.base import ColumnType
+from agentgraph_lab.sources.names import may_be_coded
 from agentgraph_lab.sources.render import to_sql
 
 # Names that the queries give to columns of their own.
@@ -72,19 +73,26 @@ def segment_label(segment: Segment, dimensions: Mapping[str, Dimension]) -> str:
     )
 
 
+def is_categorical(known: Column, table: Table) -> bool:
+    """A dimension, or a measure whose few whole values may just as well be codes."""
+    if known.role != "measure":
+        return known.role == "dimension"
+    return known.type == "integer" and may_be_coded(known.name, known.distinct, table.rows)
+
+
 def natural_dimensions(
     table: Table, time: exp.Expr | None, spent: set[str], *, hours: bool, weekdays: bool
 ) -> list[Dimension]:
     """The table's own dimensions, then hour, weekday and bands. `spent` columns are left out."""
     usable = [c for c in table.columns.values() if c.name.lower() not in spent]
-    found = [of_column(c) for c in usable if c.role == "dimension" and _size(c) > 1]
+    found = [of_column(c) for c in usable if is_categorical(c, table) and _size(c) > 1]
     kinds = {dimension.kind for dimension in found}
     if time is not None and hours and "hour" not in kinds:
         found.append(_hour(time))
     if time is not None and weekdays and "weekday" not in kinds:
         found.append(_weekday(time))
     if not table.panel:
-        found += [_band(c) for c in usable if c.role == "measure" and c.edges]
+        found += [_band(c) for c in usable if c.edges and not is_categorical(c, table)]
     return distinctly_named(found)
 
 

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from agentgraph_lab.knowledge.dimensions import of_column
+from agentgraph_lab.knowledge.dimensions import is_categorical, of_column
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.knowledge.sql import column, parse, select, sql
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS
@@ -23,23 +23,25 @@ def is_panel(source: Source, table: Table) -> bool:
         return False
     axis = table.times[0]
     dimensions = [c for c in columns if c.role == "dimension"]
+    moments = prod(table.columns[name].distinct for name in axis.columns)
+    if moments * prod(c.distinct + (c.nulls > 0) for c in dimensions) < table.rows * MIN_UNIQUE:
+        # The known dimensions cannot tell the rows apart, so codes may be among the numbers.
+        dimensions = [c for c in columns if is_categorical(c, table)]
     times = max(table.columns[name].distinct for name in axis.columns)
     widest = max((c.distinct for c in dimensions), default=1)
-    room = prod(table.columns[name].distinct for name in axis.columns) * prod(
-        c.distinct + 1 for c in dimensions
-    )
+    room = moments * prod(c.distinct + 1 for c in dimensions)
     if widest * times * MIN_DENSITY > table.rows or room < table.rows * MIN_UNIQUE:
         return False
     if any(c.role == "id" for c in columns):
         return False
-    moments = sql("COUNT(DISTINCT $time)", time=parse(axis.sql))
-    series = select(table.name, {"moments": moments})
+    each = sql("COUNT(DISTINCT $time)", time=parse(axis.sql))
+    series = select(table.name, {"moments": each})
     # A weekday or an hour follows from the time, so it would split one series into several.
     keys = [column(c.name) for c in dimensions if of_column(c).kind == "column"]
     counts = {
         "series": sql("COUNT(*)"),
         "cells": sql("SUM(moments)"),
-        "moments": select(table.name, {"moments": moments}).subquery(),
+        "moments": select(table.name, {"moments": each}).subquery(),
     }
     tree = select("series", counts).with_("series", series.group_by(*keys))
     found = source.run(source.render(tree)).frame.iloc[0]

@@ -4,22 +4,14 @@ from statistics import fmean
 
 from agentgraph_lab.knowledge.column_facts import NEARLY_UNIQUE, Facts
 from agentgraph_lab.knowledge.schema import Role
-from agentgraph_lab.sources.names import names_a_code, words
-
-
-def _vocabulary(text: str) -> frozenset[str]:
-    return frozenset(form for word in text.split() for form in (word, f"{word}s"))
-
-
-# Things that are added up or averaged.
-_QUANTITIES = _vocabulary(
-    "amount amt balance budget cnt cost count delay discount distance duration expense fare fee "
-    "forecast income latency length margin pct percent price profit qty quantity rate ratio "
-    "revenue salary sale score share size spend sum tax tip total avg mean value volume weight "
-    "actual expected predicted target"
+from agentgraph_lab.sources.names import (
+    QUANTITIES,
+    names_a_code,
+    names_a_quantity,
+    vocabulary,
+    words,
 )
-_CHINESE_QUANTITIES = ("额", "量", "数", "价", "率", "费", "收入", "成本", "利润")
-_COUNT_PREFIXES = ("n", "num", "nb", "number", "no")
+
 # Things that are numbered. Only the singular counts: `store` is a label, `stores` a count.
 _LABELS = frozenset(
     "account area band batch branch brand bucket campaign carrier category channel "  # noqa: SIM905
@@ -32,7 +24,7 @@ _LABELS = frozenset(
 )
 _CALENDAR = ("year", "week", "day", "hour", "minute")
 _RECORDS = frozenset(("order", "invoice", "ticket", "transaction", "row", "index", "unnamed"))
-_PROSE = _vocabulary("comment description note message summary text review remark body feedback")
+_PROSE = vocabulary("comment description note message summary text review remark body feedback")
 
 # Below this many rows, a column without repeats may just be a list of segments.
 _SMALL_TABLE = 50
@@ -43,7 +35,7 @@ _PROSE_LENGTH = 80
 def is_flag(facts: Facts) -> bool:
     if facts.type == "boolean":
         return True
-    return facts.is_whole_within(0, 1) and facts.distinct == 2 and not _names_a_quantity(facts.name)
+    return facts.is_whole_within(0, 1) and facts.distinct == 2 and not names_a_quantity(facts.name)
 
 
 def role_of(facts: Facts) -> Role:
@@ -57,21 +49,12 @@ def role_of(facts: Facts) -> Role:
     return _number_role(facts) if facts.is_number else _text_role(facts)
 
 
-def _names_a_quantity(name: str) -> bool:
-    parts = words(name)
-    if name.endswith(_CHINESE_QUANTITIES) or name.startswith("#"):
-        return True
-    if len(parts) > 1 and (parts[0] in _COUNT_PREFIXES or "per" in parts):
-        return True
-    return bool(parts) and parts[-1] in _QUANTITIES
-
-
 def _is_unique(facts: Facts) -> bool:
     return facts.present > 1 and facts.distinct >= NEARLY_UNIQUE * facts.present
 
 
 def _number_role(facts: Facts) -> Role:
-    if not facts.is_whole or _names_a_quantity(facts.name):
+    if not facts.is_whole or names_a_quantity(facts.name):
         return "measure"
     parts = words(facts.name)
     last = parts[-1] if parts else ""
@@ -79,7 +62,7 @@ def _number_role(facts: Facts) -> Role:
     if names_a_code(facts.name) or last in _RECORDS or _ends_in_id(facts):
         names_rows = is_large or parts == ["id"] or bool(_RECORDS & set(parts))
         return "id" if _is_unique(facts) and names_rows else "dimension"
-    if last in _LABELS and not (len(parts) > 1 and parts[0] in _QUANTITIES - {"price", "tax"}):
+    if last in _LABELS and not (len(parts) > 1 and parts[0] in QUANTITIES - {"price", "tax"}):
         return "id" if _is_unique(facts) and is_large and last not in _CALENDAR else "dimension"
     counts_up = facts.maximum - facts.minimum + 1 == facts.distinct == facts.present
     return "id" if counts_up and is_large and not last.endswith("s") else "measure"

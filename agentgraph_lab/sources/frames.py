@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from agentgraph_lab.sources import notes as say
-from agentgraph_lab.sources.names import names_a_code, renaming_notes, unique_names
+from agentgraph_lab.sources.names import renaming_notes, unique_names
 from agentgraph_lab.sources.results import as_number
 from agentgraph_lab.sources.tables import MemoryTable, column_type
-from agentgraph_lab.sources.text_columns import convert_text_columns
+from agentgraph_lab.sources.text_columns import convert_text_columns, first_values, holds_codes
 
 _TICKS_IN_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
@@ -33,10 +33,9 @@ def load_frame(arrow: pa.Table, earlier_notes: Sequence[str]) -> MemoryTable:
     """Plain types in memory of its own, from what `to_arrow` gave."""
     notes = list(earlier_notes)
     columns = {name: _plain(name, arrow[name], notes) for name in arrow.column_names}
-    # Digits that the user holds as categories, or as text under a name like `zip`, are labels.
-    labels = {
-        f.name for f in arrow.schema if pa.types.is_dictionary(f.type) or names_a_code(f.name)
-    }
+    texts = [name for name, column in columns.items() if column_type(column.type) == "text"]
+    labels = {name for name in texts if holds_codes(name, first_values(columns[name]))}
+    labels |= {field.name for field in arrow.schema if pa.types.is_dictionary(field.type)}
     table, text_notes = convert_text_columns(pa.table(columns), labels=labels)
     return MemoryTable(table, (*notes, *text_notes))
 

@@ -3,6 +3,22 @@
 import re
 from collections.abc import Iterable
 
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(form for word in text.split() for form in (word, f"{word}s"))
+
+
+# Things that are added up or averaged.
+QUANTITIES = vocabulary(
+    "amount amt balance budget cnt cost count delay discount distance duration expense fare fee "
+    "forecast income latency length margin pct percent price profit qty quantity rate ratio "
+    "revenue salary sale score share size spend sum tax tip total avg mean value volume weight "
+    "actual expected predicted target"
+)
+_CHINESE_QUANTITIES = ("额", "量", "数", "价", "率", "费", "收入", "成本", "利润")
+_COUNT_PREFIXES = ("n", "num", "nb", "number", "no")
+_TIME_WORDS = vocabulary("year yr month day date week quarter hour minute time period")
+_FEW_CODES = 20
 _CODE_ENDINGS = frozenset(
     "id uuid guid key code cd no nr num nbr number zip zipcode postcode postal "  # noqa: SIM905
     "phone sku ean upc isbn fips version".split()
@@ -22,6 +38,23 @@ def names_a_code(name: str) -> bool:
         return True
     parts = words(name)
     return bool(parts) and (parts[-1] in _CODE_ENDINGS or parts[0] == "id")
+
+
+def names_a_quantity(name: str) -> bool:
+    parts = words(name)
+    if name.endswith(_CHINESE_QUANTITIES) or name.startswith("#"):
+        return True
+    if len(parts) > 1 and (parts[0] in _COUNT_PREFIXES or "per" in parts):
+        return True
+    return bool(parts) and parts[-1] in QUANTITIES
+
+
+def may_be_coded(name: str, distinct: int, rows: int) -> bool:
+    """Whether a few whole numbers that keep recurring could be labels. Plurals are counts."""
+    parts = words(name)
+    counts = names_a_quantity(name) or (bool(parts) and parts[-1].endswith("s"))
+    recur = distinct <= _FEW_CODES and rows >= 1.5 * distinct
+    return recur and not counts and not _TIME_WORDS.intersection(parts)
 
 
 def plain_identifier(text: str) -> str:

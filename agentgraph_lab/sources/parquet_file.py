@@ -14,12 +14,13 @@ from agentgraph_lab.sources import notes as say
 from agentgraph_lab.sources.base import ColumnType
 from agentgraph_lab.sources.duckdb_engine import connect, first_lines, literal_glob
 from agentgraph_lab.sources.frames import load_frame, to_arrow
-from agentgraph_lab.sources.names import names_a_code, renaming_notes, unique_names
+from agentgraph_lab.sources.names import renaming_notes, unique_names
 from agentgraph_lab.sources.spellings import quoted
 from agentgraph_lab.sources.tables import LoadedTable, ParquetView, column_type
 from agentgraph_lab.sources.text_columns import (
     SAMPLE_ROWS,
     examine,
+    holds_codes,
     likely_spellings,
     settle,
     value_sql,
@@ -75,8 +76,9 @@ def _view(path: Path, file: pq.ParquetFile, rows: duckdb.DuckDBPyRelation) -> Pa
         if kind == "text":
             values = rows.project(f"{sql} AS v")
             head = values.limit(_HEAD_ROWS).filter("v IS NOT NULL").limit(SAMPLE_ROWS).fetchall()
-            is_label = pa.types.is_dictionary(field.type) or names_a_code(name)
-            if likely := likely_spellings([text for (text,) in head], is_label):
+            sample = [text for (text,) in head]
+            is_label = pa.types.is_dictionary(field.type) or holds_codes(name, sample)
+            if likely := likely_spellings(sample, is_label):
                 evidence[name] = examine(name, values.distinct(), likely)
     has_time = any(kind in ("date", "timestamp") for kind, _ in plain.values())
     chosen, text_notes = settle(evidence, has_time)

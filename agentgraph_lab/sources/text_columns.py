@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources import notes as say
 from agentgraph_lab.sources.duckdb_engine import connect
+from agentgraph_lab.sources.names import may_be_coded, names_a_code
 from agentgraph_lab.sources.spellings import (
     CLOCK,
     CURRENCY,
@@ -43,6 +44,12 @@ class Evidence:
     fits: list[Spelling] = field(default_factory=list)
     doubt: str | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def holds_codes(name: str, head: list[str]) -> bool:
+    """Digits that a frame or a Parquet file keeps as text were typed so for a reason."""
+    digits = all(text.lstrip("-").isdecimal() for text in head)
+    return names_a_code(name) or (digits and may_be_coded(name, len(set(head)), len(head)))
 
 
 def likely_spellings(sample: list[str], is_label: bool) -> list[Spelling]:
@@ -137,7 +144,7 @@ def convert_text_columns(
     encoded, evidence = {}, {}
     with connect() as connection:
         for name in (name for name, kind in types.items() if kind == "text"):
-            sample = _first_values(table[name])
+            sample = first_values(table[name])
             if sample and (likely := likely_spellings(sample, name in labels)):
                 # Only the distinct values are parsed.
                 codes = pc.dictionary_encode(table[name].combine_chunks())
@@ -152,7 +159,7 @@ def convert_text_columns(
     return table, notes
 
 
-def _first_values(column: pa.ChunkedArray) -> list[str]:
+def first_values(column: pa.ChunkedArray) -> list[str]:
     head = column[:SAMPLE_ROWS]
     return list((column.drop_null()[:SAMPLE_ROWS] if head.null_count else head).to_pylist())
 

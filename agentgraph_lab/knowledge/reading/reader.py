@@ -8,6 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
+from agentgraph_lab.knowledge.measure import take_apart
 from agentgraph_lab.knowledge.reading import axes, labels, names, plans, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading.aggregates import Metric
@@ -176,7 +177,9 @@ class _Draft:
                 reading.ask("time", text, (), "unanswerable")
             return []
         asked, fixed = self._asked_periods(axis, now)
-        timeframe = Timeframe(reading, axis, clock_for(axis, now))
+        metric = self.values.get("metric")
+        pools = metric is None or not take_apart(metric, reading.table).is_total
+        timeframe = Timeframe(reading, axis, clock_for(axis, now), pools)
         if against_plan:
             period = timeframe.period(asked, needs_history=False) if asked.period else None
             spans = [period] if period else []

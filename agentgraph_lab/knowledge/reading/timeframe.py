@@ -28,6 +28,8 @@ class Timeframe:
     reading: Reading
     axis: TimeAxis
     clock: Clock
+    # A total of one minute cannot stand beside that of four, as a rate can.
+    pools: bool
 
     def compared(self, asked: Periods, fixed: bool) -> tuple[Span, Span] | None:
         """Period and baseline. A `fixed` baseline was given as a pair, and stays as it is."""
@@ -117,7 +119,7 @@ class Timeframe:
         return Span(floor(data.start, "day"), Span.around(data.last_moment, "day").end).label
 
     def _before(self, period: Span) -> Span:
-        if period.unit in ("second", "minute", "hour"):
+        if self.pools and period.unit in ("second", "minute", "hour"):
             # One minute is too noisy a yardstick for the next.
             start = period.start - period.length * _POOLED
             first = floor(self.clock.data.start, period.unit)

@@ -1,6 +1,6 @@
 """A table of cells (combination of values × time bucket), arranged for a search over segments."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import copy
 from itertools import combinations
 from math import comb, log, prod
@@ -23,6 +23,8 @@ from agentgraph_lab.analysis.timeline import Timeline
 
 # Stands for all the values of a dimension that were not short-listed.
 OTHER = "(other)"
+# The part of the error rate that is spent on segments with a band in them.
+BAND_PART = 0.1
 
 # Pairs of a dimension's position and a value's code, by position.
 Path = tuple[tuple[int, int], ...]
@@ -32,7 +34,8 @@ class Cube:
     """A *leaf* is one combination of values of all the dimensions.
 
     `searched` gives the number of values of each dimension that the drill-down looked at,
-    short-listed or not, since all of them had their chance to stand out by luck.
+    short-listed or not, since all of them had their chance to stand out by luck. `bands` are
+    those of them that cut a number into ranges.
     """
 
     def __init__(
@@ -42,6 +45,7 @@ class Cube:
         design: Design,
         searched: Mapping[str, int],
         depth: int,
+        bands: Collection[str] = (),
     ) -> None:
         self.names, self.design, self.timeline = names, design, Timeline.of(design)
         self.cells = moments_of(frame, design)
@@ -52,6 +56,7 @@ class Cube:
         self.leaf, first = _groups(codes)
         self.codes = codes[:, first]
         self.size = len(first)
+        self.bands, self._rows = frozenset(bands), float(self.cells[ROWS].sum())
         self._searched = {name: len(self.values[i]) for i, name in enumerate(names)} | {**searched}
         self._depth = min(depth, len(self._searched))
         self.cuboids = {
@@ -111,15 +116,24 @@ class Cube:
     def segment(self, path: Path) -> dict[str, str | None]:
         return {self.names[position]: self.values[position][code] for position, code in path}
 
-    def cost(self, positions: tuple[int, ...]) -> float:
+    def cost(self, positions: tuple[int, ...], share: float = 0) -> float:
         """The log of the number of tests that one segment of these dimensions stands for.
 
-        Each depth has an equal share of the error rate, and each set of dimensions an equal share
-        of its depth's, so a simple explanation needs less evidence than an intricate one.
+        Each depth has an equal part of the error rate, and each set of dimensions an equal part of
+        its depth's, so a simple explanation needs less evidence than an intricate one. Within a
+        set, half goes equally to its segments and half by their `share` of the rows.
         """
-        segments = prod(self._searched[self.names[position]] for position in positions)
-        segments = min(segments, max(self.cells[ROWS].sum(), 2))
-        return log(self._depth * comb(len(self._searched), len(positions)) * segments)
+        names = [self.names[position] for position in positions]
+        segments = min(prod(self._searched[name] for name in names), max(self._rows, 2))
+        sets = comb(len(self._searched), len(names)) / BAND_PART
+        if not self.bands.intersection(names):
+            sets = comb(len(self._searched.keys() - self.bands), len(names))
+            sets /= 1 - BAND_PART * bool(self.bands)
+        return log(self._depth * sets * 2 / (1 / segments + (share or 1 / segments)))
+
+    def cost_of(self, path: Path) -> float:
+        rows = 0 if self.design.paired else self.cells[ROWS, self.mask(path)[self.leaf]].sum()
+        return self.cost(tuple(position for position, _ in path), rows / self._rows)
 
 
 def _groups(codes: Ints) -> tuple[Ints, Ints]:

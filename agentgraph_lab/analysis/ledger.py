@@ -62,7 +62,6 @@ class Ledger:
         self,
         alpha: float,
         max_segments: int,
-        bands: Collection[str],
         barred: Collection[tuple[str, str | None]],
         narrowed: bool,
     ) -> pd.DataFrame:
@@ -76,9 +75,9 @@ class Ledger:
         if narrowed:
             left_out = self._unexplained() - self.unit * self._contribution(self.sums.sum(axis=2))
             self.rows.append({"part": "left_out", "cause": False, "contribution": left_out})
-        mix = strongest_mix(self.yardstick, np.ones(self.cube.size, dtype=bool), alpha, bands)
-        found = self._search(mix, alpha, max_segments, bands, barred)
-        remaining = self._segments(found, mix, alpha, bands)
+        mix = strongest_mix(self.yardstick, np.ones(self.cube.size, dtype=bool), alpha)
+        found = self._search(mix, alpha, max_segments, barred)
+        remaining = self._segments(found, mix, alpha)
         self._remainder(remaining)
         return self._frame()
 
@@ -109,7 +108,6 @@ class Ledger:
         mix: Mix | None,
         alpha: float,
         most: int,
-        bands: Collection[str],
         barred: Collection[tuple[str, str | None]],
     ) -> list[Found]:
         """A storm hits segments unevenly, so they must stand out on ordinary days too.
@@ -117,7 +115,7 @@ class Ledger:
         The exception is a segment that holds nearly all that happened on the unusual days.
         """
         cube = self.cube
-        search = Search(self.yardstick, alpha, bands, barred)
+        search = Search(self.yardstick, alpha, barred)
         if (
             mix
             and isinstance(self.yardstick, ByDays)
@@ -125,13 +123,13 @@ class Ledger:
         ):
             # Against a rest whose mix has shifted, every steady segment would stand out.
             cube = cube.at_even_mix(mix.path[0][0])
-            search = Search(yardstick_for(cube), alpha, bands, barred, search.change)
+            search = Search(yardstick_for(cube), alpha, barred, search.change)
         singled = self._particular_days(cube.series(search.remaining))
         if singled is None:
             return search.run(most)
         at = np.flatnonzero(cube.observed())[singled.at]
         ordinary = cube.without(at)
-        found = Search(yardstick_for(ordinary), alpha, bands, barred, search.change).run(most)
+        found = Search(yardstick_for(ordinary), alpha, barred, search.change).run(most)
         if most and (seat := seat_of(cube, ordinary, lambda path: search.allows(path, soft=0))):
             found.append(Found(seat, cube.mask(seat), "cause", np.nan, np.nan))
             self.seat_days = cube.timeline.starts[at]
@@ -143,9 +141,7 @@ class Ledger:
         days = Days(self.cube.timeline, self.cube.observed())
         return particular_days(series, days, self.design, self.totals[WEIGHT])
 
-    def _segments(
-        self, found: list[Found], mix: Mix | None, alpha: float, bands: Collection[str]
-    ) -> Mask:
+    def _segments(self, found: list[Found], mix: Mix | None, alpha: float) -> Mask:
         causes = [f for f in found if f.standing == "cause"]
         remaining = np.ones(self.cube.size, dtype=bool)
         for cause in causes:
@@ -158,7 +154,7 @@ class Ledger:
                 timing = {"shape": "days", "times": _times(self.seat_days)}
             self.rows.append(self._segment_row(cause, leaves, "segment") | timing)
         if causes and remaining.any():
-            mix = strongest_mix(self.yardstick, remaining, alpha, bands)
+            mix = strongest_mix(self.yardstick, remaining, alpha)
         if mix and remaining.any():
             self._add_mix(mix, remaining, least=2 * MIN_MIX if causes else MIN_MIX)
         for other in (f for f in found if all(f is not cause for cause in causes)):

@@ -1,6 +1,5 @@
 """A ratio that moves because weight shifts between segments with different rates."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +36,7 @@ def mix_parts(values: Floats, paired: bool) -> Floats:
     return np.asarray(np.nan_to_num((shares[1] - shares[0]) * (rates[0] - level)) * known)
 
 
-def strongest_mix(
-    yardstick: Yardstick, leaves: Mask, alpha: float, skip: Collection[str]
-) -> Mix | None:
+def strongest_mix(yardstick: Yardstick, leaves: Mask, alpha: float) -> Mix | None:
     cube, design = yardstick.cube, yardstick.design
     if design.total:
         return None
@@ -52,7 +49,7 @@ def strongest_mix(
         values = sum_by(sums, groups, len(first))
         parts = mix_parts(values, design.paired)
         effect = float(parts.sum())
-        if name in skip or not effect * change > 0:
+        if name in cube.bands or not effect * change > 0:
             continue
         growth = np.diff(divide(values[WEIGHT], values[WEIGHT].sum(axis=1, keepdims=True)), axis=0)[
             0

@@ -51,7 +51,7 @@ def yardstick_for(cube: Cube) -> Yardstick:
 class Search:
     """`barred` conditions restate the metric.
 
-    A dimension is *soft* when rows can drift between its values: it is one of the `bands` of a
+    A dimension is *soft* when rows can drift between its values: it is a band of a
     number, or its shares swing from day to day, as those of an outcome do.
     """
 
@@ -59,14 +59,15 @@ class Search:
         self,
         yardstick: Yardstick,
         alpha: float,
-        bands: Collection[str] = (),
         barred: Collection[tuple[str, str | None]] = (),
         change: float | None = None,
     ) -> None:
         self.yardstick, self.cube = yardstick, yardstick.cube
         self.log_alpha, self.barred = float(np.log(alpha)), barred
         self._volatile = yardstick.volatile()
-        self._soft = self._volatile | {i for i, name in enumerate(self.cube.names) if name in bands}
+        self._soft = self._volatile | {
+            i for i, name in enumerate(self.cube.names) if name in self.cube.bands
+        }
         self.remaining = np.ones(self.cube.size, dtype=bool)
         self.found: list[Found] = []
         before, after = self.cube.design.value(yardstick.sums(self.remaining))
@@ -142,7 +143,7 @@ class Search:
         inside = self.cube.mask(path) & self.remaining
         outside = self.remaining & ~inside
         verdict = yardstick.test(inside, outside)
-        log_p = verdict.log_p + self.cube.cost(tuple(position for position, _ in path))
+        log_p = verdict.log_p + self.cube.cost_of(path)
         if log_p > self.log_alpha:
             return None
         excess = yardstick.excess(inside, outside) * verdict.own
@@ -214,7 +215,8 @@ class Search:
             follows |= (
                 self._density(siblings, outside) / self._density(found.leaves, outside) >= 0.5
             )
-            if follows and yardstick.test(siblings, outside).log_p < np.log(yardstick.climb_alpha):
+            follows &= yardstick.test(siblings, outside).log_p < np.log(yardstick.climb_alpha)
+            if follows:
                 wider = self._judge(parent)
                 if wider and wider.standing == "cause":
                     options.append((divide(theirs, own), wider))

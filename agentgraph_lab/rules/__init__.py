@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from agentgraph_lab.chain import Assessment
 from agentgraph_lab.rules import checks, drill_down, explanation, history, overall
+from agentgraph_lab.rules.levels import LEVELS
 from agentgraph_lab.steps import Context
 
 RULES: dict[str, Callable[[Context], Assessment]] = {
@@ -20,6 +21,6 @@ RULES: dict[str, Callable[[Context], Assessment]] = {
 }
 
 # The names that these rules give to their leads.
-STEP_NAMES = frozenset({"spread", "largest_rows", *drill_down.LEVELS, "cells", "explanation"})
+STEP_NAMES = frozenset({"spread", "largest_rows", *LEVELS, "cells", "explanation"})
 
 __all__ = ["RULES", "STEP_NAMES"]

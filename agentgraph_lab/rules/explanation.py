@@ -3,25 +3,18 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from agentgraph_lab.analysis import screening
-from agentgraph_lab.analysis.moments import TOTAL, WEIGHT, divide
-from agentgraph_lab.analysis.timeline import MIN_BUCKETS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, say
-from agentgraph_lab.rules import history
+from agentgraph_lab.rules import fact_findings, history, remainder, segment_findings
 from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.drill_down import LEVELS, Level, label, levels_of, movers
+from agentgraph_lab.rules.levels import LEVELS, Level, label, levels_of, movers
 from agentgraph_lab.rules.parts import Part
 from agentgraph_lab.steps import Context
 
 TOLD_SEGMENTS = 2
 CANDIDATES = 5
-# A change is broad when this part of the sizeable segments moved its way.
-BREADTH = 0.65
-# With no measure of noise, a change beyond this part of the baseline is not called ordinary.
-NOTABLE = 0.05
 
 
 def judge(context: Context) -> Assessment:
@@ -30,14 +23,16 @@ def judge(context: Context) -> Assessment:
     first = next(iter(levels_of(change)), None)
     rest = parts.pop()
     causes = [part for part in parts if part.is_cause]
-    breadth = _breadth(first, rest) if first and context.earlier("cells") else None
+    breadth = remainder.breadth_of(first, rest) if first and context.earlier("cells") else None
     broad = rest.is_cause and (
-        bool(causes) or (breadth is not None and breadth[0] >= BREADTH * breadth[1])
+        bool(causes) or (breadth is not None and breadth[0] >= remainder.BREADTH * breadth[1])
     )
-    outcome = _outcome(change, parts, rest, broad)
-    findings = [finding for part in parts if (finding := part.finding(parts, outcome))]
+    outcome = remainder.outcome_of(change, parts, rest, broad)
+    findings = [finding for part in parts if (finding := _finding(part, parts))]
     findings = _shortened(findings, change)
-    findings.append(_rest(change, parts, rest, outcome, breadth if broad else None, broad))
+    findings.append(
+        remainder.of_rest(change, parts, rest, outcome, breadth if broad else None, broad)
+    )
     if first and not any(part.kind == "segment" for part in causes):
         findings += _candidates(first, outcome, {finding.label for finding in findings})
         findings += _search_note(context, outcome)
@@ -64,44 +59,20 @@ def judge(context: Context) -> Assessment:
     )
 
 
-def _outcome(change: Change, parts: list[Part], rest: Part, broad: bool) -> Outcome:
-    if broad or any(part.is_cause for part in parts):
-        return "answered"
-    if rest.is_cause or not rest.has("p_value"):
-        return "inconclusive"
-    # Segments that offset each other can hide behind a steady total.
-    if change.comparison.dimensions and not change.context.earlier("cells"):
-        return "inconclusive"
-    if _noise_is_known(change):
-        return "nothing_unusual"
-    found = history.precedent(change, change.context.earlier("history"))
-    small = abs(rest.number("contribution")) <= NOTABLE * abs(change.levels[0])
-    ordinary = found.as_large > 0 if found else small
-    return "nothing_unusual" if ordinary else "inconclusive"
-
-
-def _noise_is_known(change: Change) -> bool:
-    return not change.design.paired or _by_buckets(change)
-
-
-def _by_buckets(change: Change) -> bool:
-    return min((len(starts) for starts in change.design.buckets), default=0) >= MIN_BUCKETS
-
-
-def _breadth(first: Level, rest: Part) -> tuple[int, int]:
-    """How many sizeable segments moved the way the rest did, and how many there are."""
-    change, design = first.change, first.change.design
-    size = TOTAL if design.total else WEIGHT
-    sizeable = first.allowed & (
-        np.abs(divide(first.moments[size, 0], first.whole[size, 0])) >= 0.02
-    )
-    before, after = design.value(first.moments)
-    if design.accrues:
-        before = before * len(design.buckets[1]) / len(design.buckets[0])
-    way = rest.number("contribution") if rest.has("contribution") else change.size
-    if design.accrues and rest.has("current_per_bucket"):
-        way = rest.number("current_per_bucket") - rest.number("baseline_per_bucket")
-    return int(np.sum(sizeable & ((after - before) * way > 0))), max(int(sizeable.sum()), 1)
+def _finding(part: Part, parts: list[Part]) -> Finding | None:
+    earlier = [other for other in parts[: part.position] if other.is_cause]
+    match part.kind:
+        case "segment" | "mix" | "exception" | "minor":
+            return segment_findings.of_segment(part, earlier)
+        case "single_row":
+            return fact_findings.of_row(part)
+        case "days":
+            return fact_findings.of_days(part, earlier)
+        case "calendar":
+            return fact_findings.of_calendar(part, parts)
+        case "left_out":
+            return fact_findings.of_left_out(part)
+    return fact_findings.of_fault(part)
 
 
 def _shortened(findings: list[Finding], change: Change) -> list[Finding]:
@@ -122,73 +93,6 @@ def _shortened(findings: list[Finding], change: Change) -> list[Finding]:
         else f
         for f in findings
     ]
-
-
-def _rest(
-    change: Change,
-    parts: list[Part],
-    rest: Part,
-    outcome: Outcome,
-    breadth: tuple[int, int] | None,
-    broad: bool,
-) -> Finding:
-    causes = [part for part in parts if part.is_cause]
-    step, kinds = change.context.step, {part.kind for part in causes}
-    noise = (
-        say("change.noise.buckets", units=change.unit(True))
-        if _by_buckets(change)
-        else say("change.noise.segments" if change.design.paired else "change.noise.rows")
-    )
-    uneven = "days" in kinds or any(part.kind == "calendar" for part in parts)
-    narrowed = any(part.kind == "left_out" for part in parts)
-    prose: list[Sentence] = []
-    if broad and not causes and breadth:
-        summary = say(
-            "change.broad", moved=breadth[0], count=breadth[1], noun=change.noun, cites=step.id
-        )
-        exceptions = tuple(part.label for part in parts if part.kind == "exception")
-        prose += [say("change.broad.except", segments=" · ".join(exceptions))] if exceptions else []
-        prose += rest.timing()
-    elif broad:
-        summary = rest.told("change.broad.rest")
-    elif not causes:
-        edge = rest.has("p_value") and rest.number("p_value") < 0.05 and _noise_is_known(change)
-        key: str = "edge" if edge and not _still(change, rest) else outcome
-        if outcome == "inconclusive":
-            key = "unlocated" if rest.is_cause else "unknown"
-            key = key if change.context.earlier("cells") else "unsearched"
-            key = key if change.comparison.dimensions else "undivided"
-        elif not _noise_is_known(change):
-            key = "ordinary"
-        summary = say(
-            f"change.rest.{key}" + (".narrowed" if narrowed and key == "nothing_unusual" else ""),
-            noise=noise,
-            cites=step.id,
-        )
-    else:
-        summary = (
-            rest.without(causes)
-            if uneven and rest.has("baseline")
-            else rest.remainder(noise, kinds)
-        )
-    told = rest.has("baseline") or not causes
-    return Finding(
-        "cause" if broad else "observation",
-        "fact",
-        {"change": "broad"} if broad else {"change": "rest"},
-        "broad change" if broad else "everything else" if causes else "no cause found",
-        summary,
-        (step.id,),
-        *rest.amounts(),
-        prose=(summary, *prose) if told else (),
-        position=7,
-        rows=change.rows(*rest.outside(causes)),
-    )
-
-
-def _still(change: Change, rest: Part) -> bool:
-    """The daily rate moved, but against the calendar, so that the total did not."""
-    return change.design.accrues and rest.number("p_value") < 0.01
 
 
 def _candidates(first: Level, outcome: Outcome, taken: set[str]) -> list[Finding]:

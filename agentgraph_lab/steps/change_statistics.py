@@ -1,6 +1,7 @@
 """The statistics of `explain-change`: from the chain's results to the functions of `analysis`."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -86,13 +87,13 @@ def explain(
     if source is not None and source.frame is not None:
         names = [str(name) for name in source.frame if name not in RESERVED] if cells else []
         slices = context.result("by_dimension")
-        searched = {} if slices is None else slices["dimension"].value_counts().to_dict()
-        cube = Cube(source.frame, names, design, {str(k): v for k, v in searched.items()}, depth)
+        searched = Counter([] if slices is None else map(str, slices["dimension"]))
+        bands = [name for name in searched if comparison.dimension(name).kind == "band"]
+        cube = Cube(source.frame, names, design, searched, depth, bands)
     dimensions = {name: comparison.dimension(name) for name in names}
     ledger = Ledger(cube, levels, whole, faults).explain(
         alpha,
         max_segments,
-        bands=[name for name, dimension in dimensions.items() if dimension.kind == "band"],
         barred={(str(name), value) for name, value in barred},
         narrowed=source is not None and set(source.filters) != set(overall.filters),
     )

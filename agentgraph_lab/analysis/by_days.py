@@ -27,7 +27,7 @@ from agentgraph_lab.analysis.yardstick import Verdict, Yardstick, log_p_of
 MIN_ROWS = 5
 SHORTEST_EPISODE = 3
 # Each day of an episode must be this many standard deviations out.
-EPISODE_SD = 3.0
+EPISODE_SD, LONG_EPISODE = 3.0, 4
 # Stark: this part of the rows, and a total moved by this part or a rate by so many row deviations.
 STARK_SIZE, STARK_CHANGE, STARK_SD = 0.02, 0.3, 0.2
 # A dimension is volatile when its daily shares stray this far (Cramér's V) on a typical day.
@@ -88,7 +88,9 @@ class ByDays(Yardstick):
             usual = sum_by(rows, usual_days, usual_days.max() + 1)[:, usual_days]
             expected = usual / usual.sum(axis=0) * rows.sum(axis=0)
             beyond_sampling = divide((rows - expected) ** 2, expected).sum(axis=0) - len(values) + 1
-            if np.median(beyond_sampling / rows.sum(axis=0)) > VOLATILE_SWING**2:
+            swings = beyond_sampling / rows.sum(axis=0)
+            # In both periods: one real change part of the way through makes only its own swing.
+            if min(np.median(swings[days.side == side]) for side in (0, 1)) > VOLATILE_SWING**2:
                 found.add(position)
         return found
 
@@ -160,18 +162,23 @@ class ByDays(Yardstick):
             )
             noise = divide(spread * own[ROWS], own[WEIGHT] ** 2)
         level = abs(np.nan_to_num(gains.rates(inside)[0]))
-        episode = self._episode(gap, own[WEIGHT], noise, level) if excess else 0.0
         whole = max(sampled, log_p_of(excess, variance, df))
         alike = None if self.design.paired else shift_on_like_days(own, rest, days.side)
+        episode = (
+            self._episode(gap, own[WEIGHT], noise, level, alike is not None) if excess else 0.0
+        )
         if alike is None:
             return whole, episode, 1.0
         return log_p_of(*alike), episode, float(np.clip(divide(alike[0], excess), 0, 1))
 
-    def _episode(self, daily: Floats, weights: Floats, noise: Floats, level: float) -> float:
-        """The log p of a run of days in which the segment stood apart on every single day.
+    def _episode(
+        self, daily: Floats, weights: Floats, noise: Floats, level: float, stormy: bool = False
+    ) -> float:
+        """The log p of a run of days in which the segment stood apart day after day.
 
         A change that lasts for part of a period swells the noise between days, and so hides
-        from the test of the whole period.
+        from the test of the whole period. Where days are `stormy`, bad ones come in runs of their
+        own, so every day must stand apart.
         """
         known = np.isfinite(daily) & (weights > 0)
         daily, noise, side = daily[known], noise[known], self.days.side[known]
@@ -180,7 +187,7 @@ class ByDays(Yardstick):
         edge = int(np.argmax(side))
         spans = np.hstack(
             [
-                spans_within(first, last, SHORTEST_EPISODE, (last - first) * 3 // 4)
+                spans_within(first, last, SHORTEST_EPISODE, last - first - 2)
                 for first, last in ((0, edge), (edge, len(daily)))
             ]
         )
@@ -191,8 +198,12 @@ class ByDays(Yardstick):
         gaps = daily[start:end] - np.mean(others)
         spread = max(robust_sd(others), float(np.std(others, ddof=1))) ** 2
         variances = np.maximum(spread, noise[start:end])
-        weakest = np.min(gaps * np.sign(gaps.mean()) - EPISODE_SD * np.sqrt(variances))
-        if weakest < 0 or abs(gaps.mean()) < 0.2 * level:
+        # A longer run may have a few ordinary days, and needs less of each.
+        needed = EPISODE_SD * np.sqrt(variances * min(1, LONG_EPISODE / len(gaps)))
+        apart = np.mean(gaps * np.sign(gaps.mean()) >= needed)
+        if stormy:
+            apart = float(np.all(gaps * np.sign(gaps.mean()) >= EPISODE_SD * np.sqrt(variances)))
+        if apart < 0.85 or abs(gaps.mean()) < 0.2 * level:
             return 0.0
         variance = variances.sum() / len(gaps) ** 2 + spread / len(others)
         return log_p_of(gaps.mean(), variance, len(others) - 1) + float(np.log(spans.shape[1]))

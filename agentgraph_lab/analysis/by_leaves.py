@@ -1,7 +1,7 @@
 """Yardsticks for one figure on each side: noise is how much the leaves differ among themselves."""
 
 import numpy as np
-from scipy.special import ndtri, stdtr, xlogy
+from scipy.special import bdtrc, ndtri, stdtr, xlogy
 
 from agentgraph_lab.analysis.cube import Cube
 from agentgraph_lab.analysis.day_noise import robust_sd
@@ -38,6 +38,8 @@ class LeafTotals(_ByLeaves):
     Votes are normal scores under a heavy-tailed noise, so many leaves that agree outweigh one
     wild leaf, and one leaf counts only when it is very far out.
     """
+
+    climb_alpha = 1e-3
 
     def __init__(self, cube: Cube) -> None:
         super().__init__(cube)
@@ -76,8 +78,17 @@ class LeafTotals(_ByLeaves):
             return Verdict(0.0)
         own, rest = self._votes[inside], self._votes[outside]
         variance = max(1, robust_sd(rest) ** 2) * (1 / len(own) + 1 / len(rest))
-        stark = len(own) >= 3 and abs(np.median(self._z[inside])) >= STARK_SD
-        return Verdict(log_p_of(own.mean() - rest.mean(), variance), bool(stark))
+        log_p = log_p_of(own.mean() - rest.mean(), variance)
+        typical = np.median(self._z[inside])
+        stark = len(own) >= 3 and abs(typical) >= STARK_SD
+        # Where leaves jump all the time, as customers do, a few that jump together may be luck.
+        wild_inside, wild_outside = (
+            self._z[m] * np.sign(typical) >= STARK_SD for m in (inside, outside)
+        )
+        if wild_inside.any() and wild_outside.sum() >= 5:
+            chance = bdtrc(wild_inside.sum() - 1, len(own), wild_outside.mean())
+            log_p = max(log_p, float(np.log(max(chance, 1e-300))))
+        return Verdict(log_p, bool(stark))
 
     def movement(self, leaves: Mask) -> float:
         """That of the typical leaf, so that one large leaf cannot carry its neighbours."""

@@ -73,6 +73,8 @@ def particular_days(
     for side in (1, 0):
         direction = np.sign(changes[side]) * (2 * side - 1)
         run = _run(values * direction, noise, days, side)
+        if run is None:
+            continue
         for at, least in (
             (run, RUN_SHARE),
             (_outliers(values * direction, noise, days, side), MIN_SHARE),
@@ -91,15 +93,20 @@ def particular_days(
     return ParticularDays(at, side, actual / sizes[at].sum(), levels[1 - side], parts[at].sum())
 
 
-def _run(values: Floats, noise: Floats, days: Days, side: int) -> Ints:
-    """The run of days furthest above all the others, less its ordinary days."""
+def _run(values: Floats, noise: Floats, days: Days, side: int) -> Ints | None:
+    """The run of days furthest above all the others, less its ordinary days.
+
+    `None` when that run is too long to be a few days: it is a shift of level.
+    """
     own = np.flatnonzero(days.side == side)
-    spans = spans_within(own[0], own[-1] + 1, 1, max(len(own) // 3, 1))
+    spans = spans_within(own[0], own[-1] + 1, 1, len(own))
     sums = np.r_[0, np.cumsum(values - values.mean())]
     spans = spans[:, sums[spans[1]] > sums[spans[0]]]
     if not spans.size:
         return own[:0]
     start, end, _ = best_window(values, np.ones(len(values)), spans)
+    if end - start > max(len(own) // 3, 1):
+        return None
     others = np.delete(values, np.s_[start:end])
     gaps = values[start:end] - others.mean()
     spread = float(np.var(others, ddof=1))

@@ -192,7 +192,8 @@ def _spoils(fault: Fault, used: Collection[str]) -> bool:
 
 
 def _change(series: Floats, timeline: Timeline, design: Design) -> float:
-    before, after = design.value(timeline.sides(series))
+    times = np.bincount(timeline.side, series[ROWS] > 0) if design.averaged else 1
+    before, after = divide(design.value(timeline.sides(series)), times)
     return float(after - before)
 
 

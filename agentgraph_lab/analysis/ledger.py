@@ -13,7 +13,13 @@ import pandas as pd
 from agentgraph_lab.analysis.by_days import ByDays
 from agentgraph_lab.analysis.cube import Cube
 from agentgraph_lab.analysis.day_noise import Days
-from agentgraph_lab.analysis.episodes import ParticularDays, onset, particular_days, seat_of
+from agentgraph_lab.analysis.episodes import (
+    SEAT_HOLDS,
+    ParticularDays,
+    onset,
+    particular_days,
+    seat_of,
+)
 from agentgraph_lab.analysis.mix import Mix, strongest_mix
 from agentgraph_lab.analysis.moments import ROWS, TOTAL, WEIGHT, Floats, Mask, divide
 from agentgraph_lab.analysis.segments import Found, Search, yardstick_for
@@ -89,7 +95,9 @@ class Ledger:
             effects = self.faults.groupby("period")["effect"].sum()
             mended = self.levels - [-effects.get("baseline", 0), effects.get("current", 0)]
             self.filling = divide(mended, self.sums[TOTAL].sum(axis=1), 1)
-            self.sums = self.sums * self.filling[:, None]
+        elif design.averaged:
+            self.filling = divide(self.levels, self.whole[TOTAL], 1)
+        self.sums = self.sums * self.filling[:, None]
         self.totals = self.sums.sum(axis=2)
         proxy = np.diff(design.value(self.whole))[0]
         if not design.total and not np.isclose(proxy, self.change):
@@ -130,6 +138,16 @@ class Ledger:
         at = np.flatnonzero(cube.observed())[singled.at]
         ordinary = cube.without(at)
         found = Search(yardstick_for(ordinary), alpha, barred, search.change).run(most)
+        everything = np.ones(cube.size, dtype=bool)
+        carriers = [
+            whole
+            for whole in search.run(most)[:1]
+            if whole.standing == "cause"
+            and divide(whole.excess, singled.contribution) >= SEAT_HOLDS
+            and search.yardstick.share(whole.leaves, everything) <= 0.5
+        ]
+        if carriers:
+            return [*carriers, *(f for f in found if not (f.leaves <= carriers[0].leaves).all())]
         if most and (seat := seat_of(cube, ordinary, lambda path: search.allows(path, soft=0))):
             found.append(Found(seat, cube.mask(seat), "cause", np.nan, np.nan))
             self.seat_days = cube.timeline.starts[at]
@@ -202,6 +220,7 @@ class Ledger:
         observed = cube.observed()
         singled = self._particular_days(series) if remaining.any() else None
         effect = singled.contribution * self.unit if singled else 0
+        effect *= self.filling[singled.side] if singled and design.averaged else 1
         if (
             singled
             and effect * self._unexplained() > 0
@@ -232,10 +251,12 @@ class Ledger:
         if design.accrues and remaining.any():
             daily = divide(sums[TOTAL] / self.filling, ordinary.counts, np.nan)
             rest |= {"baseline_per_bucket": daily[0], "current_per_bucket": daily[1]}
-            self._calendar(series, ordinary, error)
+            if not design.averaged:
+                self._calendar(series, ordinary, error)
         left = self._unexplained()
         # A total that stood still over a longer period is no change, whatever its daily rate did.
-        still = design.accrues and abs(self.change) < 2 * error and not self._causes()
+        still = design.accrues and abs(self.change) < 2 * error
+        still = still and not design.averaged and not self._causes()
         broad = (
             log_p < np.log(BROAD_ALPHA)
             and not still
@@ -265,8 +286,13 @@ class Ledger:
             return
         cause = divide(effect, self.change) >= MIN_CALENDAR and abs(effect) >= 2 * error
         cause = bool(cause and abs(self.change) >= 2 * error)
-        counts = np.bincount(timeline.side)
-        row = {"part": "calendar", "cause": cause, "baseline": counts[0], "current": counts[1]}
+        counts = np.bincount(timeline.side, ~never)
+        by_length = level * lengths[0] * (counts[1] / counts[0] - 1)
+        shape = "working" if never.any() else "length"
+        if abs(effect - by_length) > 0.25 * abs(effect):
+            shape = "both" if by_length else "weekdays"
+        row = {"part": "calendar", "cause": cause, "shape": shape}
+        row |= {"baseline": counts[0], "current": counts[1]}
         self.rows.append(row | {"contribution" if cause else "volume": effect})
 
     def _quiet(self, days: Days) -> Mask:

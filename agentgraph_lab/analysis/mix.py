@@ -9,7 +9,7 @@ from agentgraph_lab.analysis.cube import Path
 from agentgraph_lab.analysis.moments import ROWS, TOTAL, WEIGHT, Floats, Mask, divide, sum_by
 from agentgraph_lab.analysis.yardstick import Yardstick
 
-MIN_ROWS = 20
+MIN_ROWS, MIN_SHARE = 20, 0.01
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def mix_parts(values: Floats, paired: bool) -> Floats:
     level = divide(values[TOTAL, 0].sum(), values[WEIGHT, 0].sum())
     shares = divide(values[WEIGHT], values[WEIGHT].sum(axis=1, keepdims=True))
     # The rate of a handful of rows is luck, and would pass for a difference between values.
-    known = paired | (values[ROWS, 0] >= MIN_ROWS)
+    known = (paired | (values[ROWS, 0] >= MIN_ROWS)) & (shares.max(axis=0) >= MIN_SHARE)
     return np.asarray(np.nan_to_num((shares[1] - shares[0]) * (rates[0] - level)) * known)
 
 

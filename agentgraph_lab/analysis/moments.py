@@ -25,6 +25,7 @@ class Design:
     - `counted`: that sum counts things (rows, flagged rows, distinct values).
     - `paired`: rows are pre-aggregated figures on both sides, not sampled events.
     - `accrues`: the total grows with the length of the period.
+    - `averaged`: the metric is that total divided by the period's number of times.
     - `buckets`: the starts of each side's time buckets; empty without a time axis.
     """
 
@@ -32,6 +33,7 @@ class Design:
     counted: bool = False
     paired: bool = False
     accrues: bool = False
+    averaged: bool = False
     unit: str | None = None
     buckets: tuple[pd.DatetimeIndex, ...] = ()
 

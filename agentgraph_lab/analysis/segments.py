@@ -15,7 +15,7 @@ from agentgraph_lab.analysis.by_days import ByDays
 from agentgraph_lab.analysis.by_leaves import LeafRates, LeafTotals
 from agentgraph_lab.analysis.cube import Cube, Path
 from agentgraph_lab.analysis.day_noise import Days
-from agentgraph_lab.analysis.moments import Mask, divide, sum_by
+from agentgraph_lab.analysis.moments import ROWS, Mask, divide, sum_by
 from agentgraph_lab.analysis.yardstick import Yardstick
 
 TESTED_PER_ROUND = 40
@@ -24,6 +24,7 @@ KEPT_PER_CUBOID = 4
 MIN_OF_CHANGE = 0.1
 # A soft dimension is often an effect and not a place: it must explain far more, and far better.
 MIN_OF_CHANGE_IF_SOFT, SOFT_DISCOUNT = 0.5, 0.6
+DRIFT_ERRORS = 2.5
 # A segment that is no cause is taken first only when it describes the data this much better.
 ASIDE_MARGIN = 1.5
 
@@ -138,16 +139,19 @@ class Search:
         """Breaks ties by name, so that the order of columns changes nothing."""
         return sorted(f"{name}={value}" for name, value in self.cube.segment(path).items())
 
-    def _judge(self, path: Path) -> Found | None:
+    def _judge(self, path: Path, inner_log_p: float = 0) -> Found | None:
+        """`inner_log_p` is the evidence of a part of it, which holds for the whole as well."""
         yardstick = self.yardstick
         inside = self.cube.mask(path) & self.remaining
         outside = self.remaining & ~inside
         verdict = yardstick.test(inside, outside)
-        log_p = verdict.log_p + self.cube.cost_of(path)
+        log_p = min(verdict.log_p + self.cube.cost_of(path), inner_log_p)
         if log_p > self.log_alpha:
             return None
         excess = yardstick.excess(inside, outside) * verdict.own
-        if self._soft_in(path) and not self._carries(inside, outside, excess):
+        if self._soft_in(path) and (
+            self._drifts(path) or not self._carries(inside, outside, excess)
+        ):
             return None
         own, rest = yardstick.movement(inside), yardstick.movement(outside)
         # A small segment that went against the tide is a mover, though the tide be stronger.
@@ -188,6 +192,19 @@ class Search:
         first = self.causes[0].log_p if self.causes else 0
         return self.yardstick.min_evidence_of_first * first
 
+    def _drifts(self, path: Path) -> bool:
+        """Whether some values of its soft dimension gained rows while others lost them."""
+        cube = self.cube
+        (position,) = (position for position, _ in path if position in self._soft)
+        parent = cube.mask(tuple(step for step in path if step[0] != position)) & self.remaining
+        rows = sum_by(
+            self.yardstick.leaves[ROWS] * parent, cube.codes[position], len(cube.values[position])
+        )
+        days = np.bincount(cube.timeline.side[cube.observed()], minlength=2)
+        scale = divide(days[1], days[0], 1)
+        gained = divide(rows[1] - rows[0] * scale, np.sqrt(rows[1] + rows[0] * scale**2))
+        return bool(gained.max() > DRIFT_ERRORS and gained.min() < -DRIFT_ERRORS)
+
     def _carries(self, inside: Mask, outside: Mask, excess: float) -> bool:
         """Whether it gives most of the change. Rows that drift between values change no total."""
         yardstick, design = self.yardstick, self.cube.design
@@ -217,7 +234,7 @@ class Search:
             )
             follows &= yardstick.test(siblings, outside).log_p < np.log(yardstick.climb_alpha)
             if follows:
-                wider = self._judge(parent)
+                wider = self._judge(parent, found.log_p)
                 if wider and wider.standing == "cause":
                     options.append((divide(theirs, own), wider))
         return self._widened(max(options, key=lambda pair: pair[0])[1]) if options else found

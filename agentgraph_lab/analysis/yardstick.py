@@ -28,7 +28,7 @@ class Yardstick(ABC):
     # A parent is preferred when the rest of it moved by this part of what the segment did.
     climb = 0.5
     # And did so beyond doubt.
-    climb_alpha = 1e-3
+    climb_alpha = 0.02
     # Several segments become their common parent when they hold this part of it.
     merge = 0.9
     # A further cause must add at least this part of what the first one added.

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from secrets import token_hex
 from threading import Event, RLock
 from typing import Any, Self
@@ -21,6 +23,8 @@ from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryE
 from agentgraph_lab.investigation import audit, describe, findings, opening, steering
 from agentgraph_lab.investigation.views import Pending, StepView
 from agentgraph_lab.report.answer import answer_markdown, public_dict
+from agentgraph_lab.report.export.files import export_investigation
+from agentgraph_lab.report.export.saved import output_metadata
 from agentgraph_lab.report.html import render_investigation
 from agentgraph_lab.report.snapshot import Snapshot
 
@@ -211,6 +215,12 @@ class Investigation:
         """Your replies and edits as code, for a notebook that others will run."""
         return audit.decisions_code(self.run, variable)
 
+    def export(self, path: str | PathLike[str], *, row_level: bool = True) -> Path:
+        """Write a report: .html, .pdf, .md, .json, or .xlsx with a sheet for each step."""
+        with self._acting:
+            snapshot, results = self.snapshot(), self.run.evidence()
+        return export_investigation(snapshot, results, path, row_level)
+
     def to_dict(self) -> dict[str, Any]:
         return public_dict(self.snapshot())
 
@@ -226,6 +236,11 @@ class Investigation:
     def _repr_html_(self) -> str:
         # A notebook may show the same run several times, and each link must stay in its own copy.
         return render_investigation(self.snapshot(), anchor=f"agl-{self.id}-{token_hex(4)}")
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        """The metadata is how a report knows this output for an investigation."""
+        home = self.run.journal.folder.parent.parent
+        return {"text/html": self._repr_html_()}, output_metadata(self.snapshot(), home)
 
     def _require_rest(self) -> None:
         if waiting := self.pending:

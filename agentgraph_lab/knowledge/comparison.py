@@ -1,7 +1,7 @@
 """A goal as two sets of rows to compare: two periods, or actual and expected."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
@@ -15,9 +15,9 @@ from agentgraph_lab.knowledge.dimensions import (
     requested_dimension,
 )
 from agentgraph_lab.knowledge.measure import Measure, take_apart
-from agentgraph_lab.knowledge.schema import Grain, Table
+from agentgraph_lab.knowledge.schema import Grain, Table, TimeAxis
 from agentgraph_lab.knowledge.sql import parse, select, sql, union_all
-from agentgraph_lab.knowledge.units import GRAIN_SECONDS, unit_starts
+from agentgraph_lab.knowledge.units import GRAIN_SECONDS, unit_around, unit_starts
 
 PERIODS = ("baseline", "current")
 Span = tuple[datetime, datetime]
@@ -52,7 +52,9 @@ class Comparison:
     @property
     def paired(self) -> bool:
         """Whether each combination of dimensions has a figure on both sides, not events."""
-        return self.table.panel or not self.over_time
+        # Rows that are counted or flagged are the units themselves, however regular they are.
+        units = self.measure.shape in ("count", "distinct") or self.measure.binary
+        return not self.over_time or (self.table.panel and not units)
 
     @property
     def period(self) -> exp.Expr:
@@ -62,9 +64,12 @@ class Comparison:
         return sql(shape, time=self.time, start=self.spans[late][0], early=early, late=late)
 
     @cached_property
+    def axis(self) -> TimeAxis | None:
+        return next((axis for axis in self.table.times if parse(axis.sql) == self.time), None)
+
+    @property
     def grain(self) -> Grain:
-        axes = [axis for axis in self.table.times if parse(axis.sql) == self.time]
-        return axes[0].grain if axes else "second"
+        return self.axis.grain if self.axis else "second"
 
     @cached_property
     def unit(self) -> Grain:
@@ -77,12 +82,22 @@ class Comparison:
     @property
     def bucket(self) -> exp.Expr:
         assert self.time is not None
-        if self.grain == self.unit == "day":
+        if self.grain == self.unit and self.unit in ("day", "week"):
             return self.time
         return sql(f"DATE_TRUNC('{self.unit}', $time)", time=self.time)
 
     def buckets(self, period: str) -> pd.DatetimeIndex:
-        return unit_starts(*self.spans[period], self.unit)
+        start, end = self.spans[period]
+        if self.axis and self.unit == "week":
+            # Weekly rows keep the weekday that they are dated on.
+            days = unit_starts(start, end, "day")
+            return days[days.day_of_week == self.axis.first.weekday()]
+        return unit_starts(start, end, self.unit)
+
+    def bucket_end(self, start: pd.Timestamp) -> datetime:
+        if self.unit == "week":
+            return start.to_pydatetime() + timedelta(weeks=1)
+        return unit_around(start, self.unit)[1]
 
     @cached_property
     def dimensions(self) -> dict[str, Dimension]:

@@ -1,6 +1,6 @@
 """A metric taken apart into what each row adds to it, which lets a change be split exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlglot import exp
@@ -17,7 +17,8 @@ class Measure:
 
     For a distinct count, each value's rows share one unit between them. A quantile has no amount
     of its own. `measured` is the expression that those two are taken of. `binary` says that every
-    amount is 0 or 1.
+    amount is 0 or 1. An `averaged` total is divided by the number of `measured` times, as revenue
+    per day is; no segment has days of its own, so it is split as a total.
     """
 
     aggregate: exp.Expr
@@ -26,6 +27,7 @@ class Measure:
     weight: exp.Expr | None = None
     measured: exp.Expr | None = None
     binary: bool = False
+    averaged: bool = False
 
     @property
     def is_total(self) -> bool:
@@ -59,6 +61,10 @@ def take_apart(metric: str, table: Table, period: exp.Expr | None = None) -> Mea
         return Measure(aggregate, "quantile", measured=_only_if(condition, function.this))
     if amount := terms.total(node):
         return Measure(aggregate, "sum", amount, binary=terms.is_binary(amount))
+    if isinstance(node, exp.Div) and (times := _distinct_times(node.right, table)):
+        top = take_apart(node.left.sql("duckdb"), table, period)
+        if top.shape in ("count", "sum"):
+            return replace(top, aggregate=aggregate, measured=times, averaged=True)
     if parts := terms.ratio(node):
         amount, weight = parts
         if weight is None:
@@ -157,6 +163,17 @@ def _bare(node: exp.Expr) -> exp.Expr:
         if not (guards or widens or isinstance(node, exp.Paren | exp.Alias)):
             return node
         node = node.this
+
+
+def _distinct_times(node: exp.Expr, table: Table) -> exp.Expr | None:
+    """The `x` of `COUNT(DISTINCT x)`, when it is made of the table's times."""
+    node = _bare(node)
+    if not (isinstance(node, exp.Count) and isinstance(node.this, exp.Distinct)):
+        return None
+    counted: exp.Expr = node.this.expressions[0]
+    times = {name.lower() for axis in table.times for name in axis.columns}
+    used = {column.name.lower() for column in counted.find_all(exp.Column)}
+    return counted if used and used <= times else None
 
 
 def _unfiltered(node: exp.Expr) -> tuple[exp.Expr, exp.Expr | None]:

@@ -1,6 +1,7 @@
 """A change question as its rules see it: the overall figures, and the words for them."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,6 @@ from agentgraph_lab.analysis.ledger import material_faults
 from agentgraph_lab.chain import Figure, Lead, Sentence, Style, say
 from agentgraph_lab.knowledge.dimensions import Segment
 from agentgraph_lab.knowledge.sql import sql
-from agentgraph_lab.knowledge.units import unit_around
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.change_queries import comparison_of
@@ -61,7 +61,26 @@ class Change:
     def noun(self) -> Sentence:
         """The word for the change: rise, fall, shortfall."""
         way = "up" if self.size > 0 else "down" if self.size < 0 else "flat"
-        return say(f"change.noun.{way}" + ("" if self.comparison.over_time else ".expected"))
+        return say(self.wording(f"change.noun.{way}"))
+
+    def wording(self, key: str) -> str:
+        """Actual does not go "from" its plan, so some messages have a form for that."""
+        return key if self.comparison.over_time else f"{key}.expected"
+
+    def during_current(self) -> Sentence:
+        """ "in March", "on 3 June", "at 14:05"."""
+        spans = self.comparison.spans
+        hours = (spans["current"][1] - spans["current"][0]) / timedelta(hours=1) if spans else 0
+        which = "on" if hours == 24 else "at" if 0 < hours <= 1 else "in"
+        return say(f"time.{which}", period=self.names["current"])
+
+    def in_unit(self, figure: Figure, side: int) -> Figure:
+        """A segment's total in the metric's unit, which differs for one such as revenue per day."""
+        step = self.context.earlier("overall")
+        row = overall_rows(step.frame)[side] if step and step.frame is not None else None
+        if step is None or row is None or not self.measure.averaged:
+            return figure
+        return figure * step.cite(row, "value") / step.cite(row, "total")
 
     def cite_levels(self) -> tuple[Figure, Figure] | None:
         """`None` when a period has no rows."""
@@ -109,15 +128,14 @@ class Change:
         """The first and last bucket of each unbroken run."""
         runs: list[tuple[pd.Timestamp, pd.Timestamp]] = []
         for start in sorted(set(starts)):
-            if runs and unit_around(runs[-1][1], self.comparison.unit)[1] == start:
+            if runs and self.comparison.bucket_end(runs[-1][1]) == start:
                 runs[-1] = (runs[-1][0], start)
             else:
                 runs.append((start, start))
         return runs
 
     def during(self, starts: Sequence[pd.Timestamp]) -> exp.Expr:
-        unit = self.comparison.unit
-        spans = [(a.to_pydatetime(), unit_around(b, unit)[1]) for a, b in self.runs(starts)]
+        spans = [(a.to_pydatetime(), self.comparison.bucket_end(b)) for a, b in self.runs(starts)]
         return exp.or_(*(self.comparison.between(span) for span in spans))
 
     def larger_than(self, amount: float) -> exp.Expr:
@@ -136,7 +154,7 @@ class Change:
 
         parts: list[Sentence | str] = []
         for first, last in runs:
-            if last > first and unit_around(first, self.comparison.unit)[1] < last:
+            if last > first and self.comparison.bucket_end(first) < last:
                 parts.append(say("time.range", first=word(first), last=word(last)))
             else:
                 parts += [word(start) for start in dict.fromkeys((first, last))]

@@ -125,7 +125,7 @@ def _cells(levels: list[Level]) -> Lead:
     def of(level: Level, row: int) -> dict[str, list[str | None]]:
         return {name: [value] for name, value in level.segment(row).items()}
 
-    shortlists = [[of(level, row) for row in level.leads(8)] for level in levels]
+    shortlists = [[of(level, row) for row in level.leads()] for level in levels]
     shortlists.append(
         [
             of(first, row)
@@ -133,7 +133,7 @@ def _cells(levels: list[Level]) -> Lead:
             if first.mix[row] and first.allowed[row]
         ]
     )
-    for rank in range(8):
+    for rank in range(max(map(len, shortlists))):
         for shortlist in shortlists:
             if rank < len(shortlist):
                 admit(shortlist[rank])
@@ -157,16 +157,21 @@ def _cells(levels: list[Level]) -> Lead:
 
 def _restating_notes(level: Level) -> tuple[Finding, ...]:
     """A column that changes exactly with the period may be the cause, but cannot be shown to be."""
-    names = tuple(name for name, what in level.restating.items() if what == "period")
-    if not names:
-        return ()
-    note = say("change.drill.restates_period", columns=names)
-    return (Finding("caveat", "fact", {"note": note.key}, "note", note, (level.step.id,)),)
+    notes = [
+        say("change.drill.respelt", column=name, values=tuple(values))
+        for name, values in level.respelt
+    ]
+    if names := tuple(name for name, what in level.restating.items() if what == "period"):
+        notes.append(say("change.drill.restates_period", columns=names))
+    return tuple(
+        Finding("caveat", "fact", {"note": note.key}, "note", note, (level.step.id,))
+        for note in notes
+    )
 
 
 def _chart(level: Level, rows: list[int]) -> Chart | None:
     change = level.change
-    if not rows or change.measure.shape == "quantile":
+    if not rows or change.measure.shape == "quantile" or change.measure.averaged:
         return None
     parts = screening.contributions(level.moments[..., rows], level.whole, change.design)
     title: Sentence = say("change.drill.chart", metric=change.metric)

@@ -1,6 +1,7 @@
 """The verdict: from the ledger to findings, an outcome and the answer's charts."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
@@ -9,7 +10,7 @@ from agentgraph_lab.analysis import screening
 from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, say
 from agentgraph_lab.rules import fact_findings, history, remainder, segment_findings
 from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.levels import LEVELS, Level, label, levels_of, movers
+from agentgraph_lab.rules.levels import Level, label, levels_of, movers
 from agentgraph_lab.rules.parts import Part
 from agentgraph_lab.steps import Context
 
@@ -35,8 +36,8 @@ def judge(context: Context) -> Assessment:
     )
     if first and not any(part.kind == "segment" for part in causes):
         findings += _candidates(first, outcome, {finding.label for finding in findings})
-        findings += _search_note(context, outcome)
-    findings += _spread(context, outcome)
+        findings += _search_note(context, first)
+    findings += _spread(context, outcome) + _renamings(causes)
     if change.measure.shape == "quantile" and causes:
         findings.append(_note(say("change.note.quantile"), step.id))
     named = [f for f in findings if f.role == "cause"]
@@ -105,8 +106,17 @@ def _candidates(first: Level, outcome: Outcome, taken: set[str]) -> list[Finding
     parts = screening.contributions(first.moments[..., rows], first.whole, change.design)
     for row, part in zip(rows, parts, strict=True):
         segment = first.segment(row)
-        before, after = (step.cite(row, period, change.style) for period in change.names)
-        told = say("change.mover", segment=label(change, segment), before=before, after=after)
+        before, after = (
+            change.in_unit(step.cite(row, period, change.style), side)
+            for side, period in enumerate(change.names)
+        )
+        part = after.value - before.value if change.design.total else part
+        told = say(
+            change.wording("change.mover"),
+            segment=label(change, segment),
+            before=before,
+            after=after,
+        )
         summary = say("change.mover.sentence", mover=told)
         where = change.rows(*change.in_segment(segment))
         found.append(
@@ -132,16 +142,13 @@ def _candidates(first: Level, outcome: Outcome, taken: set[str]) -> list[Finding
     return found
 
 
-def _search_note(context: Context, outcome: Outcome) -> list[Finding]:
-    cells, first = context.earlier("cells"), context.result(LEVELS[0])
-    if cells is None or first is None:
+def _search_note(context: Context, first: Level) -> list[Finding]:
+    if (cells := context.earlier("cells")) is None:
         return []
     values = cells.params.get("values", {})
-    own = [
-        name
-        for name in first["dimension"].unique()
-        if Change(context).comparison.dimension(name).kind == "column"
-    ]
+    usable = zip(first.names, first.kinds, first.allowed, strict=True)
+    counts = Counter(name for name, kind, allowed in usable if allowed and kind == "column")
+    own = [name for name, count in counts.items() if count > 1]
     if len(own) < 2 or all(name in values and values[name] is None for name in own):
         return []
     return [_note(say("change.note.partial_search"), cells.id)]
@@ -170,6 +177,18 @@ def _spread(context: Context, outcome: Outcome) -> list[Finding]:
             prose=prose,
             position=6.5,
         )
+    ]
+
+
+def _renamings(causes: list[Part]) -> list[Finding]:
+    """One value that vanishes as another of the same column appears may just have a new name."""
+    segments = [part for part in causes if part.kind == "segment" and len(part.segment) == 1]
+    return [
+        _note(say("change.note.renamed", old=old.label, new=new.label), old.step.id)
+        for old in segments
+        for new in segments
+        if not old.number("current_rows") and not new.number("baseline_rows")
+        if old.segment.keys() == new.segment.keys()
     ]
 
 

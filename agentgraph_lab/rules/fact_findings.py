@@ -116,9 +116,9 @@ def of_days(part: Part, earlier: list[Part]) -> Finding:
 
 def of_calendar(part: Part, parts: list[Part]) -> Finding | None:
     change = part.change
-    same = part.number("baseline") == part.number("current")
+    same = part.row["shape"] == "weekdays"
     found = say(
-        "change.calendar.weekdays" if same else "change.calendar.length",
+        f"change.calendar.{part.row['shape']}",
         period=change.names["current"],
         baseline=change.names["baseline"],
         before=part.cite("baseline"),

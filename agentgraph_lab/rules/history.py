@@ -1,10 +1,13 @@
 """The change against the metric's own past, and its course over time."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from agentgraph_lab.analysis.day_noise import robust_sd
+from agentgraph_lab.analysis.moments import divide
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, Step, say
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS
 from agentgraph_lab.rules.change import Change
@@ -13,6 +16,8 @@ from agentgraph_lab.steps.change_queries import history_unit
 
 MIN_EARLIER_CHANGES = 3
 MAX_CHART_POINTS = 400
+# After how many of each unit a pattern comes round again, and what that span is called.
+CYCLES = {"hour": (24, "day"), "day": (7, "week"), "month": (12, "year"), "quarter": (4, "year")}
 
 
 @dataclass(frozen=True)
@@ -23,33 +28,78 @@ class Precedent:
     as_large: int
 
 
+class Past:
+    """The history's whole periods by their place: 0 is the current one, `-lag` the baseline."""
+
+    def __init__(self, change: Change, step: Step) -> None:
+        assert step.frame is not None
+        self.change, self.step, self.unit = change, step, history_unit(change.comparison)
+        start, end = change.comparison.spans["current"]
+        length = GRAIN_SECONDS[self.unit] if self.unit else (end - start).total_seconds()
+        self.lag = max(
+            round((start - change.comparison.spans["baseline"][0]).total_seconds() / length), 1
+        )
+        axis, starts = (
+            change.comparison.axis,
+            pd.to_datetime(step.frame["starting"], format="ISO8601"),
+        )
+        # The table's first period is whole only if the data reaches back to near its start.
+        self.figures = {
+            round((at - start).total_seconds() / length): step.cite(row, "value", change.style)
+            for row, at in enumerate(starts)
+            if not (axis and axis.first > at + (end - start) / 10)
+            and pd.notna(step.frame["value"].iloc[row])
+        }
+
+    def _size(self, before: float, after: float) -> float:
+        relative = self.change.measure.is_total and all(f.value > 0 for f in self.figures.values())
+        return (after - before) / (before if relative and before > 0 else 1)
+
+    def precedent(self) -> Precedent | None:
+        past, lag = self.figures, self.lag
+        sizes = [
+            self._size(past[at - lag].value, past[at].value)
+            for at in past
+            if at < 0 and at - lag in past
+        ]
+        if len(sizes) < MIN_EARLIER_CHANGES:
+            return None
+        now = abs(self._size(*self.change.levels))
+        return Precedent(len(sizes), sum(abs(size) >= now * (1 - 1e-9) for size in sizes))
+
+    def remark(self) -> Sentence | None:
+        """That the same thing happened a cycle ago, or that the baseline is the odd one out."""
+        past, lag, (before, after) = self.figures, self.lag, self.change.levels
+        earlier = np.array([figure.value for at, figure in past.items() if at < -lag])
+        if len(earlier) < MIN_EARLIER_CHANGES:
+            return None
+        usual, swing = np.median(earlier), robust_sd(earlier)
+        if abs(after - before) < 3 * swing:
+            return None
+        steps, cycle = CYCLES.get(self.unit or "", (0, ""))
+        if lag < steps and {-steps, -steps - lag} <= past.keys():
+            then = past[-steps - lag], past[-steps]
+            if (
+                0.5
+                <= divide(self._size(then[0].value, then[1].value), self._size(before, after))
+                <= 2
+            ):
+                return say(
+                    "change.history.cycle",
+                    cycle=say(f"unit.{cycle}"),
+                    before=then[0],
+                    after=then[1],
+                )
+        last = past.get(-lag - 1)
+        if last and max(abs(after - usual), abs(last.value - usual)) < abs(before - usual) / 3:
+            return say(
+                "change.history.odd_baseline", baseline=self.change.names["baseline"], earlier=last
+            )
+        return None
+
+
 def precedent(change: Change, step: Step | None) -> Precedent | None:
-    if step is None or step.frame is None:
-        return None
-    values = _values(step.frame)
-    (start, _), (current, end) = (
-        change.comparison.spans["baseline"],
-        change.comparison.spans["current"],
-    )
-    # The table's first period is whole only if the data reaches back to near its start.
-    firsts = [axis.first for axis in change.context.table.times[:1]]
-    values = values[
-        [not any(first > at + (end - current) / 10 for first in firsts) for at in values.index]
-    ]
-    unit = history_unit(change.comparison)
-    length = GRAIN_SECONDS[unit] if unit else (end - current).total_seconds()
-    places = [round((at - current).total_seconds() / length) for at in values.index]
-    lag = max(round((current - start).total_seconds() / length), 1)
-    past = dict(zip(places, values, strict=True))
-    pairs = np.array(
-        [(past[at - lag], value) for at, value in past.items() if at < 0 and at - lag in past]
-    )
-    if len(pairs) < MIN_EARLIER_CHANGES:
-        return None
-    sizes = np.abs(np.diff(np.vstack([pairs, change.levels]))[:, 0])
-    if change.measure.is_total and pairs[:, 0].min() > 0 and change.levels[0] > 0:
-        sizes = sizes / np.r_[pairs[:, 0], change.levels[0]]
-    return Precedent(len(pairs), int(np.sum(sizes[:-1] >= sizes[-1] * (1 - 1e-9))))
+    return Past(change, step).precedent() if step else None
 
 
 def _values(frame: pd.DataFrame) -> "pd.Series[float]":
@@ -59,11 +109,8 @@ def _values(frame: pd.DataFrame) -> "pd.Series[float]":
 
 def judge(context: Context) -> Assessment:
     change, step = Change(context), context.step
-    found = (
-        precedent(change, step)
-        if context.earlier("overall") and change.size == change.size
-        else None
-    )
+    past = Past(change, step)
+    found = past.precedent() if context.earlier("overall") and not math.isnan(change.size) else None
     values = _values(context.frame)
     spans = change.comparison.spans
     groups = [next((p for p, (a, b) in spans.items() if a <= at < b), "") for at in values.index]
@@ -72,8 +119,8 @@ def judge(context: Context) -> Assessment:
         return Assessment(
             say("change.history.short"), non_empty=len(values) > 0, proximity=0, chart=chart
         )
-    unit = history_unit(change.comparison)
-    kind = say("change.history.kind", unit=say(f"unit.{unit or 'period'}"))
+    unit = say(f"unit.{past.unit or 'period'}")
+    kind = say("change.history.kind" if past.lag == 1 else "change.history.kind.apart", unit=unit)
     key = "usual" if found.as_large else "unusual"
     sentence = say(
         f"change.history.{key}",
@@ -82,6 +129,7 @@ def judge(context: Context) -> Assessment:
         kind=kind,
         cites=step.id,
     )
+    sentence = past.remark() or sentence
     finding = Finding(
         "observation",
         "fact",

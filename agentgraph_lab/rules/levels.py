@@ -1,5 +1,6 @@
 """One level of the drill-down, read: its segments, their gains, and the best leads."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -8,16 +9,19 @@ import pandas as pd
 
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.analysis.cube import OTHER
-from agentgraph_lab.analysis.gains import stature
-from agentgraph_lab.analysis.moments import ROWS, Floats, sum_by
+from agentgraph_lab.analysis.gains import share_gain, stature
+from agentgraph_lab.analysis.moments import ROWS, Floats, Ints, sum_by
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.dimensions import Segment, segment_label
 from agentgraph_lab.rules.change import Change
 
 LEVELS = ("by_dimension", "pairs", "triples")
-BEAM, BEAM_PER_DIMENSION = 8, 2
+BEAM, NARROW_BEAM, BEAM_PER_DIMENSION = 12, 6, 2
+# Above this many rows compared, each lead costs more and the evidence for the best is stronger.
+NARROW_ABOVE_ROWS = 150_000
 # A lead's gain, which is about a z-score squared, must reach this.
 MIN_GAIN = 6
+RESPELLING_GAIN = 15
 SMALL_DIMENSION, COARSE_DIMENSION = 12, 30
 
 
@@ -43,6 +47,7 @@ class Level:
         self.whole: Floats = first.whole if first else sums[..., np.argmax(sums[ROWS].sum(0))]
         self.restating: dict[str, str] = {}
         self.barred: list[tuple[str, str | None]] = []
+        self.respelt: list[tuple[str, list[str]]] = []
         self.mix = np.zeros(len(frame))
         if not first:
             self._vet()
@@ -55,10 +60,11 @@ class Level:
     def segment(self, row: int) -> dict[str, str | None]:
         return {**self.parents[row], self.names[row]: self.values[row]}
 
-    def leads(self, count: int = BEAM) -> list[int]:
+    def leads(self) -> list[int]:
         """The rows that stand out most, and also from the segment they lie in."""
         least = 0 if self.change.design.paired else MIN_GAIN
         worthy = self.allowed & (np.minimum(self.gain, self.inner_gain) > least)
+        count = BEAM if self.whole[ROWS].sum() <= NARROW_ABOVE_ROWS else NARROW_BEAM
         ranking = self.gain
         if not self.change.design.paired:
             ranking = ranking * stature(self.moments, self.whole[..., None])
@@ -107,22 +113,55 @@ class Level:
         measure, design = self.change.measure, self.change.design
         binary = measure.binary and not design.paired
         asked = self.change.context.goal.params.get("dimensions")
-        for name in dict.fromkeys(self.names):
+        partitions = set()
+        for name in sorted(set(self.names), key=self._preference):
             rows = np.flatnonzero(self.frame["dimension"] == name)
+            partition = tuple(
+                sorted(map(tuple, self.moments[:3, :, rows].reshape(6, -1).T.round(6)))
+            )
             values, band = (
                 self.moments[..., rows],
                 self.change.comparison.dimension(name).kind == "band",
             )
             sized = measure.shape not in ("count", "distinct") and not design.paired and not asked
-            if screening.restates_period(values) and self.whole[ROWS].min() > 0:
+            if (
+                partition in partitions
+                and not design.paired
+                and self.whole[ROWS].sum() >= 200
+                and self._uneven(rows)
+            ):
+                self.restating[name] = "alias"
+            elif screening.restates_period(values) and self.whole[ROWS].min() > 0:
                 self.restating[name] = "period" if len(rows) <= SMALL_DIMENSION else "unique"
             elif sized and screening.restates_metric(values, self.frame.iloc[rows], band, binary):
                 self.restating[name] = "metric"
             elif not band:
                 self.mix[rows] = screening.mix_weights(values, design)
+            partitions.add(partition)
+            self._bar_respellings(name, rows)
             if binary and name not in self.restating:
                 flagged = rows[screening.always_flagged(values) > 0]
                 self.barred += [(name, self.values[row]) for row in flagged]
+
+    def _preference(self, name: str) -> tuple[bool, bool, str]:
+        """Of two columns that split the rows alike, the one that reads as a name is kept."""
+        dimension = self.change.comparison.dimension(name)
+        return dimension.kind != "column", dimension.type != "text", name
+
+    def _uneven(self, rows: Ints) -> bool:
+        """Equal counts in two balanced columns do not show that they split the rows alike."""
+        return len(np.unique(self.moments[:2, :, rows].reshape(4, -1), axis=1).T) == len(rows) > 1
+
+    def _bar_respellings(self, name: str, rows: Ints) -> None:
+        """ "West" giving way to "WEST" is a change in the data, and none in the business."""
+        alike: dict[str, list[int]] = {}
+        for row in rows:
+            alike.setdefault(re.sub(r"[\s_]", "", str(self.values[row]).casefold()), []).append(row)
+        for group in (group for group in alike.values() if len(group) > 1):
+            counts = self.moments[ROWS][:, group]
+            if share_gain(counts[:, 0], counts[:, 1:].sum(axis=1)) > RESPELLING_GAIN:
+                self.barred += [(name, self.values[row]) for row in group]
+                self.respelt.append((name, sorted(f"“{self.values[row]}”" for row in group)))
 
     def _evened(self) -> Floats:
         """A month with five Mondays has more Monday in it, which is no lead."""
@@ -162,7 +201,8 @@ def movers(level: Level, count: int) -> Any:
     sizes = np.abs(screening.contributions(level.moments, level.whole, level.change.design))
     own = level.allowed & [kind == "column" for kind in level.kinds]
     coarse = own & (np.bincount(level.groups)[level.groups] <= COARSE_DIMENSION)
-    usable = next((rows for rows in (coarse, own) if rows.any()), level.allowed) & (sizes > 0)
+    usable = next((rows for rows in (coarse, own) if rows.any()), level.allowed)
+    usable = usable & (sizes > 0) & (np.bincount(level.groups)[level.groups] > 1)
     order = sorted(
         np.flatnonzero(usable), key=lambda r: (-sizes[r], level.names[r], str(level.values[r]))
     )

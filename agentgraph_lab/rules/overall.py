@@ -36,7 +36,7 @@ def judge(context: Context) -> Assessment:
         prose.insert(
             0,
             say(
-                f"change.premise.{context.goal.premise}" + _against(change),
+                change.wording(f"change.premise.{context.goal.premise}"),
                 metric=change.metric,
                 baseline=change.names["baseline"],
             ),
@@ -63,14 +63,11 @@ def judge(context: Context) -> Assessment:
     return Assessment(summary, proximity=0.3, findings=(finding,), leads=leads, chart=chart)
 
 
-def _against(change: Change) -> str:
-    return "" if change.comparison.over_time else ".expected"
-
-
 def _summary(change: Change) -> Sentence:
     words = {
         "metric": change.metric,
         "period": change.names["current"],
+        "during": change.during_current(),
         "baseline": change.names["baseline"],
     }
     cited = change.cite_levels()
@@ -81,7 +78,7 @@ def _summary(change: Change) -> Sentence:
         )
     before, after = cited
     if not change.size:
-        return say("change.overall.flat" + _against(change), **words, after=after)
+        return say(change.wording("change.overall.flat"), **words, after=after)
     # A percentage of something at or below zero, or of a percentage, only confuses.
     relative = change.style == "number" and before.value > 0 and after.value >= 0
     size = (
@@ -89,7 +86,7 @@ def _summary(change: Change) -> Sentence:
         if relative
         else (after - before).shown_as(change.change_style)
     )
-    key = f"change.overall.{'up' if change.size > 0 else 'down'}" + _against(change)
+    key = change.wording(f"change.overall.{'up' if change.size > 0 else 'down'}")
     return say(key, **words, size=abs(size), before=before, after=after)
 
 

@@ -84,6 +84,7 @@ def of_rest(
         prose += rest.timing()
     elif broad:
         summary = rest.told("change.broad.rest")
+        prose += [] if "segment" in kinds else rest.timing()
     elif not causes:
         edge = rest.has("p_value") and rest.number("p_value") < 0.05 and _noise_is_known(change)
         key: str = "edge" if edge and not _still(change, rest) else outcome
@@ -92,7 +93,11 @@ def of_rest(
             key = key if change.context.earlier("cells") else "unsearched"
             key = key if change.comparison.dimensions else "undivided"
         elif not _noise_is_known(change):
-            key = "ordinary"
+            key = (
+                "common"
+                if history.precedent(change, change.context.earlier("history"))
+                else "ordinary"
+            )
         summary = say(
             f"change.rest.{key}" + (".narrowed" if narrowed and key == "nothing_unusual" else ""),
             noise=noise,
@@ -154,4 +159,6 @@ def _remainder(part: Part, noise: Sentence, kinds: set[str]) -> Sentence:
         return part.told("change.rest.mix")
     quiet = not part.number("p_value") < 0.05
     key = "change.rest.quiet" if quiet else "change.rest.moved"
-    return part.told(key + ("" if "segment" in kinds else ".mended"), noise=noise)
+    return part.told(
+        part.change.wording(key) if "segment" in kinds else f"{key}.mended", noise=noise
+    )

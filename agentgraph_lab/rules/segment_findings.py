@@ -15,7 +15,7 @@ def of_segment(part: Part, earlier: list[Part]) -> Finding:
         else say("change.of.rows" if change.measure.weight is None else "change.of.weight")
     )
     usual = say(
-        "change.usual",
+        change.wording("change.usual"),
         share=part.cite("usual_share", "share"),
         of=of,
         baseline=change.names["baseline"],
@@ -28,7 +28,7 @@ def of_segment(part: Part, earlier: list[Part]) -> Finding:
         prose = [part.told("change.segment", segment=part.label, usual=usual, how=_how(part))]
         prose += [] if any(part.kind == "segment" for part in earlier) else part.timing()
     else:
-        prose = [part.told(f"change.segment.{part.kind}", segment=part.label)]
+        prose = [part.told(change.wording(f"change.segment.{part.kind}"), segment=part.label)]
     level = ("by_dimension", "pairs", "triples")[len(segment) - 1]
     return Finding(
         "cause" if part.is_cause else "candidate",
@@ -58,7 +58,11 @@ def _how(part: Part) -> Sentence:
     if not part.number("baseline_rows") or not part.has("baseline"):
         return say("change.how.new", after=after)
     if not change.design.total:
-        key = "change.how.above" if change.measure.shape == "quantile" else "change.how.level"
+        key = (
+            "change.how.above"
+            if change.measure.shape == "quantile"
+            else change.wording("change.how.level")
+        )
         moved = say(key, before=before, after=after)
         if not abs(part.number("mix")) > (1 - DOMINANT) * abs(part.number("rate")):
             return moved
@@ -72,8 +76,8 @@ def _how(part: Part) -> Sentence:
             **shares,
             mix=part.cite("mix", change.change_style),
         )
-    moved = say("change.how.level", before=before, after=after)
-    if change.design.counted or change.design.paired:
+    moved = say(change.wording("change.how.level"), before=before, after=after)
+    if change.design.counted or change.design.paired or change.design.averaged:
         return moved
     volume, value = abs(part.number("volume")), abs(part.number("value"))
     which = (

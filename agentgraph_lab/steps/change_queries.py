@@ -250,7 +250,7 @@ def _value(measure: Measure) -> exp.Expr:
         "mean": "AVG(amount)",
         "ratio": "SUM(amount) / NULLIF(SUM(weight), 0)",
     }
-    return sql(shapes[measure.shape])
+    return sql(shapes[measure.shape] + " / COUNT(DISTINCT measured)" * measure.averaged)
 
 
 def _summed(
@@ -261,7 +261,9 @@ def _summed(
 ) -> exp.Query:
     groups = {name: column(name) for name in ("period", *keys)}
     sums = _sums(comparison.measure)
-    if comparison.measure.shape == "sum" and "value" in extra:
+    if comparison.measure.averaged:
+        sums.setdefault("total", sums["row_count"])
+    elif comparison.measure.shape == "sum" and "value" in extra:
         del sums["total"]
     tree = select("compared", {**groups, **extra, **sums})
     tree = tree.with_("compared", comparison.rows(keys, *conditions), copy=False)

@@ -27,6 +27,7 @@ def design_of(comparison: Comparison) -> Design:
         counted=measure.is_total and (measure.shape != "sum" or measure.binary),
         paired=comparison.paired,
         accrues=timed and measure.shape in ("count", "sum"),
+        averaged=measure.averaged,
         unit=comparison.unit if timed else None,
         buckets=buckets,
     )

@@ -326,3 +326,75 @@ def test_parts_add_up_whatever_the_order_of_rows_and_columns(seed):
     shuffled = ask(table.sample(frac=1, random_state=seed).iloc[:, ::-1], question).findings
     assert shuffled.subject.tolist() == found.subject.tolist()
     assert shuffled.contribution.tolist() == pytest.approx(found.contribution.tolist(), nan_ok=True)
+
+
+def test_a_segment_that_vanishes_late_in_the_period_is_named_and_dated():
+    table = two_months()
+    inv = ask(without(table, (table.order_date >= "2024-08-20") & (table.region == "East")))
+    assert causes(inv).subject.tolist() == [{"region": "East"}]
+    assert "began around 20 August" in inv.answer
+
+
+def test_a_lasting_step_is_no_run_of_days():
+    table = two_months()
+    inv = ask(without(table, table.order_date >= "2024-08-12", 0.4))
+    assert causes(inv).subject.tolist() == [{"change": "broad"}]
+    assert "began around 12 August" in inv.answer
+
+
+def test_a_daily_average_is_split_as_a_total():
+    table = orders()
+    inv = ask(table, "Why did revenue per day fall in March?")
+    hit = table.query("region == 'West' and channel == 'web'").set_index("order_date").revenue
+    (cause,) = causes(inv).to_dict("records")
+    assert cause["contribution"] == pytest.approx(
+        hit["2024-03"].sum() / 31 - hit["2024-02"].sum() / 29
+    )
+    assert "calendar" not in inv.findings.label.tolist()
+
+
+@pytest.mark.parametrize(
+    ("frequency", "words"), [("W-SUN", "4 weeks against 5"), ("B", "22 working days against 21")]
+)
+def test_the_calendar_counts_the_tables_own_weeks_and_working_days(frequency, words):
+    dates = pd.date_range("2024-01-01", "2024-06-30", freq=frequency)
+    table = pd.MultiIndex.from_product([dates, list("ABC")]).to_frame(False, ["date", "store"])
+    table["revenue"] = np.random.default_rng(0).normal(1000, 5, len(table))
+    inv = ask(table, APRIL)
+    assert [label.split(":")[0] for label in causes(inv).label] == ["calendar"]
+    assert words in inv.answer
+
+
+def test_a_band_that_rows_drift_out_of_is_no_cause():
+    table = two_months()
+    table.loc[august(table), "revenue"] *= 0.8
+    table["profit"] = table.revenue * 0.1 + np.random.default_rng(0).normal(0, 9, len(table))
+    table.loc[august(table), "profit"] -= 6
+    assert causes(ask(table)).subject.tolist() == [{"change": "broad"}]
+
+
+def test_a_respelt_value_is_a_caveat_and_no_cause():
+    table = two_months()
+    table.loc[august(table) & (table.region == "West"), "region"] = "WEST"
+    inv = ask(table)
+    assert causes(inv).empty
+    assert "spelling changed" in inv.answer
+
+
+@pytest.mark.parametrize(
+    ("doubled", "words"),
+    [(["2024-07"], "The odd period is July"), (["2023-07", "2024-07"], "It recurs")],
+)
+def test_history_tells_a_return_to_normal_and_a_season(doubled, words):
+    table = steady_orders(per_day=30, start="2023-01-01", end="2024-08-31")
+    table.loc[table.order_date.dt.strftime("%Y-%m").isin(doubled), "revenue"] *= 2
+    assert words in ask(table).answer
+
+
+def test_digits_held_as_text_or_as_numbers_are_segments_either_way():
+    for cast in (str, int):
+        table = orders()
+        table["cdn"] = (
+            table.pop("region").map({"West": 5, "East": 1, "North": 2, "South": 7}).astype(cast)
+        )
+        assert causes(ask(table, QUESTION)).subject.tolist() == [{"cdn": cast(5), "channel": "web"}]

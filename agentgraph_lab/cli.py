@@ -45,6 +45,20 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("--fresh", action="store_true", help="reuse no earlier reply or edit")
     ask.add_argument("--json", action="store_true", help="print the whole result as JSON")
 
+    report = commands.add_parser("report", help="export a notebook as a report")
+    report.set_defaults(command=_report)
+    report.add_argument("notebook", type=Path)
+    report.add_argument(
+        "-o", "--output", metavar="FILE", help="ends in .html, .pdf or .md (default: NOTEBOOK.html)"
+    )
+    report.add_argument(
+        "--execute", action="store_true", help="run it first; its file is unchanged"
+    )
+    report.add_argument("--code", action="store_true", help="show the cells' code")
+    report.add_argument(
+        "--no-row-level", dest="row_level", action="store_false", help="leave out row-level data"
+    )
+
     lab = commands.add_parser(
         "lab",
         help="open JupyterLab on a copy of the example notebooks",
@@ -77,6 +91,28 @@ def _ask(options: argparse.Namespace) -> int:
         if inv.status == "waiting":
             print("\nRun it again with --reply TEXT to answer.", file=sys.stderr)
     return {"done": DONE, "waiting": WAITING}.get(inv.status, FAILED)
+
+
+def _report(options: argparse.Namespace) -> int:
+    from agentgraph_lab.notebook.export import assembly, notebook_file
+    from agentgraph_lab.report.export.files import destination, write_report
+
+    path = options.notebook
+    notebook = notebook_file.read_notebook(path)
+    target = destination(options.output or path.with_suffix(".html"))
+    if options.execute:
+        notebook_file.execute(notebook, path.parent)
+    elif notebook_file.was_never_run(notebook):
+        raise InputError(f"{path} has no outputs. Run and save it, or add --execute.")
+    report = assembly.notebook_report(
+        notebook, path.stem, path.parent, code=options.code, row_level=options.row_level
+    )
+    write_report(report, target)
+    for number, run in enumerate(report.runs, start=1):
+        if run["status"] != "done":
+            print(f"Investigation {number} is marked as {run['status']}.", file=sys.stderr)
+    print(target)
+    return DONE
 
 
 def _pair(text: str) -> tuple[str, str]:

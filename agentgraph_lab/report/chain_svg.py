@@ -6,27 +6,63 @@ from agentgraph_lab.report.chain_layout import (
     COLUMN_GAP,
     EDGE_COLOUR,
     LOOKS,
+    MARGIN,
     NODE_HEIGHT,
     NODE_WIDTH,
     Box,
+    ChainLayout,
     chain_steps,
     lay_out,
 )
 from agentgraph_lab.report.labels import FONT
+from agentgraph_lab.report.markup import picture
 from agentgraph_lab.report.snapshot import Snapshot
 
 LINE_HEIGHT = 13
+COLUMN_WIDTH = NODE_WIDTH + COLUMN_GAP
+# A wrapped chain is cut just before its links turn, so the whole arrow shows on the next line.
+LEAD_IN = COLUMN_GAP // 2 + 4 - MARGIN
 
 
-def chain_svg(snapshot: Snapshot) -> str:
+def chain_picture(snapshot: Snapshot, columns: int | None = None) -> str:
+    titles = ", ".join(step["title"] for step in chain_steps(snapshot))
+    return picture(chain_svg(snapshot, columns), f"Steps: {titles}", "chain")
+
+
+def chain_svg(snapshot: Snapshot, columns: int | None = None) -> str:
+    """A chain with more than `columns` goes on underneath, as a line of text does."""
     layout = lay_out(chain_steps(snapshot))
     edges = [_edge(layout.boxes[source], layout.boxes[target]) for source, target in layout.edges]
+    drawing = "".join([*edges, *map(_node, layout.boxes.values())])
+    width, height = layout.width, layout.height
+    if columns and width > columns * COLUMN_WIDTH:
+        drawing, width, height = _wrapped(drawing, layout, columns * COLUMN_WIDTH)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{layout.width}" height="{layout.height}" '
-        f'viewBox="0 0 {layout.width} {layout.height}" font-family="{FONT}" '
-        f'font-size="11.5" text-anchor="middle">'
-        f"{''.join(edges)}{''.join(map(_node, layout.boxes.values()))}</svg>"
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="{FONT}" '
+        f'font-size="11.5" text-anchor="middle">{drawing}</svg>'
     )
+
+
+def _wrapped(drawing: str, layout: ChainLayout, width: int) -> tuple[str, int, int]:
+    """Windows on the one drawing, each as tall as what it shows. A cut arrow leads to the next."""
+    windows, height = [], 0
+    for left in range(-LEAD_IN, layout.width - MARGIN, width):
+        shown = [box for box in layout.boxes.values() if left <= box.x < left + width]
+        arriving = [
+            layout.boxes[source]
+            for source, target in layout.edges
+            if layout.boxes[source].x < left <= layout.boxes[target].x
+        ]
+        levels = [box.y for box in shown + arriving]
+        top = min(levels) - NODE_HEIGHT // 2 - MARGIN
+        tall = max(levels) + NODE_HEIGHT // 2 + MARGIN - top
+        windows.append(
+            f'<svg y="{height}" width="{width}" height="{tall}" '
+            f'viewBox="{left} {top} {width} {tall}"><use href="#chain"/></svg>'
+        )
+        height += tall
+    return f'<defs><g id="chain">{drawing}</g></defs>{"".join(windows)}', width, height
 
 
 def _edge(source: Box, target: Box) -> str:

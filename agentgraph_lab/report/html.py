@@ -9,8 +9,8 @@ from html import escape
 from pathlib import Path
 
 from agentgraph_lab.report.chain_layout import chain_steps
-from agentgraph_lab.report.chain_svg import chain_svg
-from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, picture, prose
+from agentgraph_lab.report.chain_svg import chain_picture
+from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, prose
 from agentgraph_lab.report.snapshot import Snapshot, main_charts
 from agentgraph_lab.report.step_html import folded_step
 
@@ -43,8 +43,7 @@ def render_investigation(
     steps = chain_steps(snapshot)
     parts = [headline(snapshot), answer(snapshot, anchor), _wait(snapshot), charts(snapshot)]
     if steps:
-        titles = ", ".join(step["title"] for step in steps)
-        parts.append(f"<div>{picture(chain_svg(snapshot), f'Steps: {titles}', 'chain')}</div>")
+        parts.append(f"<div>{chain_picture(snapshot)}</div>")
         parts += [folded_step(step, anchor, row_level) for step in steps]
     parts.append(audit_trail(snapshot))
     style = f"<style>{stylesheet()}</style>" if styled else ""
@@ -55,14 +54,25 @@ def render_investigation(
 
 def headline(snapshot: Snapshot) -> str:
     """The run's state, and the question as understood."""
-    status = snapshot["status"]
-    state = (snapshot["outcome"] or "answered") if status == "done" else status
     tables = ", ".join(source["table"] for source in snapshot["sources"])
     reading = snapshot["reading"] or f"A question about {tables}"
     return (
-        f'<div class="agl-headline"><b class="agl-badge agl-{state}">{BADGES[state]}</b> '
+        f'<div class="agl-headline">{badge(snapshot)} '
         f'<span class="agl-reading">{escape(reading)}</span></div>'
     )
+
+
+def badge(snapshot: Snapshot) -> str:
+    return f'<b class="agl-badge agl-{escape(_state(snapshot))}">{state_words(snapshot)}</b>'
+
+
+def state_words(snapshot: Snapshot) -> str:
+    return BADGES[_state(snapshot)]
+
+
+def _state(snapshot: Snapshot) -> str:
+    status = snapshot["status"]
+    return (snapshot["outcome"] or "answered") if status == "done" else status
 
 
 def answer(snapshot: Snapshot, anchor: str) -> str:

@@ -92,7 +92,7 @@ def audit_table(entries: Iterable[AuditEntry]) -> str:
     head = "".join(f"<th>{name}</th>" for name in ("When (UTC)", "Who", "What", "Step", "Detail"))
     body = ""
     for entry in entries:
-        facts = [entry["at"][:19].replace("T", " "), entry["by"], entry["action"], entry["step"]]
+        facts = [audit_time(entry["at"]), entry["by"], entry["action"], entry["step"]]
         versions = "".join(
             f"<details><summary>{name}</summary>{code_block(query)}</details>"
             for name, query in (("Query before", entry["before"]), ("Query", entry["after"]))
@@ -101,6 +101,17 @@ def audit_table(entries: Iterable[AuditEntry]) -> str:
         cells = "".join(f"<td>{escape(fact or '')}</td>" for fact in facts)
         body += f"<tr>{cells}<td>{escape(entry['detail'])}{versions}</td></tr>"
     return _table(head, body, "audit")
+
+
+def audit_time(moment: str) -> str:
+    return moment[:19].replace("T", " ")
+
+
+def table(names: Iterable[str], rows: Iterable[Iterable[str]], kind: str) -> str:
+    """`names` and the cells of `rows` are HTML."""
+    head = "".join(f"<th>{name}</th>" for name in names)
+    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    return _table(head, body, kind)
 
 
 def _table(head: str, body: str, kind: str) -> str:

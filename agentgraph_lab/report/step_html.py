@@ -18,18 +18,22 @@ DECISIONS = {
 
 
 def folded_step(step: StepData, anchor: str, row_level: bool) -> str:
-    preview = step["preview"]
-    table = ""
-    if preview and (row_level or not preview["row_level"]):
-        table = result_table(preview, FOLDED_ROWS)
-    elif preview:
-        table = '<div class="agl-note">Its rows are left out.</div>'
+    table = first_rows(step, row_level, FOLDED_ROWS)
     target = escape(f"{anchor}-{step['id']}")
     return (
         f'<details class="agl-step" id="{target}"><summary><b>{escape(step["id"])}</b> '
         f"{escape(step['title'])} {step_facts(step)}</summary>"
         f"{reasoning(step, anchor)}{work(step)}{table}</details>"
     )
+
+
+def first_rows(step: StepData, row_level: bool, limit: int | None) -> str:
+    preview = step["preview"]
+    if preview is None:
+        return ""
+    if preview["row_level"] and not row_level:
+        return '<div class="agl-note">Its rows are left out.</div>'
+    return result_table(preview, limit)
 
 
 def step_facts(step: StepData) -> str:
@@ -42,10 +46,15 @@ def step_facts(step: StepData) -> str:
     return f'<small class="agl-note">{" · ".join(facts)}</small>'
 
 
-def reasoning(step: StepData, anchor: str) -> str:
+def why_and_verdict(step: StepData, anchor: str) -> str:
     parts = [f'<p><b class="agl-label">Why</b> {escape(step["why"])}</p>']
     if step["verdict"]:
         parts.append(f'<p><b class="agl-label">Verdict</b> {prose(step["verdict"], anchor)}</p>')
+    return "".join(parts)
+
+
+def reasoning(step: StepData, anchor: str) -> str:
+    parts = [why_and_verdict(step, anchor)]
     if judged := step["assessment"]:
         marks = [
             "✓ has rows" if judged["non_empty"] else "✕ empty",

@@ -1,0 +1,1 @@
+"""A saved notebook as a report."""

@@ -1,0 +1,54 @@
+"""Reading a notebook's file, and running it in memory."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from agentgraph_lab.errors import AgentGraphError, InputError
+from agentgraph_lab.notebook.export.cell_outputs import TERMINAL_CODE
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    problems: dict[str, Any] = {}
+    try:
+        notebook: NotebookNode = nbformat.read(path, 4, capture_validation_error=problems)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, AttributeError, TypeError, KeyError, nbformat.ValidationError):
+        raise InputError(f"{path} is not a Jupyter notebook.") from None
+    # Other tools add keys that the schema does not know, which do no harm.
+    problem = problems.get("ValidationError")
+    if problem and problem.validator != "additionalProperties":
+        raise InputError(f"{path} is not a valid notebook: {problem.message[:200]}.")
+    return notebook
+
+
+def was_never_run(notebook: NotebookNode) -> bool:
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
+    return bool(cells) and not any(cell.outputs or cell.execution_count for cell in cells)
+
+
+def execute(notebook: NotebookNode, folder: Path) -> None:
+    """Run every cell in a new kernel that works in `folder`. No file of the notebook is written."""
+    from jupyter_client.kernelspec import NoSuchKernel
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError, DeadKernelError
+
+    started: list[int] = []
+    client = NotebookClient(
+        notebook,
+        resources={"metadata": {"path": str(folder)}},
+        on_cell_execute=lambda cell, cell_index: started.append(cell_index + 1),
+    )
+    try:
+        client.execute()
+    except NoSuchKernel as error:
+        raise InputError(f"The notebook's kernel, {error.name}, is not installed.") from None
+    except CellExecutionError as error:
+        cause = re.sub(r"\s+", " ", TERMINAL_CODE.sub("", f"{error.ename}: {error.evalue}"))
+        raise AgentGraphError(f"Cell {started[-1]} failed with {cause}") from None
+    except DeadKernelError:
+        raise AgentGraphError("The kernel died while the notebook ran.") from None

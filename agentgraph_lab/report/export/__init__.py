@@ -1,0 +1,1 @@
+"""Reports for readers with no Jupyter: HTML, PDF, Markdown, JSON and workbooks."""

@@ -1,0 +1,55 @@
+"""Runs as a notebook's outputs hold them, and how to find each one's last state."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.report.html import render_investigation
+from agentgraph_lab.report.snapshot import SNAPSHOT_FORMAT, Snapshot
+from agentgraph_lab.settings import load_settings
+from agentgraph_lab.store.runs import Store
+
+METADATA_KEY = "agentgraph"
+
+
+def output_metadata(snapshot: Snapshot, home: Path) -> dict[str, Any]:
+    """The store's place is relative, so that it still holds when the folder moves."""
+    # On Windows there is no relative path to another drive.
+    with suppress(ValueError):
+        home = Path(os.path.relpath(home))
+    return {METADATA_KEY: {"id": snapshot["id"], "home": home.as_posix(), "snapshot": snapshot}}
+
+
+def last_state(saved: Any, folder: Path) -> Snapshot:
+    """The newest of an output's own snapshot and those in the stores that may hold its run."""
+    if not isinstance(saved, dict):
+        saved = {}
+    newest = checked(saved.get("snapshot"))
+    for home in (folder / str(saved.get("home")), folder / ".agentgraph", load_settings().home):
+        if (state := Store(home).state(newest["id"])) is not None:
+            # The store wins a tie: a stopped run can go back to waiting without a new event.
+            newest = max(checked(state), newest, key=lambda snapshot: snapshot["revision"])
+    return newest
+
+
+def checked(snapshot: Any) -> Snapshot:
+    """Anyone may have edited a notebook, so nothing in it is taken to have the right type."""
+    import msgspec
+
+    version = snapshot.get("version") if isinstance(snapshot, dict) else None
+    if isinstance(version, int) and version > SNAPSHOT_FORMAT:
+        raise InputError(
+            f"An investigation is saved in format {version}, but this version of agentgraph-lab "
+            f"reads up to format {SNAPSHOT_FORMAT}. Upgrade agentgraph-lab to export it."
+        )
+    try:
+        typed = msgspec.convert(snapshot, Snapshot)
+        # Drawing finds what types cannot: an unknown status, a chart with too few labels.
+        render_investigation(typed)
+    except (msgspec.ValidationError, ValueError, LookupError, ArithmeticError) as error:
+        raise InputError(
+            f"A saved investigation is damaged ({error}). Run its cell again."
+        ) from None
+    return typed

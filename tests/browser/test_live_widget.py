@@ -142,6 +142,20 @@ def test_an_edit_changes_the_answer_and_goes_into_a_cell(lab):
     )
 
 
+def test_typed_text_outlives_a_look_at_another_step(lab):
+    lab.investigate()
+    lab.click_step("overall")
+    lab.button("Edit").click()
+    lab.editor.press("Control+End")
+    lab.editor.press_sequentially(" -- half a thought")
+    lab.click_step("history")
+    expect(lab.editor).to_have_count(0)
+    lab.click_step("overall")
+    expect(lab.editor).to_have_value(re.compile("half a thought$"))
+    lab.button("Cancel").click()
+    expect(lab.editor).to_have_count(0)
+
+
 def test_a_statistic_is_edited_by_its_parameters(lab):
     lab.investigate()
     lab.click_step("explanation")
@@ -193,6 +207,7 @@ def test_stop_cancels_a_slow_query_and_keeps_its_text(lab):
     lab.button("Stop").click()
     expect(lab.badge).to_contain_text("Answered")
     expect(lab.editor).to_have_value(SLOW_QUERY)
+    expect(lab.problem).to_contain_text("Stopped")
     lab.settle()
     assert lab.actions() == ["started"]
 

@@ -3,16 +3,18 @@
 import json
 from collections.abc import Callable
 from html import escape
+from typing import Literal
 
 from ipywidgets import Textarea, Widget
 
-from agentgraph_lab.errors import InputError
+from agentgraph_lab.errors import Cancelled, InputError
 from agentgraph_lab.notebook.widget import parts
 from agentgraph_lab.notebook.widget.actor import Actor
 from agentgraph_lab.report.snapshot import StepData
 from agentgraph_lab.report.step_html import work
 from agentgraph_lab.steps import STEP_TYPES
 
+Form = Literal["edit", "add"]
 # Typed text by step and by the text that it began as, so that it outlives a look at another step.
 Drafts = dict[tuple[str, str], str]
 
@@ -29,6 +31,14 @@ class StepForms:
         self._parameters = STEP_TYPES[lead.type].parameters(lead.uses)
         self._text = step["query"] or json.dumps(step["params"], indent=2, ensure_ascii=False)
         self.editable = step["query"] is not None or bool(self._parameters)
+
+    def unfinished(self) -> Form | None:
+        """The form that holds text which was typed and not yet run."""
+        originals: dict[Form, str] = {"edit": self._text, "add": ""}
+        for form, original in originals.items():
+            if self._drafts.get((self._step["id"], original), original) != original:
+                return form
+        return None
 
     def review(self) -> list[Widget]:
         investigation, problem = self._investigation, parts.Problem()
@@ -87,8 +97,9 @@ class StepForms:
         def submit() -> None:
             select = action()
             # Stop may have cut the trial run short, and then the text is still needed.
-            if not self._investigation.run.cancel.is_set():
-                finish(select)
+            if self._investigation.run.cancel.is_set():
+                raise Cancelled("Stopped before it finished. Your text is kept.")
+            finish(select)
 
         run = self._actor.button(label, submit, problem, "primary")
         return [parts.row([*fields, run, parts.button("Cancel", finish)]), problem.widget]

@@ -1,19 +1,17 @@
 """The selected step: its reason, query, table, chart and verdict, with its buttons."""
 
 from collections.abc import Callable
-from typing import Literal
 
 from ipywidgets import Dropdown, Widget
 
 from agentgraph_lab.notebook.widget import parts
 from agentgraph_lab.notebook.widget.actor import Actor
 from agentgraph_lab.notebook.widget.cells import insert_cell
-from agentgraph_lab.notebook.widget.step_forms import Drafts, StepForms
+from agentgraph_lab.notebook.widget.step_forms import Drafts, Form, StepForms
 from agentgraph_lab.report import step_html
 from agentgraph_lab.report.markup import chart_picture, result_table
 from agentgraph_lab.report.snapshot import StepData
 
-Form = Literal["edit", "add"]
 INVITATION = '<span class="agl-note">Click a step or a figure to see its query and result.</span>'
 
 
@@ -86,15 +84,20 @@ class StepPanel:
             parts.refill(self._form)
             return
         forms = StepForms(
-            self._actor, step, self._drafts, lambda new: self._choose(new or step["id"], None)
+            self._actor, step, self._drafts, lambda new: self._close_form(new or step["id"])
         )
         parts.refill(self._buttons, self._step_buttons(step, forms.editable, refused))
+        form = form or forms.unfinished()
         if form == "add":
             parts.refill(self._form, forms.add())
         elif step["status"] == "waiting":
             parts.refill(self._form, forms.review())
         else:
             parts.refill(self._form, forms.edit() if form else [])
+
+    def _close_form(self, select: str) -> None:
+        self._built_for = None
+        self._choose(select, None)
 
     def _step_buttons(self, step: StepData, editable: bool, refused: bool) -> list[Widget]:
         investigation, step_id = self._actor.investigation, step["id"]

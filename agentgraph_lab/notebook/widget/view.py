@@ -15,7 +15,8 @@ from agentgraph_lab.notebook.widget.cells import insert_cell
 from agentgraph_lab.notebook.widget.chain_graph import ChainGraph
 from agentgraph_lab.notebook.widget.notice import Notice
 from agentgraph_lab.notebook.widget.reading_form import reading_form
-from agentgraph_lab.notebook.widget.step_panel import Form, StepPanel
+from agentgraph_lab.notebook.widget.step_forms import Form
+from agentgraph_lab.notebook.widget.step_panel import StepPanel
 from agentgraph_lab.report import html as static
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.snapshot import Snapshot, StepData
@@ -158,7 +159,9 @@ class LiveView:
                 heading["reading"] = snapshot["reading"] or rested["reading"]
             self._headline.value = static.headline(heading)
             parts.set_visible(self._interrupt, interruptible)
-            stoppable = running or snapshot["status"] == "waiting"
+            # A waiting step has Stop among its own buttons.
+            pending = snapshot["pending"]
+            stoppable = running or (pending is not None and pending["kind"] != "step")
             parts.set_visible(self._stop, stoppable and not interruptible)
             parts.set_visible(self._correct, rested["goal"] is not None)
             (self._root.add_class if running else self._root.remove_class)("agl-busy")

@@ -56,7 +56,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     report.add_argument("--code", action="store_true", help="show the cells' code")
     report.add_argument(
-        "--no-row-level", dest="row_level", action="store_false", help="leave out row-level data"
+        "--no-row-level",
+        dest="row_level",
+        action="store_false",
+        help="leave out row-level data: tables, printed text and queries",
     )
 
     lab = commands.add_parser(

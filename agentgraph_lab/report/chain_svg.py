@@ -1,5 +1,6 @@
 """The chain as a picture."""
 
+import math
 from html import escape
 
 from agentgraph_lab.report.chain_layout import (
@@ -35,8 +36,11 @@ def chain_svg(snapshot: Snapshot, columns: int | None = None) -> str:
     edges = [_edge(layout.boxes[source], layout.boxes[target]) for source, target in layout.edges]
     drawing = "".join([*edges, *map(_node, layout.boxes.values())])
     width, height = layout.width, layout.height
-    if columns and width > columns * COLUMN_WIDTH:
-        drawing, width, height = _wrapped(drawing, layout, columns * COLUMN_WIDTH)
+    needed = math.ceil(width / COLUMN_WIDTH)
+    if columns and needed > columns:
+        # Lines of equal length, so that no step stands alone on the last.
+        per_line = math.ceil(needed / math.ceil(needed / columns))
+        drawing, width, height = _wrapped(drawing, layout, per_line * COLUMN_WIDTH)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="{FONT}" '

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from report.example_snapshot import HOSTILE, chart, snapshot, step
 
 from agentgraph_lab.report.chain_layout import chain_steps, lay_out
-from agentgraph_lab.report.chain_svg import chain_svg
+from agentgraph_lab.report.chain_svg import COLUMN_WIDTH, chain_svg
 from agentgraph_lab.report.html import render_investigation
 from agentgraph_lab.report.labels import wrapped
 
@@ -102,3 +102,11 @@ def test_the_chain_tells_a_status_in_words():
 def test_long_labels_wrap_and_end_in_an_ellipsis():
     assert wrapped("Revenue by region and by channel", 14, 2) == ["Revenue by", "region and by…"]
     assert wrapped("华东地区的收入", 8, 2) == ["华东地区", "的收入"]
+
+
+@pytest.mark.parametrize(("length", "lines", "columns"), [(8, 0, 8), (9, 2, 5), (17, 3, 6)])
+def test_a_long_chain_wraps_into_even_lines(length, lines, columns):
+    steps = [step(number, [number - 1]) for number in range(1, length + 1)]
+    picture = ElementTree.fromstring(chain_svg(snapshot(steps=steps), 8))
+    assert len(picture.findall("{*}svg")) == lines
+    assert round(int(picture.get("width")) / COLUMN_WIDTH) == columns

@@ -44,10 +44,10 @@ def output_html(output: Mapping[str, Any], folder: Path, *, code: bool, row_leve
             wanted = code or output["name"] == "stdout" or output["text"].startswith("UsageError")
             html = _text(output["text"]) if wanted else ""
         case _:
-            if picture := _picture(output, folder):
-                # A table that also offers a picture of itself is still a table.
-                if "<table" not in output["data"].get("text/html", ""):
-                    return picture
+            # A table that also offers a picture of itself is still a table.
+            is_table = "<table" in output["data"].get("text/html", "")
+            if not is_table and (picture := _picture(output, folder)):
+                return picture
             html = _rich(output["data"], folder)
     # Printed text can hold rows as well as a table can, and nothing tells which does.
     return html if row_level or not html else aside(WITHHELD)

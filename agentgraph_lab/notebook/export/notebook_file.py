@@ -1,5 +1,6 @@
 """Reading a notebook's file, and running it in memory."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,19 @@ from agentgraph_lab.notebook.export.cell_outputs import TERMINAL_CODE
 def read_notebook(path: Path) -> NotebookNode:
     problems: dict[str, Any] = {}
     try:
-        notebook: NotebookNode = nbformat.read(path, 4, capture_validation_error=problems)
+        # Given bytes, json knows the encodings and marks that Windows' tools write.
+        text = json.dumps(json.loads(path.read_bytes()))
+        notebook: NotebookNode = nbformat.reads(text, 4, capture_validation_error=problems)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path} is not a Jupyter notebook: its JSON breaks at line {error.lineno}."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not a Jupyter notebook: its text is not UTF-8.") from None
+    except nbformat.NBFormatError as error:
+        raise InputError(f"Cannot read {path}: {error}.") from None
     except (ValueError, AttributeError, TypeError, KeyError, nbformat.ValidationError):
         raise InputError(f"{path} is not a Jupyter notebook.") from None
     # Other tools add keys that the schema does not know, which do no harm.

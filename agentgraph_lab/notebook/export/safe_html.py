@@ -11,6 +11,8 @@ from urllib.parse import unquote, unquote_to_bytes, urlsplit
 import nh3
 from bs4 import BeautifulSoup
 
+from agentgraph_lab.notebook.export.tables import typeset
+
 PICTURE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp")
 MATHML = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
@@ -69,6 +71,8 @@ def safe_html(html: str, folder: Path, attachments: Mapping[str, str] | None = N
     for heading in soup.find_all(re.compile(r"^h[1-6]$")):
         # As in Jupyter, so that the notebook's own links to its headings work.
         heading["id"] = heading.get_text().strip().replace(" ", "-")
+    for table in soup.find_all("table"):
+        typeset(table)
     return str(soup).strip()
 
 

@@ -38,21 +38,20 @@ def evidence(run: Snapshot, anchor: str, *, row_level: bool, paged: bool) -> str
 
 
 def _body(step: StepData, figures: list[Span], anchor: str, row_level: bool, paged: bool) -> str:
-    return (
-        why_and_verdict(step, anchor)
-        + _exact_figures([figure for figure in figures if figure["step"] == step["id"]])
-        + work(_shortened(step) if paged else step)
-        + first_rows(step, row_level, PAGED_ROWS if paged else None)
-    )
+    own = [figure for figure in figures if figure["step"] == step["id"]]
+    told = why_and_verdict(step, anchor) + _exact_figures(own)
+    if not row_level:
+        return told
+    rows = first_rows(step, row_level, PAGED_ROWS if paged else None)
+    return told + work(_shortened(step) if paged else step) + rows
 
 
 def _exact_figures(figures: list[Span]) -> str:
-    derivations = dict.fromkeys((figure["text"], derivation(figure)) for figure in figures)
-    rows = [
-        [f"<b>{escape(text)}</b>", "<br>".join(map(escape, lines.splitlines()))]
-        for text, lines in derivations
-    ]
-    return table(["Figure", "Exact value, and where it comes from"], rows, "facts") if rows else ""
+    rows = []
+    for text, lines in dict.fromkeys((figure["text"], derivation(figure)) for figure in figures):
+        exact, *origins = map(escape, lines.splitlines())
+        rows.append([f"<b>{escape(text)}</b>", exact, "<br>".join(origins)])
+    return table(["Figure", "Exact value", "Taken from"], rows, "facts agl-exact") if rows else ""
 
 
 def _shortened(step: StepData) -> StepData:

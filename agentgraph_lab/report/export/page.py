@@ -21,7 +21,7 @@ UNFINISHED = {
     "stopped": "This investigation was stopped before its end.",
     "failed": "This investigation failed before its end.",
 }
-CHAIN_COLUMNS = 7
+CHAIN_COLUMNS = 8
 
 
 def report_page(report: Report, *, paged: bool = False) -> str:
@@ -60,7 +60,7 @@ def _masthead(report: Report) -> str:
     if report.notebook:
         facts.append(f"From the notebook {escape(report.notebook)}")
     if not report.row_level:
-        facts.append("Row-level data is left out")
+        facts.append("Row-level data is left out, and with it the steps’ tables and queries")
     return (
         f'<header><p class="kicker">Investigation report</p><h1>{escape(report.title)}</h1>'
         f'<p class="dateline">{" · ".join(facts)}</p></header>'
@@ -81,6 +81,8 @@ def _summary(report: Report) -> str:
 def _summary_item(run: Snapshot, number: int) -> str:
     anchor = anchor_of(number)
     answer = f"{UNFINISHED.get(run['status'], '')} {prose(run['answer'], anchor)}".strip()
+    if pending := run["pending"]:
+        answer += f" {escape(pending['text'])}"
     if count := len(run["caveats"]):
         caveats = "1 caveat" if count == 1 else f"{count} caveats"
         answer += f' <a class="more" href="#{anchor}">See {caveats}.</a>'

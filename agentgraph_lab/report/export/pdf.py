@@ -45,7 +45,7 @@ OPTIONS = (
 )
 PRINT_SECONDS = 180
 # A page's width, and a cell's padding, in letters of a table's type.
-PAGE_LETTERS, CELL_PADDING = 104, 3
+PAGE_LETTERS, CELL_PADDING = 114, 3
 # A longer cell wraps.
 LONGEST_CELL = 24
 

@@ -1,27 +1,44 @@
-"""A snapshot without its row-level data. Every format is drawn from that, so none can leak it."""
+"""A snapshot without its row-level data. Every format is drawn from that, so none can leak it.
+
+Any step may hold a row: as a minimum, as a group of one, or as a value that its query, verdict or
+error quotes. So the answer stays, with its figures and main charts, and the working goes.
+"""
 
 import re
 from copy import deepcopy
+from string import Formatter
 from typing import Any
 
-from agentgraph_lab.report.prose import Span
-from agentgraph_lab.report.snapshot import Snapshot
+from agentgraph_lab.report.prose import Span, messages
+from agentgraph_lab.report.snapshot import Snapshot, main_charts
 
 LABEL = "single rows"
 SENTENCE = "One or a few single rows account for part of the change; their details are left out"
+ERROR = "The error is left out, since it may quote a row"
+# The messages that pass on an error's own words.
+ERROR_MESSAGES = ("run.failed", "run.edit_unusable", "run.caveat.failed", "run.doubt")
 DIFFERENCES = "The comparison is left out, since it may name single rows."
 
 
 def without_rows(snapshot: Snapshot) -> Snapshot:
-    """Afterwards, a preview marked `row_level` is empty, and its step's result is to be withheld."""
     snapshot = deepcopy(snapshot)
-    named = [finding for finding in snapshot["findings"] if _names_a_row(finding)]
-    for step in snapshot["steps"]:
-        # The steps that find such a row and set it aside hold its value too.
-        if (preview := step["preview"]) and (preview["row_level"] or named):
-            preview["row_level"], preview["rows"] = True, []
-    for finding in named:
+    shown = main_charts(snapshot)
+    # Runners-up are no part of the answer, and may be as small as one row.
+    snapshot["findings"] = [f for f in snapshot["findings"] if f.get("role") != "candidate"]
+    for finding in filter(_names_a_row, snapshot["findings"]):
         _withhold(finding, snapshot)
+    for error in _quoted_errors(snapshot):
+        _reword(snapshot, error, ERROR)
+    for step in snapshot["steps"]:
+        step["query"] = step["proposed_query"] = None
+        step["params"], step["verdict"] = {}, []
+        step["repair_log"] = [{"details": "left out"} for _ in step["repair_log"]]
+        if step["chart"] not in shown:
+            step["chart"] = None
+        if preview := step["preview"]:
+            preview["row_level"], preview["rows"] = True, []
+    for entry in snapshot["audit"]:
+        entry["detail"], entry["before"], entry["after"] = "", None, None
     if snapshot["differences"]:
         snapshot["differences"] = [DIFFERENCES]
     return snapshot
@@ -34,39 +51,61 @@ def _names_a_row(finding: dict[str, Any]) -> bool:
 
 
 def _withhold(finding: dict[str, Any], snapshot: Snapshot) -> None:
-    # In prose, citations stand between a sentence and its full stop.
-    sentence = str(finding.get("summary")).removesuffix(".")
+    _reword(snapshot, str(finding.get("summary")), SENTENCE)
     label = re.compile(re.escape(str(finding.get("label"))), re.IGNORECASE)
-
-    def cleared(spans: list[Span]) -> list[Span]:
-        spans = _replaced(spans, sentence)
+    for spans in (snapshot["answer"], *snapshot["caveats"]):
         for span in spans:
             span["text"] = label.sub(LABEL, span["text"])
-        return spans
-
-    snapshot["answer"] = cleared(snapshot["answer"])
-    snapshot["caveats"] = [cleared(caveat) for caveat in snapshot["caveats"]]
     for step in snapshot["steps"]:
-        step["verdict"] = cleared(step["verdict"])
-        if chart := step["chart"]:
-            chart["labels"] = [label.sub(LABEL, text) for text in chart["labels"]]
+        # The row's bar would give its value.
+        if step["chart"] and any(map(label.search, step["chart"]["labels"])):
+            step["chart"] = None
     finding.update(subject={"row": None}, label=LABEL, summary=f"{SENTENCE}.", members=[])
-    finding.update(baseline=None, current=None)
+    finding.update(baseline=None, current=None, contribution=None)
 
 
-def _replaced(spans: list[Span], sentence: str) -> list[Span]:
-    """The sentence may begin and end inside a span, and its figures go with it."""
-    start = "".join(span["text"] for span in spans).find(sentence)
-    if start < 0 or not sentence:
+def _quoted_errors(snapshot: Snapshot) -> list[str]:
+    texts = [_text(spans) for spans in (snapshot["answer"], *snapshot["caveats"])]
+    if pending := snapshot["pending"]:
+        texts.append(pending["text"])
+    fields = {None: "", "error": "(.+)", "problem": "(.+)"}
+    errors: list[str] = []
+    for key in ERROR_MESSAGES:
+        parts = Formatter().parse(messages()[key])
+        pattern = "".join(re.escape(words) + fields.get(name, ".+?") for words, name, *_ in parts)
+        errors += [found[1] for text in texts if (found := re.search(pattern, text, re.DOTALL))]
+    return errors
+
+
+def _text(spans: list[Span]) -> str:
+    return "".join(span["text"] for span in spans)
+
+
+def _reword(snapshot: Snapshot, old: str, new: str) -> None:
+    # In prose, citations stand between a sentence and its full stop.
+    if not (old := old.removesuffix(".")):
+        return
+    snapshot["answer"] = _replaced(snapshot["answer"], old, new)
+    snapshot["caveats"] = [_replaced(caveat, old, new) for caveat in snapshot["caveats"]]
+    if pending := snapshot["pending"]:
+        pending["text"] = pending["text"].replace(old, new)
+    for finding in snapshot["findings"]:
+        finding["summary"] = str(finding.get("summary")).replace(old, new)
+
+
+def _replaced(spans: list[Span], old: str, new: str) -> list[Span]:
+    """The old words may begin and end inside a span, and their figures go with them."""
+    start = _text(spans).find(old)
+    if start < 0:
         return spans
-    end, offset = start + len(sentence), 0
+    end, offset = start + len(old), 0
     kept: list[Span] = []
     for span in spans:
         text = span["text"]
         if offset + len(text) <= start or offset >= end:
             kept.append(span)
         else:
-            opening = text[: start - offset] + SENTENCE if offset <= start else ""
+            opening = text[: start - offset] + new if offset <= start else ""
             kept.append({"text": opening + text[end - offset :]})
         offset += len(text)
     return kept

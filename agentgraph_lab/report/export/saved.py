@@ -23,14 +23,15 @@ def output_metadata(snapshot: Snapshot, home: Path) -> dict[str, Any]:
 
 
 def last_state(saved: Any, folder: Path) -> Snapshot:
-    """The newest of an output's own snapshot and those in the stores that may hold its run."""
+    """An output's own snapshot, unless a store holds a later revision of its run."""
     if not isinstance(saved, dict):
         saved = {}
     newest = checked(saved.get("snapshot"))
     for home in (folder / str(saved.get("home")), folder / ".agentgraph", load_settings().home):
-        if (state := Store(home).state(newest["id"])) is not None:
-            # The store wins a tie: a stopped run can go back to waiting without a new event.
-            newest = max(checked(state), newest, key=lambda snapshot: snapshot["revision"])
+        state = Store(home).state(newest["id"])
+        revision = state.get("revision") if isinstance(state, dict) else None
+        if isinstance(revision, int) and revision > newest["revision"]:
+            newest = checked(state)
     return newest
 
 

@@ -31,11 +31,7 @@ AUDIT_COLUMNS = ["at", "by", "action", "step", "detail", "before", "after"]
 def workbook(run: Snapshot, results: Mapping[str, pd.DataFrame], row_level: bool) -> bytes:
     """`results` are by step id."""
     steps = chain_steps(run)
-    frames = {
-        step["id"]: results[step["id"]]
-        for step in steps
-        if step["preview"] and (row_level or not step["preview"]["row_level"])
-    }
+    frames = {step["id"]: results[step["id"]] for step in steps if row_level and step["preview"]}
     content = io.BytesIO()
     with Workbook(content, {"constant_memory": True, "use_zip64": True}) as book:
         sheets = _Sheets(book)

@@ -1,0 +1,26 @@
+"""The analyst's tables, set as in print: words to the left, numbers to the right."""
+
+import re
+
+from bs4 import Tag
+
+NUMBER_OR_GAP = re.compile(r"([-+−(]?[$€£¥]?\d[\d,. ]*(e[-+]?\d+)?[%kKMB)]?|NaN|None|<NA>|\.\.\.)?")
+# A date or a code is not broken at its hyphens.
+ONE_WORD = re.compile(r"\S*-\S*( \d\S*)?")
+LONGEST_WORD = 32
+
+
+def typeset(table: Tag) -> None:
+    """Only classes are added, so an alignment that the analyst chose still wins."""
+    columns: dict[int, list[Tag]] = {}
+    for row in table.find_all("tr"):
+        # From the right, since merged index cells shorten a row on the left.
+        for place, cell in enumerate(reversed(row.find_all(["th", "td"], recursive=False))):
+            columns.setdefault(place, []).append(cell)
+    for cells in columns.values():
+        texts = [cell.get_text().strip() for cell in cells if not cell.find_parent("thead")]
+        kind = "numbers" if all(map(NUMBER_OR_GAP.fullmatch, texts)) else "words"
+        for cell in cells:
+            text = cell.get_text().strip()
+            whole = len(text) <= LONGEST_WORD and ONE_WORD.fullmatch(text)
+            cell["class"] = f"{kind} unbroken" if whole else kind

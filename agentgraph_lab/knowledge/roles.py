@@ -22,6 +22,8 @@ _LABELS = frozenset(
     "shard shift shop site source stage stars state station status store supplier team terminal "
     "tier type user variant vendor version ward warehouse week weekday year zone".split()
 )
+# A first word that makes a quantity of such a label: `stock_level`, `sales_month`.
+_MEASURED = QUANTITIES - {"price", "tax"} | {"stock", "inventory", "wait"}
 _CALENDAR = ("year", "week", "day", "hour", "minute")
 _RECORDS = frozenset(("order", "invoice", "ticket", "transaction", "row", "index", "unnamed"))
 _PROSE = vocabulary("comment description note message summary text review remark body feedback")
@@ -35,7 +37,11 @@ _PROSE_LENGTH = 80
 def is_flag(facts: Facts) -> bool:
     if facts.type == "boolean":
         return True
-    return facts.is_whole_within(0, 1) and facts.distinct == 2 and not names_a_quantity(facts.name)
+    # `no_show` denies something, while `no_of_items` counts.
+    parts = words(facts.name)
+    denies = len(parts) == 2 and parts[0] == "no" and not parts[1].endswith("s")
+    counts = names_a_quantity(facts.name) and not denies
+    return facts.is_whole_within(0, 1) and facts.distinct == 2 and not counts
 
 
 def role_of(facts: Facts) -> Role:
@@ -62,7 +68,7 @@ def _number_role(facts: Facts) -> Role:
     if names_a_code(facts.name) or last in _RECORDS or _ends_in_id(facts):
         names_rows = is_large or parts == ["id"] or bool(_RECORDS & set(parts))
         return "id" if _is_unique(facts) and names_rows else "dimension"
-    if last in _LABELS and not (len(parts) > 1 and parts[0] in QUANTITIES - {"price", "tax"}):
+    if last in _LABELS and not (len(parts) > 1 and parts[0] in _MEASURED):
         return "id" if _is_unique(facts) and is_large and last not in _CALENDAR else "dimension"
     counts_up = facts.maximum - facts.minimum + 1 == facts.distinct == facts.present
     return "id" if counts_up and is_large and not last.endswith("s") else "measure"

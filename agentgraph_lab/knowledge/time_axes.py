@@ -61,7 +61,7 @@ def find_time_axes(
 
 
 def _is_lone_year(axis: TimeAxis, facts: Mapping[str, Facts]) -> bool:
-    return len(axis.columns) == 1 and facts[axis.columns[0]].is_whole_within(0, 9999)
+    return len(axis.columns) == 1 and facts[axis.columns[0]].is_whole_within(1000, 9999)
 
 
 def _measure(

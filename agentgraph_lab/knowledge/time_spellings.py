@@ -4,6 +4,7 @@ import calendar
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import sqlglot
@@ -13,6 +14,9 @@ from agentgraph_lab.knowledge.column_facts import Facts, column
 from agentgraph_lab.sources.names import words
 
 Unit = Literal["year", "quarter", "month", "week", "day"]
+
+# For months that come with no year. It is far enough back not to be taken for a real one.
+STAND_IN_YEAR = 1901
 
 _UNIT_WORDS: dict[str, Unit] = {
     **dict.fromkeys(("year", "yr", "yyyy", "fy", "年", "年份", "年度"), "year"),
@@ -77,7 +81,8 @@ def candidates(facts: Mapping[str, Facts]) -> list[Candidate]:
         if (expression := _single_column(found)) is not None
     ]
     taken = {candidate.columns[0] for candidate in alone}
-    return [*alone, *_split_dates([found for found in filled if found.name not in taken])]
+    dated = [*alone, *_split_dates([found for found in filled if found.name not in taken])]
+    return dated or list(_without_year(filled))[:1]
 
 
 def calendar_unit(name: str) -> tuple[Unit, tuple[str, ...]] | None:
@@ -135,6 +140,30 @@ def _split_dates(filled: list[Facts]) -> Iterator[Candidate]:
         elif quarter and (number := _numbered(quarter, _QUARTER_NUMBERS)) is not None:
             used, parts["q"], template = [year, quarter], number, "MAKE_DATE(:y, :q * 3 - 2, 1)"
         yield Candidate(tuple(found.name for found in used), _fill(template, **parts))
+
+
+def _without_year(filled: list[Facts]) -> Iterator[Candidate]:
+    """Names of months or quarters. They start after their longest gap, as Nov, Dec, Jan do."""
+    for numbers, step in ((_MONTH_NUMBERS, 1), (_QUARTER_NUMBERS, 3)):
+        for facts in filled:
+            spelled = {value: str(value).strip(" .").lower() for value in facts.counts}
+            if len(spelled) < 2 or not all(text in numbers for text in spelled.values()):
+                continue
+            if any(map(str.isdecimal, spelled.values())) and calendar_unit(facts.name) != (
+                "month",
+                (),
+            ):
+                continue
+            months = {value: (numbers[text] - 1) * step + 1 for value, text in spelled.items()}
+            held = sorted(set(months.values()))
+            first = max(held, key=lambda month: (month - held[held.index(month) - 1]) % 12)
+            dates = {v: date(STAND_IN_YEAR + (m < first), m, 1) for v, m in months.items()}
+            branches = [
+                exp.If(this=exp.convert(value), true=exp.Literal.string(dates[value]))
+                for value in sorted(dates, key=dates.__getitem__)
+            ]
+            named = exp.Case(this=column(facts.name), ifs=branches)
+            yield Candidate((facts.name,), exp.cast(named, "date"))
 
 
 def _day_number(facts: Facts) -> exp.Expr | None:

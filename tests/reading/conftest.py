@@ -87,7 +87,106 @@ def plain(moments, per_moment=2):
     return drawn(moments, per_moment, "date", kind=["x", "y"], revenue=amounts)
 
 
+def grid(time, moments, **segments):
+    """One row for each time and segment."""
+    index = pd.MultiIndex.from_product([moments, *segments.values()], names=[time, *segments])
+    return index.to_frame(index=False), np.random.default_rng(0)
+
+
+def between(low, high):
+    return lambda random, size: random.integers(low, high, size)
+
+
+def clinic():
+    return drawn(
+        days("2024-01-01", "2024-06-30"),
+        8,
+        "admit_date",
+        patient_id=between(1, 900),
+        age=between(18, 95),
+        ward=["Cardiology", "Oncology", "Surgery"],
+        length_of_stay=between(1, 15),
+        wait_minutes=between(5, 200),
+        readmitted=[0, 0, 0, 1],
+        csat=between(1, 6),
+        charges=amounts,
+    )
+
+
+def campaigns():
+    frame, random = grid("date", days("2024-01-01", "2024-06-30"), campaign=["brand", "promo"])
+    frame["impressions"] = random.integers(1000, 90000, len(frame))
+    frame["clicks"] = random.binomial(frame["impressions"], random.uniform(0.01, 0.05, len(frame)))
+    frame["orders"] = random.binomial(frame["clicks"], 0.1)
+    frame["spend"], frame["revenue"] = amounts(random, len(frame)), amounts(random, len(frame))
+    return frame.assign(ctr=(100 * frame["clicks"] / frame["impressions"]).round(2))
+
+
+def stock():
+    weeks = days("2024-01-06", "2024-06-29", freq="W-SAT")
+    frame, random = grid("week_ending", weeks, warehouse=["Leeds", "York"], sku=["A1", "B2", "C3"])
+    size = len(frame)
+    return frame.assign(
+        stock_on_hand=random.integers(200, 900, size), units_sold=counts(random, size)
+    )
+
+
+def saas():
+    months = days("2023-01-01", "2024-06-01", freq="MS")
+    frame, random = grid("month", months, account_id=range(100, 160))
+    size = len(frame)
+    return frame.assign(
+        mrr=amounts(random, size), new_mrr=amounts(random, size), churn=random.random(size) < 0.1
+    )
+
+
+def logs():
+    frame = drawn(
+        days("2024-05-01", "2024-06-30 23:00", freq="h"),
+        3,
+        "ts",
+        endpoint=["/cart", "/search"],
+        status=[200] * 12 + [301, 404, 500, 503],
+        latency_ms=amounts,
+    )
+    frame.loc[frame["ts"].between("2024-05-14", "2024-05-15 23:00"), "latency_ms"] *= 3
+    return frame
+
+
+def ledger():
+    names = ["Oct", "Nov", "Dec", "Jan", "Feb", "Mar"]
+    frame, random = grid("Month", names, store=["Leeds", "York", "Hull"])
+    frame["sales"] = amounts(random, len(frame))
+    return frame.assign(profit=frame["sales"] - amounts(random, len(frame)))
+
+
+def stepped(*months):
+    frame = plain(days("2023-01-01", "2023-12-31"), 20)
+    frame.loc[frame["date"].dt.month.isin(months), "revenue"] *= 0.6
+    return frame
+
+
 TABLES = {
+    "clinic": clinic,
+    "campaigns": campaigns,
+    "stock": stock,
+    "saas": saas,
+    "logs": logs,
+    "ledger": ledger,
+    "events": lambda: drawn(
+        days("2024-01-01", "2024-03-31"),
+        5,
+        "date",
+        user_id=between(1, 200),
+        event=["login", "signup"],
+        delivery_days=between(1, 9),
+        loan_amount=amounts,
+        balance=amounts,
+        no_show=[0, 0, 1],
+    ),
+    "steady": stepped,
+    "one_fall": lambda: stepped(5),
+    "two_falls": lambda: stepped(3, 8),
     "shop": lambda: {"orders": shop()},
     "tickets": lambda: {"tickets": tickets()},
     "flights": flights,

@@ -125,3 +125,41 @@ def test_a_follow_up_keeps_the_plan(read):
         "where": "department = 'HR'",
         "period": ["2024-04-01", "2024-05-01"],
     }
+
+
+@pytest.mark.parametrize(
+    ("table", "question", "key"),
+    [
+        ("campaigns", "Why did ctr fall in March?", "weighted"),
+        ("stock", "Why did stock fall in March?", "level"),
+        ("stock", "Why did units sold fall last week?", "week_ending"),
+        ("shop", "Why did revenue fall last month?", "last_whole"),
+        ("logs", "Why did latency spike?", "found_move"),
+        ("ledger", "Why did sales fall in March?", "no_year"),
+    ],
+)
+def test_what_was_taken_is_said(read, table, question, key):
+    assert f"reading.{key}" in notes(read(table, question))
+
+
+@pytest.mark.parametrize(
+    ("table", "question"),
+    [
+        ("two_falls", "Why did revenue drop?"),
+        ("steady", "Why did revenue spike?"),
+        ("campaigns", "Why did median CPC rise in March?"),
+        ("shop", "Why did median revenue per customer fall in March?"),
+        ("shop", "Why did revenue fall in March, excluding 3 March?"),
+        ("shop", "Why did cost fall in March where revenue > 1bn?"),
+        ("leaves", "Why did actual fall in March?"),
+    ],
+)
+def test_the_first_choice_settles_the_question(read, table, question):
+    asked = read(table, question)
+    assert "metric" in read(table, question, {asked.key: asked.choices[0]}).params
+
+
+def test_daily_users_count_again_on_each_day(read, run):
+    metric = read("events", "Why did DAU fall in March?").params["metric"]
+    daily = "SELECT AVG(n) FROM (SELECT COUNT(DISTINCT user_id) AS n FROM data GROUP BY date)"
+    assert run("events", f"SELECT {metric} FROM data") == pytest.approx(run("events", daily))

@@ -61,6 +61,8 @@ def aggregated(aggregate: Aggregate | None, value: Tree, name: str, adds_up: boo
         return Metric(tree, f"{labels.percentile(aggregate.fraction)} of {name}")
     if kind == "distinct":
         return Metric(trees.count_distinct(value), f"number of distinct {name}")
+    if kind == "average" and names.stems(name) & {"average", "mean"}:
+        return Metric(exp.Avg(this=value), name)
     if kind in _FUNCTIONS:
         return Metric(_FUNCTIONS[kind](this=value), f"{kind} {name}")
     return Metric(exp.Sum(this=value), name if adds_up else f"total {name}")

@@ -6,7 +6,8 @@ from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.conditions import Condition, with_doubts
-from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
+from agentgraph_lab.knowledge.reading.labels import in_words
 from agentgraph_lab.knowledge.reading.trees import Tree
 from agentgraph_lab.knowledge.reading.values import held_value
 from agentgraph_lab.knowledge.reading.words import (
@@ -17,6 +18,7 @@ from agentgraph_lab.knowledge.reading.words import (
     amount,
     either,
     is_plural,
+    singular,
     use,
 )
 from agentgraph_lab.knowledge.schema import Column
@@ -28,12 +30,14 @@ _OPERATORS: dict[str, type[Tree]] = {
     "under|below|<|(?:less|fewer|lower|smaller|shorter) than": exp.LT,
 }
 _SIGN = "|".join(f"(?P<sign{place}>{words})" for place, words in enumerate(_OPERATORS))
-_UNIT = r"(?: (?P<unit>%|percent|(?:second|minute|hour|day)s?))?"
+_UNIT = r"(?: (?P<unit>%|percent|(?:second|minute|hour|day|year)s?))?"
 _BOUNDS = (
     rf"(?:(?:{_SIGN}) (?P<low>{NUMBER})|between (?P<from>{NUMBER}) and (?P<to>{NUMBER})){_UNIT}"
 )
 _IS = r"(?:(?:is|are|was|were|of|by) )?"
 _UNIT_PARTS = {"ms": 0.001, "s": 1, "sec": 1, "min": 60, "hr": 3600, **english.SECONDS_IN}
+_LENGTHS = ("delay", "duration", "time", "wait", "stay", "latency")
+_OLDEST = 120
 _ROUGHLY = r"(?:(?:about|around|roughly|nearly|almost|over|more than|some|~) )?"
 _SIZE = (
     rf"{_ROUGHLY}{NUMBER}(?: (?:%|percent|percentage points?|points?|times|minutes|hours|days))?"
@@ -92,14 +96,17 @@ def _bounded(reading: Reading, term: Term) -> Condition | None:
     columns = [reading.table.columns[name] for name in term.columns]
     if not hit or not any(map(names.is_numeric, columns)) or _is_year(reading, hit):
         return None
-    if term.rows and not any(map(names.is_quantity, columns)):
+    # "Patients over 65" is about something that patients have, never about their ids.
+    things = term.rows or is_plural(term.key) or any(map(names.is_identifier, columns))
+    spelled_out = term.text in term.columns and len(names.parts(term.text)) > 1
+    if things and not spelled_out and not any(map(names.is_quantity, columns)):
         return None
     lead = words.before(term, english.ARTICLES | english.AGGREGATES)
     if lead.key in ("is", "was", "are", "were") and words.before(lead).key == "why":
         # "Why was latency above 200?" tells what happened to the metric.
         hit.take()
         return None
-    column = reading.column(term, names.is_numeric)
+    column = reading.column(term, names.is_quantity, names.is_numeric)
     return Condition(_test(column, hit), [term, *hit.terms()], True, excluded=bool(hit["no"]))
 
 
@@ -204,6 +211,33 @@ def skip_yearlike_figures(reading: Reading) -> None:
             hit.take()
 
 
+def _bounded_columns(
+    reading: Reading, hit: Hit, owner: Term, said: list[str]
+) -> tuple[list[str], bool]:
+    """The columns that a bound may be about, and whether the first needs no asking."""
+    table, unit = reading.table, hit["unit"].removesuffix("s")
+    quantities, ages = names.quantities(table), list(names.ages(table))
+    figure = amount(hit["low"] or hit["to"])
+    priced = any(term.text[:1] in "$€£" for term in hit.terms())
+    person = singular(owner.key) in english.PEOPLE
+    if not priced and (unit == "year" or (person and not unit)):
+        sure = len(ages) == 1 and figure <= _OLDEST
+        return list(dict.fromkeys([*ages, *said, *quantities]))[:MOST_CHOICES], sure
+    money = names.match_names(["revenue"], quantities)[1]
+    likely = [*money] if priced and money else [*said, *money]
+    if unit in english.SECONDS_IN:
+        timed = [n for n in quantities if names.stems(n) & {*_UNIT_PARTS, *_LENGTHS}]
+        likely = [n for n in said if n in timed] or timed
+    elif unit:
+        likely = said
+    options = list(dict.fromkeys(likely)) or quantities
+    # "Orders over 100" bounds each row. What bounds a customer or a store is less plain.
+    grouped = person or (bool(owner.columns) and not owner.rows)
+    if grouped and not (priced or unit):
+        return list(dict.fromkeys([*options, *quantities]))[:MOST_CHOICES], False
+    return options[:MOST_CHOICES], len(options) == 1
+
+
 def read_bare_bounds(reading: Reading) -> list[Condition]:
     """Reads "orders over 100", which names no column, and "over 5 units"."""
     words, table, found = reading.words, reading.table, []
@@ -220,14 +254,19 @@ def read_bare_bounds(reading: Reading) -> list[Condition]:
             column = reading.column(following, names.is_quantity)
             terms = [*terms, following]
         else:
-            money = names.match_names(["revenue"], names.quantities(table))[1]
-            likely = said if hit["unit"] else [*said, *money]
-            options = list(dict.fromkeys(likely)) or names.quantities(table)
+            owner = words.before(terms[0], ("who", "that", "are", "were"))
+            options, sure = _bounded_columns(reading, hit, owner, said)
             if not options:
                 continue
             text = say("reading.which_bounded", phrase=hit[0])
-            place = reading.choose(f"bound:{hit[0]}", text, options) if len(options) > 1 else 0
+            place = 0 if sure else reading.choose(f"bound:{hit[0]}", text, options)
             column = table.columns[options[place or 0]]
+            if sure:
+                reading.note("read_as", word=hit[0], meaning=in_words(_test(column, hit)))
+            carries = owner.named and is_plural(owner.key) and not owner.values
+            led = words.before(owner).key in english.PREPOSITIONS - {"in"}
+            if carries and led and not set(owner.columns) & set(said):
+                terms = [owner, *terms]
         use(*terms)
         found.append(with_doubts(reading, asked, Condition(_test(column, hit), terms)))
     return found

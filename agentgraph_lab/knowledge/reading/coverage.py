@@ -38,7 +38,7 @@ def like_for_like(
                 spans[early] = Span(spans[early].start, min(kept, spans[early].end))
         key = "ends_inside_cut" if paired else "ends_inside"
         reading.note(key, last=_moment(axis, axis.last), period=(period, baseline)[late].label)
-    if start := _data_start(reading, axis, (period, baseline)[early]):
+    if start := data_start(reading, axis, (period, baseline)[early]):
         kept = _elapsed((period, baseline)[early], start, spans[late])
         whole_units = period.unit is not None or baseline.end != period.start
         paired = paired and whole_units and kept < spans[late].end and start < spans[early].end
@@ -86,7 +86,7 @@ def data_end(reading: Reading, axis: TimeAxis, span: Span) -> datetime | None:
     return end - DAY if end - DAY > span.start and _is_unfinished(reading, axis) else end
 
 
-def _data_start(reading: Reading, axis: TimeAxis, span: Span) -> datetime | None:
+def data_start(reading: Reading, axis: TimeAxis, span: Span) -> datetime | None:
     if span.end - span.start <= DAY:
         start = floor(axis.first, "minute")
         within_hours = span.end - span.start < DAY or axis.last - axis.first < 2 * DAY

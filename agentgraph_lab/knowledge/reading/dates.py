@@ -125,7 +125,7 @@ _FORMS = (
 _PART = (
     rf"(?:(?P<end>first|last|final|second|1st|2nd)(?: {_COUNT})? (?P<unit>day|week|month|half)s? of"
     r"|(?P<third>early|mid|latter|(?:start|beginning|middle|end) of)(?: -)?"
-    r"|(?P<week>week (?:of|starting|beginning|commencing)))(?: the)? USED"
+    r"|(?P<week>week (?:of|starting|beginning|commencing|ending)))(?: on)?(?: the)? USED"
 )
 
 

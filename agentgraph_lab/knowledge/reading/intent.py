@@ -32,6 +32,11 @@ def read_premise(words: Words, against_plan: bool) -> Literal["up", "down"] | No
     return None
 
 
+def is_about_now(words: Words) -> bool:
+    """The present tense, as in "why is revenue down?", means the latest period."""
+    return words.has(("is", "are", "has", "have", "now", "recently", "lately", "keep", "keeps"))
+
+
 def skip_ranking(words: Words) -> None:
     """For a question that was not about a change, once the user has chosen one to explain."""
     words.take(r"(?:top|bottom|best|worst|list|rank)(?: \S*[0-9])?(?: NAME)?(?: by NAME)?")

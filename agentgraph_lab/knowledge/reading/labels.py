@@ -36,6 +36,30 @@ def row_noun(table: Table) -> str:
     return plural(noun) if singular(noun) in english.ROW_NOUNS else "rows"
 
 
+def thing_noun(table: Table) -> str:
+    """What a row is, also by a column such as patient_id that has a value for each."""
+    ids = (names.parts(c.name) for c in table.columns.values() if c.role == "id")
+    named = (plural(p[0]) for p in ids if len(p) == 2 and p[1] == "id" and len(p[0]) > 3)
+    return next(named, "rows") if row_noun(table) == "rows" else row_noun(table)
+
+
+def of_name(name: str) -> str:
+    """A column's name to start a sentence with: MRR, not Mrr."""
+    return name.upper() if name in english.INITIALS else name
+
+
+def formula(tree: Tree) -> str:
+    """A ratio of totals: "clicks / impressions"."""
+    if isinstance(tree, exp.Div | exp.Mul):
+        sign = "/" if isinstance(tree, exp.Div) else "×"
+        return f"{formula(tree.this)} {sign} {formula(tree.expression)}"
+    if isinstance(tree, exp.Count):
+        counted = tree.find(exp.Column)
+        return f"number of distinct {counted.name}" if counted else "number of rows"
+    inner = tree.this if isinstance(tree, exp.Sum) else tree
+    return f"({in_words(inner)})" if isinstance(inner, exp.Sub) else in_words(inner)
+
+
 def in_words(tree: Tree) -> str:
     """A condition or a value of a row. What has no plain wording stays SQL."""
     if isinstance(tree, exp.Column | exp.Literal):

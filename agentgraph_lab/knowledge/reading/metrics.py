@@ -16,8 +16,10 @@ from agentgraph_lab.knowledge.reading.aggregates import (
 from agentgraph_lab.knowledge.reading.axes import Duration
 from agentgraph_lab.knowledge.reading.conditions import Condition, combined
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.operands import measure, operand_terms, rows_of
-from agentgraph_lab.knowledge.reading.words import Term, either, singular, use
+from agentgraph_lab.knowledge.reading.spans import is_finer
+from agentgraph_lab.knowledge.reading.words import Term, either, is_plural, plural, singular, use
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 _ARITHMETIC: dict[str, type[trees.Tree]] = {
@@ -28,6 +30,7 @@ _ARITHMETIC: dict[str, type[trees.Tree]] = {
     "times": exp.Mul,
     "*": exp.Mul,
 }
+_CYCLES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 
 
 @dataclass
@@ -60,7 +63,7 @@ def take_metric(
     if rate:
         phrase.rate = "share" if rate.key == "%" else singular(rate.key)
         use(rate)
-    measured = duration or any(_is_quantity(reading, term) for term in phrase.operands)
+    measured = duration or any(t.meaning or _is_quantity(reading, t) for t in phrase.operands)
     if rate and not phrase.per:
         phrase.states = _shared(reading, conditions, rate)
     elif not measured and (phrase.operands or phrase.aggregate or not follows):
@@ -68,6 +71,11 @@ def take_metric(
         if not phrase.operands and not phrase.states:
             # "Why did purchases fall?", where 'purchase' is a kind of event.
             phrase.states = [c for c in conditions if all(t.rows for t in c.terms)][:1]
+        said = [term.key for state in phrase.states for term in state.terms]
+        counted = phrase.aggregate or phrase.per or words.has(("more", "fewer", "many"))
+        things = any(is_plural(term.key) for term in phrase.operands)
+        if not (counted or things) and len(said) == 1 and said[0] in english.RATE_NOUNS:
+            phrase.rate = "rate"
     conditions[:] = [c for c in conditions if c not in phrase.states]
     return phrase
 
@@ -83,11 +91,11 @@ def _take_denominator(reading: Reading) -> Term | None:
         term = hit.terms()[-1]
         if hit["ratio"].startswith("NAME") and words.after(term).key not in english.RATES:
             continue
-        if term.columns or term.rows or term.key == "day":
+        if term.columns or term.rows or term.key in _CYCLES.values():
             use(term, *(t for t in hit.terms() if not t.named))
             return term
-    if words.has(("average", "avg", "mean")) and (daily := words.take("daily")):
-        return replace(daily.terms()[0], key="day", columns=())
+    if words.has(("average", "avg", "mean")) and (cycle := words.take(either(_CYCLES))):
+        return Term(_CYCLES[cycle[0]], _CYCLES[cycle[0]], "word")
     return None
 
 
@@ -124,7 +132,13 @@ def build_metric(reading: Reading, phrase: MetricPhrase, axis: TimeAxis | None) 
     quantities = [term for term in phrase.operands if term not in nouns]
     if defined := next((term for term in nouns if term.meaning), None):
         assert defined.meaning is not None
-        return Metric(defined.meaning, labels.aggregate_in_words(defined.meaning, reading.table))
+        label = defined.label or labels.aggregate_in_words(defined.meaning, reading.table)
+        other = phrase.aggregate and phrase.aggregate.kind not in ("average", "sum", "count")
+        if defined.label and (other or phrase.per):
+            reading.choose(
+                "two_levels", say("reading.overall_only", metric=label), [label], "unanswerable"
+            )
+        return Metric(defined.meaning, label)
     top: Metric | None
     if phrase.states:
         top = _of_states(reading, phrase, quantities, nouns)
@@ -138,8 +152,15 @@ def build_metric(reading: Reading, phrase: MetricPhrase, axis: TimeAxis | None) 
         return _plain(reading, phrase.aggregate, quantities, nouns)
     if top is None or phrase.per is None:
         return top
-    if phrase.per.key == "day" and axis:
-        bottom = trees.count_distinct(exp.cast(trees.trusted(axis.sql), "DATE"))
+    if phrase.per.key in _CYCLES.values() and axis and not _is_quantity(reading, phrase.per):
+        if len(quantities) == 1 and not phrase.states and isinstance(top.tree, exp.Sum):
+            name = top.tree.this.name
+            if name and not names.adds_up(name) and phrase.aggregate != Aggregate("sum"):
+                # A day's delay is the average of its rows, not their total.
+                return of_column(reading, name, phrase.aggregate)
+        recurring = any(not noun.rows for noun in nouns)
+        tree, bottom = _per_time(top.tree, phrase.per.key, axis, recurring)
+        top = replace(top, tree=tree)
     elif _is_quantity(reading, phrase.per):
         bottom = exp.Sum(this=trees.column(reading.column(phrase.per, names.is_quantity).name))
     else:
@@ -148,8 +169,29 @@ def build_metric(reading: Reading, phrase: MetricPhrase, axis: TimeAxis | None) 
     if phrase.aggregate and phrase.aggregate.kind not in ("average", "sum", "count"):
         if bottom == trees.count() and isinstance(top.tree, exp.Sum):
             return aggregated(phrase.aggregate, top.tree.this, label, False)
-        reading.ask("metric", say("reading.two_levels", metric=label), (), "unanswerable")
+        text = say("reading.two_levels", metric=label)
+        reading.choose("two_levels", text, [f"average {label}"], "unanswerable")
     return Metric(trees.divided(top.tree, bottom), label)
+
+
+def _per_time(
+    top: trees.Tree, unit: str, axis: TimeAxis, recurring: bool
+) -> tuple[trees.Tree, trees.Tree]:
+    """The total, and the number of units to divide it by."""
+    time = trees.trusted(axis.sql)
+    if recurring and isinstance(top.this, exp.Distinct):
+        # Someone who comes back counts again on each day.
+        pair = (top.this.expressions[0], trees.literal("@"), trees.truncated(time.copy(), unit))
+        each = exp.Concat(
+            expressions=[exp.cast(part, "TEXT") if not part.is_string else part for part in pair]
+        )
+        return trees.count_distinct(each), trees.count_distinct(trees.truncated(time, unit))
+    if unit == "week" and is_finer(axis.grain, "week"):
+        # A month holds parts of weeks, which must not count as whole ones.
+        return trees.scaled(top, 7), trees.count_distinct(trees.truncated(time, "day"))
+    return top, trees.count_distinct(
+        time if unit == axis.grain != "day" else trees.truncated(time, unit)
+    )
 
 
 def _plain(
@@ -198,17 +240,21 @@ def _of_states(
         label = f"share of {name} where {labels.in_words(test)}"
         return Metric(trees.divided(part, exp.Sum(this=trees.column(name))), label)
     whole = rows_of(reading, nouns[0], distinct=False) if nouns else None
-    noun = whole.label.removeprefix("number of ") if whole else labels.row_noun(reading.table)
+    noun = whole.label.removeprefix("number of ") if whole else labels.thing_noun(reading.table)
     described = f"{word} {noun}" if word else f"{noun} where {labels.in_words(test)}"
-    if word.endswith("s") and not whole:
-        described = word
+    # "Refunds" and "readmission" name the things themselves, and "churn rows" is no English.
+    is_noun = is_plural(word) or word.endswith(("ion", "error", "failure"))
+    if word and is_noun and not whole:
+        described = plural(word)
+    bare = bool(word) and not is_noun and noun == "rows"
     counted = trees.count(test)
     if whole and isinstance(whole.tree.this, exp.Distinct):
         counted = trees.count_distinct(trees.when(test, whole.tree.this.expressions[0].copy()))
     if not phrase.rate and not (phrase.aggregate and phrase.aggregate.kind == "average"):
-        return Metric(counted, f"number of {described}")
+        return Metric(counted, f"{word} count" if bare else f"number of {described}")
     is_named = word and reading.words.after(first.terms[-1]).key in english.RATES
-    label = f"{word} {phrase.rate}" if is_named else f"share of {described}"
+    is_named = is_named or bare or word.lower() in english.RATE_NOUNS
+    label = f"{word} {phrase.rate or 'rate'}" if is_named else f"share of {described}"
     if whole and isinstance(whole.tree.this, exp.Distinct):
         return Metric(trees.divided(counted, whole.tree), label)
     return Metric(exp.Avg(this=trees.when(test, trees.literal(1), trees.literal(0))), label)
@@ -220,8 +266,8 @@ def _rate(reading: Reading, phrase: MetricPhrase, quantities: list[Term]) -> Met
         return None
     table, term = reading.table, quantities[0]
     top = reading.column(term, names.is_quantity).name
-    if names.stems(top) & english.RATES:
-        return aggregated(phrase.aggregate, trees.column(top), top, False)
+    if not names.adds_up(top) and not quantities[1:]:
+        return of_column(reading, top, phrase.aggregate)
     others = [name for name in names.quantities(table) if name != top and names.adds_up(name)]
     said = [name for other in quantities[1:] for name in other.columns]
     bases = ("impression",) * ("click" in names.stems(top)) + english.RATE_BASES

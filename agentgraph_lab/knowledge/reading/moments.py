@@ -17,7 +17,8 @@ from agentgraph_lab.knowledge.reading.words import Hit
 class Clock:
     """`now` is what "last week" counts from, and `latest` bounds a month that has no year.
 
-    `period` is set while a baseline is read: "the week before" counts from it.
+    `period` is set while a baseline is read: "the week before" counts from it. `is_over` tells
+    whether the data runs to the end of the unit that holds `now`.
     """
 
     now: datetime
@@ -25,6 +26,7 @@ class Clock:
     data: Span
     grain: str
     period: Span | None = None
+    is_over: Callable[[str], bool] = lambda unit: False
 
 
 Resolve = Callable[[Clock], Span]
@@ -182,7 +184,7 @@ def last_unit(hit: Hit) -> Resolve:
     unit = hit["unit"]
 
     def resolve(clock: Clock) -> Span:
-        last = current(unit, 1)(clock)
+        last = current(unit, 0 if clock.is_over(unit) else 1)(clock)
         # "March against last year" means last March; "March against last month" may be March.
         if clock.period and (unit == "year" or last.overlaps(clock.period)):
             return shifted(unit, 1)(clock)
@@ -218,6 +220,8 @@ def part_of(hit: Hit, whole: Resolve) -> Resolve:
 
     def resolve(clock: Clock) -> Span:
         span = whole(clock)
+        if hit["week"] == "week ending":
+            return Span(span.end - STEPS["week"], span.end)
         if hit["week"]:
             start = floor(span.start, "week") if hit["week"] == "week of" else span.start
             return Span(start, start + STEPS["week"])

@@ -133,7 +133,32 @@ def is_quantity(column: Column) -> bool:
 
 
 def adds_up(name: str) -> bool:
-    return "total" in stems(name) or not english.NON_ADDITIVE & {*stems(name), *parts(name)}
+    said = {*stems(name), *parts(name)}
+    if "total" in said and not said & (english.RATES | {"score", "per"}):
+        return True
+    if english.NON_ADDITIVE & said or parts(name)[:2] == ("unit", "cost"):
+        return False
+    # delivery_days is how long each row took, while hours and hours_worked are amounts.
+    timed = len(parts(name)) > 1 and said & english.TIME_UNITS and not said & english.AMOUNTS
+    lasts = (
+        standard(parts(name)[-1]) in english.TIME_UNITS or is_plural(parts(name)[0])
+        if timed
+        else False
+    )
+    return not lasts or bool(said & english.TIME_SPENT)
+
+
+def is_level(name: str) -> bool:
+    """Whether it is held at a moment, as stock is, so that days cannot be added together."""
+    said = {*stems(name), *parts(name)}
+    others = english.MOVEMENTS | english.NON_ADDITIVE - {"level"}
+    return bool(said & english.LEVELS) and not said & others
+
+
+def ages(table: Table) -> tuple[str, ...]:
+    numbers = [name for name, column in table.columns.items() if is_numeric(column)]
+    exact = tuple(name for name in numbers if stems(name) - {"year"} == {"age"})
+    return exact or tuple(name for name in numbers if "age" in stems(name))
 
 
 def is_plan(name: str) -> bool:

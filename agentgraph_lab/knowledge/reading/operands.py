@@ -9,6 +9,7 @@ from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric, aggregated
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.words import Term, is_plural, plural, singular, squash
 from agentgraph_lab.knowledge.schema import Column
 
@@ -45,7 +46,11 @@ def measure(
     columns = [reading.table.columns[name] for name in term.columns]
     quantity = any(map(names.is_quantity, columns))
     numeric = any(names.is_numeric(c) and not names.is_identifier(c) for c in columns)
-    if quantity and kind == "count" and singular(term.key) == "sale":
+    # "The number of loans" is not the sum of loan_amount.
+    priced = term.rows and all(
+        names.stems(c.name) & {"amount", "usd", "eur", "gbp"} for c in columns
+    )
+    if quantity and kind == "count" and (priced or singular(term.key) == "sale"):
         return Metric(trees.count(), f"number of {term.text}")
     if quantity or (numeric and kind not in (None, *_COUNTS) and not term.rows):
         column = reading.column(term, names.is_quantity, names.is_numeric)
@@ -57,9 +62,7 @@ def measure(
             if term.guessed or events != trees.count():
                 tree = trees.divided(exp.Sum(this=value), events)
                 return Metric(tree, f"{column.name} per {singular(noun.text)}")
-        return aggregated(
-            aggregate, value, column.name, names.adds_up(column.name) or kind == "count"
-        )
+        return of_column(reading, column.name, aggregate)
     if kind not in (None, "sum", *_COUNTS):
         text = say("reading.not_a_quantity", word=term.text)
         options = names.quantities(reading.table)

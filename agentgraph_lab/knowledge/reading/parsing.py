@@ -8,7 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, say
-from agentgraph_lab.knowledge.reading import axes, comparisons, trees
+from agentgraph_lab.knowledge.reading import axes, comparisons, names, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.conditions import (
@@ -27,7 +27,7 @@ from agentgraph_lab.knowledge.reading.plans import take_plan
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.timeframe import clock_for
 from agentgraph_lab.knowledge.reading.unknowns import IGNORE, Unknown, resolve_unknowns
-from agentgraph_lab.knowledge.reading.words import Term, joined, use
+from agentgraph_lab.knowledge.reading.words import Term, is_plural, joined, singular, use
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 # Lets dates be recognised in a table with no time, so that the user hears why they cannot apply.
@@ -114,7 +114,7 @@ def ask_about_leftovers(reading: Reading, parsed: Parsed, params: Mapping[str, A
         reading.questions.extend(u.question for u in parsed.unknowns if u.kind == "dimension")
     runs: list[list[Term]] = []
     for term in reading.words.free():
-        if not _matters(term, params):
+        if not _matters(term, params) or _only_carries(reading, term):
             continue
         if runs and reading.words.after(runs[-1][-1]) is term:
             runs[-1].append(term)
@@ -128,6 +128,17 @@ def ask_about_leftovers(reading: Reading, parsed: Parsed, params: Mapping[str, A
             == 0
         ):
             reading.note("ignored", word=text)
+
+
+def _only_carries(reading: Reading, term: Term) -> bool:
+    """A noun such as "customers" in "for customers in the West" picks out no rows itself."""
+    columns = [reading.table.columns[name] for name in term.columns]
+    whole = bool(columns) and all(names.is_identifier(c) and not c.nulls for c in columns)
+    before = reading.words.before(term)
+    placed = before.used or before.key in english.PREPOSITIONS
+    leads = reading.words.after(term).used
+    acts = leads and singular(term.key) in english.PEOPLE and before.key not in ("and", "or", ",")
+    return whole and (acts or (placed and (leads or is_plural(term.key))))
 
 
 def _matters(term: Term, params: Mapping[str, Any]) -> bool:

@@ -56,7 +56,11 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
         )
         origin = marker.key in ("from", "over") and len(phrases) > 1 and phrase is phrases[-1]
         if marker.key in english.EXCLUSIONS:
-            reading.ask("period:excluded", say("reading.excluded_dates"), (), "unanswerable")
+            text, kept = say("reading.excluded_dates"), joined(phrase.terms).text
+            if reading.choose("period:excluded", text, [f"keep {kept} in"], "unanswerable") == 0:
+                reading.note("ignored", word=f"{marker.text} {kept}")
+            use(marker)
+            continue
         if marker.key in english.VERSUS:
             use(marker)
         looks_back = phrase.looks_back and len(phrases) > 1

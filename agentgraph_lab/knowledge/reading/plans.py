@@ -70,7 +70,9 @@ def planned_quantities(table: Table) -> list[str]:
 
 def expected_for(reading: Reading, metric: Metric, wording: str) -> Metric | None:
     """The metric with each column swapped for its plan. `None` when the table has no such plan."""
-    plans, actuals = plan_columns(reading.table), trees.columns_in(metric.tree)
+    plans = plan_columns(reading.table)
+    times = {name for axis in reading.table.times for name in axis.columns}
+    actuals = [name for name in trees.columns_in(metric.tree) if name not in times]
     bare = [name for name in plans if not _core(name)] if len(actuals) <= 1 else []
     said = {root(part) for part in names.parts(wording) if part in english.PLANS}
     swaps = {}
@@ -88,5 +90,5 @@ def expected_for(reading: Reading, metric: Metric, wording: str) -> Metric | Non
         return Metric(exp.Sum(this=trees.column(first)), label)
     tree = metric.tree.copy()
     for node in list(tree.find_all(exp.Column)):
-        node.replace(trees.column(swaps[node.name]))
+        node.replace(trees.column(swaps.get(node.name, node.name)))
     return Metric(tree, label)

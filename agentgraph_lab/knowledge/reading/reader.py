@@ -11,24 +11,32 @@ from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.knowledge.measure import take_apart
 from agentgraph_lab.knowledge.reading import axes, labels, names, plans, trees
 from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.conditions import combined
 from agentgraph_lab.knowledge.reading.context import Query, Reading
 from agentgraph_lab.knowledge.reading.dimensions import given_dimension
-from agentgraph_lab.knowledge.reading.intent import read_premise
+from agentgraph_lab.knowledge.reading.history import History
+from agentgraph_lab.knowledge.reading.intent import is_about_now, read_premise
 from agentgraph_lab.knowledge.reading.parsing import Parsed, ask_about_leftovers, parse
 from agentgraph_lab.knowledge.reading.periods import Periods
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.subject import named_metric, settle_metric
 from agentgraph_lab.knowledge.reading.tables import choose_table
 from agentgraph_lab.knowledge.reading.tagging import tagged
-from agentgraph_lab.knowledge.reading.timeframe import Timeframe, clock_for, within
+from agentgraph_lab.knowledge.reading.timeframe import Timeframe, clock_for, data_clock, within
 from agentgraph_lab.knowledge.reading.values import check_values
 from agentgraph_lab.knowledge.reading.words import Words
 from agentgraph_lab.knowledge.schema import Schema, TimeAxis
 from agentgraph_lab.sources.render import to_sql
 
-_PERIOD_NOTES = ("reading.ends_inside", "reading.starts_inside", "reading.default_period")
+_PERIOD_NOTES = (
+    "reading.ends_inside",
+    "reading.starts_inside",
+    "reading.default_period",
+    "reading.found_move",
+    "reading.last_whole",
+)
 
 
 def read_question(
@@ -173,13 +181,14 @@ class _Draft:
         if axis is None:
             dated = self.parsed.periods.period or self.params.get("period") is not None
             if dated or not against_plan:
-                text = say("reading.no_time", table=reading.table.name)
-                reading.ask("time", text, (), "unanswerable")
+                self._offer_plans()
             return []
         asked, fixed = self._asked_periods(axis, now)
         metric = self.values.get("metric")
         pools = metric is None or not take_apart(metric, reading.table).is_total
-        timeframe = Timeframe(reading, axis, clock_for(axis, now), pools)
+        undated = not (asked.period or asked.baseline or against_plan or now)
+        history = self._history(axis) if undated else None
+        timeframe = Timeframe(reading, axis, data_clock(reading, axis, now), pools, history)
         if against_plan:
             period = timeframe.period(asked, needs_history=False) if asked.period else None
             spans = [period] if period else []
@@ -195,6 +204,31 @@ class _Draft:
             earlier = [note for note in self.previous.notes if note.key.startswith(_PERIOD_NOTES)]
             reading.notes.extend(note for note in earlier if note not in reading.notes)
         return spans
+
+    def _offer_plans(self) -> None:
+        """With no time, a plan is all that there is to compare with."""
+        reading, metric = self.reading, self.values.get("metric")
+        columns = plans.plan_columns(reading.table) if metric and metric.startswith("SUM(") else []
+        text = say("reading.no_time", table=reading.table.name)
+        choices = [f"compare all rows with {name}" for name in columns]
+        if (place := reading.choose("time", text, choices, "unanswerable")) is not None:
+            self._set("expected", to_sql(trees.total(columns[place])), columns[place])
+
+    def _history(self, axis: TimeAxis) -> History | None:
+        reading, where = self.reading, self.values.get("where")
+        premise = read_premise(reading.words, against_plan=False)
+        current = is_about_now(reading.words) and not reading.words.has(english.SUDDEN)
+        if premise is None or current or reading.questions or "metric" not in self.values:
+            return None
+        measure = take_apart(self.values["metric"], reading.table)
+        return History(
+            reading,
+            axis,
+            trees.trusted(self.values["metric"]),
+            trees.trusted(where) if where else None,
+            measure.is_total and not measure.averaged,
+            1 if premise == "up" else -1,
+        )
 
     def _asked_periods(self, axis: TimeAxis, now: datetime | None) -> tuple[Periods, bool]:
         """Also whether the baseline is an explicit pair."""
@@ -225,8 +259,11 @@ class _Draft:
             where = trees.all_of([where, trees.trusted(to_sql(either))])
             periods = tuple(span.label for span in spans)
             text = say("reading.filter_without_rows_in", where=label, periods=periods)
-        if not self.reading.has_rows(where):
-            self.reading.ask("where", text, (), "unanswerable")
+        if self.reading.has_rows(where):
+            return
+        if self.reading.choose("where", text, ["use all rows"], "unanswerable") == 0:
+            self.reading.note("ignored", word=label)
+            del self.values["where"], self.labels["where"]
 
 
 def _moved(asked: Periods, result: Periods, axis: TimeAxis, now: datetime | None) -> bool:

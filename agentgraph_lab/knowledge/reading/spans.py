@@ -1,11 +1,13 @@
 """Stretches of time: their arithmetic and their labels."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
 from agentgraph_lab.knowledge.reading.vocabulary import MONTHS
+from agentgraph_lab.knowledge.time_spellings import STAND_IN_YEAR
 
 # From fine to coarse.
 STEPS = {
@@ -82,6 +84,9 @@ class Span:
 
     @property
     def label(self) -> str:
+        return re.sub(rf" (?:{STAND_IN_YEAR}|{STAND_IN_YEAR + 1})\b", "", self._label())
+
+    def _label(self) -> str:
         start, unit = self.start, self.unit
         if unit == "year":
             return str(start.year)

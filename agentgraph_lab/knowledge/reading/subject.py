@@ -1,5 +1,6 @@
 """Settles the metric, from `params`, the question, the previous goal or the user's reply."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,7 @@ from agentgraph_lab.knowledge.reading.aggregates import (
     unusual_aggregate,
 )
 from agentgraph_lab.knowledge.reading.context import Reading, chosen
+from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.metrics import build_metric
 from agentgraph_lab.knowledge.reading.parsing import Parsed, ask_about_leftovers, parse
 from agentgraph_lab.knowledge.reading.tagging import tagged
@@ -58,12 +60,8 @@ def settle_metric(
     return _unnamed(reading, parsed, bool(parsed.plan or params.get("expected")))
 
 
-def _of_column(name: str, aggregate: Aggregate | None = None) -> Metric:
-    return aggregated(aggregate, trees.column(name), name, names.adds_up(name))
-
-
 def _rows(table: Table) -> Metric:
-    return Metric(trees.count(), f"number of {labels.row_noun(table)}")
+    return Metric(trees.count(), f"number of {labels.thing_noun(table)}")
 
 
 def _given(reading: Reading, parsed: Parsed, text: str, previous: Goal | None) -> Metric | None:
@@ -85,7 +83,7 @@ def named_metric(reading: Reading, text: str, axis: TimeAxis | None) -> Metric |
     """The metric that a name or a phrase stands for: "revenue", "median delay", "orders"."""
     name = trees.spelled(text, reading.table)
     if name and reading.table.columns[name].role == "measure":
-        return _of_column(name)
+        return of_column(reading, name)
     phrase = tagged(reading, text)
     asked, parsed = len(reading.questions), parse(phrase, {}, None)
     reading.questions.extend(unknown.question for unknown in parsed.unknowns)
@@ -104,7 +102,8 @@ def _follow(reading: Reading, parsed: Parsed, earlier: Metric) -> Metric | None:
     phrase, tree = parsed.metric, earlier.tree
     if phrase.rate and isinstance(tree, exp.Filter):
         share = exp.Avg(this=trees.when(tree.expression.this, trees.literal(1), trees.literal(0)))
-        return Metric(share, earlier.label.replace("number of", "share of", 1))
+        label = earlier.label.replace("number of", "share of", 1)
+        return Metric(share, re.sub(" count$", " rate", label))
     if phrase.rate or phrase.per:
         return None
     if phrase.aggregate is None:
@@ -114,6 +113,8 @@ def _follow(reading: Reading, parsed: Parsed, earlier: Metric) -> Metric | None:
             counted = trees.count(tree.this.args["ifs"][0].this)
             return Metric(counted, labels.aggregate_in_words(counted, reading.table))
         return _rows(reading.table)
+    if own := trees.spelled(earlier.label.split(" (")[0], reading.table):
+        return of_column(reading, own, phrase.aggregate)
     inner = tree.this if isinstance(tree, exp.Div) else tree
     if not isinstance(inner, exp.AggFunc) or isinstance(inner, exp.Count):
         return None
@@ -132,7 +133,7 @@ def _unnamed(reading: Reading, parsed: Parsed, against_plan: bool) -> Metric | N
         return _rows(table)
     if len(options) > 1 or parsed.metric.rate or parsed.metric.per:
         return _ask(reading, "metric", say("reading.which_metric"), aggregate)
-    metric = _of_column(options[0], aggregate) if options else _rows(table)
+    metric = of_column(reading, options[0], aggregate) if options else _rows(table)
     if not planned:
         reading.note("default_metric", metric=metric.label)
     return metric
@@ -144,9 +145,7 @@ def _offer_change(reading: Reading, parsed: Parsed) -> Metric | None:
     if read and not aside.questions:
         offers = [read]
     else:
-        offers = [
-            _of_option(reading.table, tree, None) for tree in metric_options(reading.table).values()
-        ]
+        offers = [_of_option(aside, tree, None) for tree in metric_options(reading.table).values()]
     reading.notes.extend(aside.notes if offers == [read] else ())
     asked = len(reading.questions)
     choices = [_OFFER.format(metric.label) for metric in offers]
@@ -156,15 +155,19 @@ def _offer_change(reading: Reading, parsed: Parsed) -> Metric | None:
     return None if place is None else offers[place]
 
 
-def _of_option(table: Table, tree: trees.Tree | None, aggregate: Aggregate | None) -> Metric:
-    return _rows(table) if tree is None else _of_column(tree.name, aggregate)
+def _of_option(reading: Reading, tree: trees.Tree | None, aggregate: Aggregate | None) -> Metric:
+    if tree is None:
+        return _rows(reading.table)
+    if isinstance(tree, exp.Column):
+        return of_column(reading, tree.name, aggregate)
+    return Metric(tree, labels.aggregate_in_words(tree, reading.table))
 
 
 def _ask(reading: Reading, key: str, text: Sentence, aggregate: Aggregate | None) -> Metric | None:
     table, reply = reading.table, reading.replies.get(key, "")
     options = metric_options(table)
     if (place := chosen(reply, list(options))) is not None:
-        return _of_option(table, list(options.values())[place], aggregate)
+        return _of_option(reading, list(options.values())[place], aggregate)
     if reply.strip():
         aside = replace(reading, replies={}, notes=[], questions=[])
         try:

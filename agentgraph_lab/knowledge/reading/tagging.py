@@ -8,7 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import glossary, idioms, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.names import Fit
@@ -43,13 +43,18 @@ def tagged(reading: Reading, text: str) -> Reading:
     values = _index(reading, words)
     terms, place = Words(), 0
     while place < len(words):
-        length, term = _longest_name(words[place : place + _LONGEST_NAME], table, values)
+        ahead = words[place : place + _LONGEST_NAME]
+        length, term = _longest_name(ahead, table, values)
+        # The table's own names and values come before a measure of the same length.
+        sure = bool(term.values or (term.columns and not term.guessed))
+        length, term = glossary.read_measure(reading, ahead, length + sure) or (length, term)
         terms.append(term)
         place += length
     for hit in terms.scan("(?<!based )on (?:- )?time"):
         first, *_, last = map(terms.index, hit.terms())
         terms[first : last + 1] = [joined(hit.terms())]
     result = replace(reading, words=terms)
+    idioms.rewrite(result)
     for term in terms:
         if term.key == "late" and terms.after(term, ("-",)).key in english.MONTH_NUMBERS:
             term.key, term.named, term.columns, term.values = "latter", False, (), ()
@@ -111,9 +116,9 @@ def _strange_phrases(words: Words, table: Table, index: Values) -> list[str]:
 def _longest_name(ahead: Sequence[Term], table: Table, values: Values) -> tuple[int, Term]:
     for length in range(len(ahead), 0, -1):
         window = ahead[:length]
-        # A sign at the end belongs to a value such as "A+" only when typed as one.
-        signed = window[-1].kind == "symbol"
-        if window[0].kind == "symbol" or (signed and not _is_typed_value(window, values)):
+        # A sign at either end belongs to a value such as "A+" or "/cart" only when typed as one.
+        signed = "symbol" in (window[0].kind, window[-1].kind)
+        if signed and not (length > 1 and _is_typed_value(window, values)):
             continue
         if length > 1 and any(term.kind in ("quoted", "sql", "date") for term in window):
             continue
@@ -138,7 +143,10 @@ def _tag(term: Term, window: Sequence[Term], table: Table, values: Values) -> bo
     elif term.text in table.columns:
         fit, columns = Fit.EXACT, (term.text,)
     punctuated = any(word.kind == "symbol" and word.key != "-" for word in window)
-    if fit < Fit.PLURAL and (ordinary or punctuated or keys[0] == "of"):
+    # "Lead time" is made of plain words, but together they name lead_time_days.
+    compound = len(keys) > 1 and fit == Fit.WHOLE and not dated
+    compound = compound and all(names.is_quantity(table.columns[name]) for name in columns)
+    if fit < Fit.PLURAL and ((ordinary and not compound) or punctuated or keys[0] == "of"):
         fit = Fit.NONE
 
     found = _same_text(term.text, values.get(squash(term.text), []))
@@ -147,6 +155,9 @@ def _tag(term: Term, window: Sequence[Term], table: Table, values: Values) -> bo
         found = [pair for pair in found if len(split(str(pair[1]))) == len(window)]
         found = [] if dated and any(word.kind == "word" for word in window) else found
     term.rows = not ordinary and _names_rows(term.key, table)
+    if term.rows and not found and fit < Fit.WHOLE:
+        # In a log of events, "signups" are those of one kind.
+        found = values.get(singular(term.key), [])
     if term.rows and fit < Fit.WHOLE and not _counts_or_sums(term, fit, columns, table):
         fit = Fit.NONE
     if (found and fit < Fit.PLURAL) or (is_state(term.key) and fit == Fit.SPELLING):
@@ -231,7 +242,7 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
             and (
                 names.true_value(column) is not None
                 or column.role == "time"
-                or (names.is_quantity(column) and (compared or is_plural(squash(column.name))))
+                or (names.is_quantity(column) and (compared or _is_a_count(column.name)))
             )
         )
     term.named = bool(term.meaning or term.values or term.columns)
@@ -240,6 +251,10 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
         if right[:1] == term.key[:1] and len(right) > 5:
             reading.note("read_as", word=term.text, meaning=right)
             term.key = right
+
+
+def _is_a_count(name: str) -> bool:
+    return is_plural(squash(name)) or (names.adds_up(name) and is_plural(names.parts(name)[0]))
 
 
 def _is_form_of(word: str, value: str) -> bool:

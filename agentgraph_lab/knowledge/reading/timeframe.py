@@ -7,20 +7,33 @@ from datetime import datetime, timedelta
 from sqlglot import exp
 
 from agentgraph_lab.chain import Sentence, say
-from agentgraph_lab.knowledge.reading import trees
+from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.context import Reading, chosen
-from agentgraph_lab.knowledge.reading.coverage import extent, like_for_like
+from agentgraph_lab.knowledge.reading.coverage import data_end, extent, like_for_like
+from agentgraph_lab.knowledge.reading.history import History
 from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.params import period_from_text
 from agentgraph_lab.knowledge.reading.periods import Periods, When
 from agentgraph_lab.knowledge.reading.spans import DAY, STEPS, Span, day_label, floor, is_finer
 from agentgraph_lab.knowledge.schema import TimeAxis
+from agentgraph_lab.knowledge.time_spellings import STAND_IN_YEAR
 
 _POOLED = 4
 
 
 def clock_for(axis: TimeAxis, now: datetime | None) -> Clock:
     return Clock(now or axis.last, min(now or axis.last, axis.last), extent(axis), axis.grain)
+
+
+def data_clock(reading: Reading, axis: TimeAxis, now: datetime | None) -> Clock:
+    """With no `now`, "last month" is the data's last month if the data runs to its end."""
+
+    def is_over(unit: str) -> bool:
+        if now or is_finer(unit, "week") or is_finer(unit, axis.grain):
+            return False
+        return data_end(reading, axis, Span.around(axis.last, unit)) is None
+
+    return replace(clock_for(axis, now), is_over=is_over)
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,8 @@ class Timeframe:
     clock: Clock
     # A total of one minute cannot stand beside that of four, as a rate can.
     pools: bool
+    # Given when the question tells of a move but not when it was.
+    history: History | None = None
 
     def compared(self, asked: Periods, fixed: bool) -> tuple[Span, Span] | None:
         """Period and baseline. A `fixed` baseline was given as a pair, and stays as it is."""
@@ -60,14 +75,40 @@ class Timeframe:
         unit = self._natural_unit()
         if asked.unit and asked.unit != "year" and not is_finer(asked.unit, self.axis.grain):
             unit = asked.unit
-        when = asked.period or When("", lambda _: self._default(unit))
-        period = self._settle("period", when, self.clock, fault, self._latest(unit))
+        when, options = asked.period or When("", lambda _: self._default(unit)), self._latest(unit)
+        found: list[Span] = []
+        doubt = None
+        if self.history:
+            found, doubt = self.history.search(unit, self._default(unit), lambda s: not fault(s))
+        if found:
+            when, options = When("", lambda _: found[0]), [*found, self._default(unit)]
+        period = self._settle("period", when, self.clock, fault, options, doubt)
         if period and "period" not in self.reading.replies:
-            if asked.period is None:
+            if found and self.history:
+                self.reading.note("found_move", period=period.label, move=self.history.move)
+            elif asked.period is None:
                 self.reading.note("default_period", period=period.label)
             elif when.relative and self.clock.now == self.axis.last:
-                self.reading.note("counted_from", phrase=when.text, last=day_label(self.axis.last))
+                self._note_relative(when, period)
+        if period:
+            self._note_dating(period)
         return period
+
+    def _note_relative(self, when: When, period: Span) -> None:
+        holds_last = period.start <= self.axis.last < period.end
+        if holds_last and period.unit and when.text.lower() == f"last {period.unit}":
+            self.reading.note("last_whole", phrase=when.text, period=period.label, unit=period.unit)
+        else:
+            self.reading.note("counted_from", phrase=when.text, last=day_label(self.axis.last))
+
+    def _note_dating(self, period: Span) -> None:
+        axis = self.axis
+        if axis.first.year == STAND_IN_YEAR:
+            self.reading.note("no_year", column=axis.label, year=str(STAND_IN_YEAR))
+        ends = axis.grain == "week" and names.stems(axis.label) & {"ending", "end", "ended"}
+        if ends and period.end - period.start == 7 * DAY:
+            last = period.start + (axis.last.weekday() - period.start.weekday()) % 7 * DAY
+            self.reading.note("week_ending", column=axis.label, last=day_label(last))
 
     def _settle(
         self,
@@ -76,17 +117,20 @@ class Timeframe:
         clock: Clock,
         fault: Callable[[Span], Sentence | None],
         options: list[Span],
+        doubt: Sentence | None = None,
     ) -> Span | None:
         """The span asked for; when the data cannot give that, the one that the user replies."""
 
         def attempt(given: When) -> Span | Sentence:
             try:
                 span = given.resolve(clock)
+                if self.axis.grain == "week" and span.unit == "day" and self._dates_a_week(span):
+                    span = Span.around(span.start, "week")
                 return fault(span) or span
             except (ValueError, OverflowError):
                 return say("reading.no_such_date", phrase=given.text, data=self._covers)
 
-        result = attempt(when)
+        result = doubt or attempt(when)
         if isinstance(result, Span):
             return result
         spans = {span.label: span for span in options if fault(span) is None}
@@ -97,8 +141,11 @@ class Timeframe:
         result = attempt(typed) if typed else result
         if isinstance(result, Span):
             return result
-        self.reading.ask(key, result, list(spans), "unanswerable")
+        self.reading.ask(key, result, list(spans), "inconclusive" if doubt else "unanswerable")
         return None
+
+    def _dates_a_week(self, day: Span) -> bool:
+        return day.start.weekday() == self.axis.last.weekday()
 
     def _fault(self, span: Span) -> Sentence | None:
         if not span.overlaps(self.clock.data):
@@ -114,7 +161,9 @@ class Timeframe:
     @property
     def _covers(self) -> str:
         data = self.clock.data
-        if data.end - data.start <= DAY:
+        if data.end - data.start <= DAY or (
+            data.is_made_of("month") and self.axis.grain == "month"
+        ):
             return data.label
         return Span(floor(data.start, "day"), Span.around(data.last_moment, "day").end).label
 

@@ -77,6 +77,24 @@ def divided(top: Tree, bottom: Tree) -> Tree:
     return exp.Div(this=top, expression=bottom)
 
 
+def total(name: str) -> Tree:
+    return exp.Sum(this=column(name))
+
+
+def difference(name: str, less: str) -> Tree:
+    return exp.Sum(this=exp.Sub(this=column(name), expression=column(less)))
+
+
+def scaled(amount: Tree, scale: int) -> Tree:
+    return amount if scale == 1 else exp.Mul(this=literal(scale), expression=amount)
+
+
+def truncated(time: Tree, unit: str) -> Tree:
+    if unit == "day":
+        return exp.cast(time, "DATE")
+    return exp.TimestampTrunc(this=time, unit=exp.var(unit.upper()))
+
+
 def select(table: Table, *expressions: Tree) -> exp.Select:
     named = [exp.alias_(tree, f"c{place}") for place, tree in enumerate(expressions)]
     return exp.select(*named).from_(exp.Table(this=exp.to_identifier(table.name, quoted=True)))

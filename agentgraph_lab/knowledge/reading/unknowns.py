@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Question, say
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import glossary, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.comparisons import read_bare_bounds, read_comparisons
 from agentgraph_lab.knowledge.reading.conditions import combined, mark_exclusions, read_values
@@ -16,7 +16,15 @@ from agentgraph_lab.knowledge.reading.labels import in_words, row_noun
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.trees import Tree
 from agentgraph_lab.knowledge.reading.values import near_values
-from agentgraph_lab.knowledge.reading.words import Term, is_plural, is_state, root, singular, use
+from agentgraph_lab.knowledge.reading.words import (
+    Term,
+    is_plural,
+    is_state,
+    root,
+    singular,
+    squash,
+    use,
+)
 from agentgraph_lab.knowledge.schema import Table
 
 # What a word seems to be, by its form and its place. It is the first part of the question's key.
@@ -74,6 +82,8 @@ def _counts_rows(reading: Reading, term: Term) -> bool:
     words, noun = reading.words, singular(term.key)
     if noun in english.AMOUNTS | english.NON_ADDITIVE or is_state(noun) or " " in term.text:
         return False
+    if noun in english.PEOPLE and noun != term.key and _is_narrowed(reading, term):
+        return True
     if row_noun(reading.table) != "rows" or term.kind != "word" or not term.key.isalpha():
         return False
     before = words.before(term)
@@ -84,6 +94,13 @@ def _counts_rows(reading: Reading, term: Term) -> bool:
         return True
     stated = is_state(words.before(term).key) or is_state(words.after(term).key)
     return is_plural(term.key) and (counted or stated or before.key in _COUNTING)
+
+
+def _is_narrowed(reading: Reading, term: Term) -> bool:
+    """As in "for patients over 65", where the noun only carries what follows it."""
+    following = reading.words.after(term)
+    bounded = following.key in ("over", "under", "above", "below", "between", "at")
+    return (bounded or following.used) and reading.words.before(term).key in english.PREPOSITIONS
 
 
 def _kind(reading: Reading, term: Term, has_metric: bool) -> Kind:
@@ -118,6 +135,8 @@ def metric_options(table: Table, word: str = "") -> Options:
     quantities = names.quantities(table)
     near = dict.fromkeys([*trees.nearest(word, quantities), *quantities])
     options: Options = {name: trees.column(name) for name in list(near)[: MOST_CHOICES - 1]}
+    if singular(word) in ("profit", "earning", "loss") and (parts := glossary.profit_parts(table)):
+        options[" minus ".join(parts)] = trees.difference(*parts)
     return options | {f"number of {row_noun(table)}": None}
 
 
@@ -131,7 +150,7 @@ def _options(reading: Reading, kind: str, word: str) -> Options:
         labels = [name for name, column in table.columns.items() if column.role == "dimension"]
         near = list(dict.fromkeys([*trees.nearest(word, labels), *labels]))[:MOST_CHOICES]
         return {**{name: trees.column(name) for name in near}, IGNORE: None}
-    return {**_states(table, word), IGNORE: None}
+    return {**(_states(table, word) or near_values(reading, word)), IGNORE: None}
 
 
 def _states(table: Table, word: str) -> Options:
@@ -144,6 +163,9 @@ def _states(table: Table, word: str) -> Options:
         lateness = word in ("late", "delayed") and "delay" in names.stems(name)
         if (true := names.true_value(column)) is not None:
             marks[f"rows where `{name}` is true"] = trees.one_of(subject, [true])
+            if word in ("late", "delayed") and "ontime" in squash(name):
+                untrue = exp.NEQ(this=subject.copy(), expression=trees.literal(true))
+                alike[f"rows where `{name}` is false"] = untrue
         elif names.is_quantity(column) and (related or lateness):
             above = exp.GT(this=subject, expression=trees.literal(0))
             alike[f"rows where `{name}` is above 0"] = above

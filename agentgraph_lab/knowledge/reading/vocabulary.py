@@ -29,7 +29,7 @@ CALENDAR = (
         quarters half year years today yesterday last past previous prior preceding latest current
         ago earlier before after since until till through thru same yoy mom wow qoq ytd mtd qtd
         early mid latter start beginning middle end final next weekday weekdays weekend weekends
-        pm starting commencing recent"""
+        pm starting commencing ending recent"""
     )
     | {*MONTH_NUMBERS, *WEEKDAYS, *COUNTS, *ORDINALS}
     | {f"{day}s" for day in WEEKDAYS}
@@ -159,18 +159,51 @@ AMOUNTS = among(
 STATES = among(
     """late overdue open active inactive new lost won paid unpaid fraud fraudulent churn refund
     return error failure defect complaint bounce success successful faulty defective urgent timeout
-    ontime delay chargeback dispute breach"""
+    ontime delay chargeback dispute breach attendance readmission attrition retention"""
 )
 NON_ADDITIVE = among(
     """delay latency price rate ratio score duration time age temperature temp speed rating percent
     percentage pct share average avg mean median wait lag satisfaction nps csat humidity pressure
     utilization utilisation probability index level per ms ctr cpc aov accuracy tenure p50 p90 p95
-    p99 grade efficiency occupancy"""
+    p99 grade efficiency occupancy cpm cpa cpl cac cvr roas roi arpu arpa asp adr revpar los aht
+    stay waiting elapsed turnaround tat mttr runtime star gpa bmi apr rpm mpg mph kph ph
+    sentiment engagement length oee marks availability uptime"""
+)
+# Units of time, which make a duration of whatever is not worked, billed or lost.
+TIME_UNITS = among("second sec minute min mins hour hr hrs day")
+TIME_SPENT = among(
+    """worked work billed billable overtime labor labour logged paid sick absence absent leave
+    downtime outage lost watched watch viewed played used usage machine training"""
+)
+INITIALS = among("mrr arr ctr cpc cpm cpa cvr roas roi aov arpu dau wau mau fte aum")
+MAYBE_RATIOS = among("margin yield conversion churn retention attrition coverage frequency")
+# What is held at a moment, unless another word makes it a movement.
+LEVELS = among(
+    """stock inventory onhand hand mrr arr balance headcount fte backlog subscriber aum outstanding
+    active dau wau mau follower enrolled enrollment enrolment census"""
+)
+MOVEMENTS = among(
+    """new added add change delta churn churned lost expansion contraction gained growth out sold
+    received shipped movement adjustment transfer hire turnover minute hour day revenue sale fee"""
+)
+# Said alone, these mean a share of the rows and not a number of them.
+RATE_NOUNS = among(
+    "churn attrition retention conversion mortality readmission success attendance ontime"
+)
+PEOPLE = among(
+    """customer client user patient employee member guest student passenger subscriber buyer
+    shopper visitor applicant borrower driver rider resident policyholder person people staff
+    worker player donor"""
+)
+# Moves that are over quickly, and so may lie anywhere in the history.
+SUDDEN = among(
+    """spike spikes spiked surge surged jump jumped peak peaked dip dips dipped crash crashed plunge
+    plunged plummet plummeted"""
 )
 # Parts of a column's name that people leave out when they speak of it.
 SILENT_PARTS = among(
     """is has was flag id key no number name code count n total amount actual of at on usd eur gbp
-    ms s sec second min minute hr hour day kg km pct"""
+    ms s sec second min mins minute hr hour day kg km pct"""
 )
 ABBREVIATIONS = {
     "qty": "quantity",
@@ -192,6 +225,9 @@ ABBREVIATIONS = {
     "dt": "date",
     "ts": "timestamp",
     "wt": "weight",
+    "waiting": "wait",
+    "handling": "handle",
+    "impr": "impression",
 }
 # For each group, a column with an earlier name is preferred.
 SYNONYMS = (
@@ -207,4 +243,6 @@ SYNONYMS = (
 )
 MONEY = listed("revenue sale amount total value turnover")
 # What a rate is usually a part of.
-RATE_BASES = listed("visit session visitor impression request attempt trial view sent order total")
+RATE_BASES = listed(
+    "visit session visitor impression request attempt trial view sent produced order total"
+)

@@ -27,6 +27,14 @@ _TOKEN = re.compile(
     |(?P<symbol><=|>=|!=|<>|==|\.\.|\S)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_NOUN_ENDINGS = {
+    "rsion": "rt",
+    "olution": "olv",
+    "mission": "mit",
+    "tention": "tain",
+    "duction": "duc",
+    "dance": "d",
+}
 NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[km]|bn)?"
 
 
@@ -36,7 +44,8 @@ class Term:
 
     `key` is the text as it is compared. `guessed` marks columns found by a synonym, a part of
     their name or a near spelling. `rows` marks a noun for the table's rows. `meaning` is a
-    condition or an aggregate that the user gave. A `named` term is no longer ordinary English.
+    condition or an aggregate that it stands for, and `label` what to call that. A `named` term is
+    no longer ordinary English.
     """
 
     text: str
@@ -48,6 +57,7 @@ class Term:
     values: tuple[tuple[str, Any], ...] = ()
     rows: bool = False
     meaning: exp.Expression | None = None
+    label: str = ""
     named: bool = False
     used: bool = False
 
@@ -63,6 +73,12 @@ class Term:
         if self.used:
             return "USED"
         return "NAME" if self.named or self.unknown else self.key
+
+    @property
+    def spelling(self) -> str:
+        """Like `shown`, but only a sure name or a value hides its key."""
+        sure = self.named and (self.values or self.meaning or (self.columns and not self.guessed))
+        return "NAME" if sure or self.kind in ("quoted", "sql") else self.key
 
 
 @dataclass(frozen=True)
@@ -84,13 +100,14 @@ class Hit:
 
 
 class Words(list[Term]):
-    def scan(self, pattern: str) -> Iterator[Hit]:
+    def scan(self, pattern: str, spelled: bool = False) -> Iterator[Hit]:
         """Matches of whole terms, which the pattern sees with one space between them."""
         placed, offset = [], 0
-        for term in self:
+        seen = [term.spelling if spelled else term.shown for term in self]
+        for term, key in zip(self, seen, strict=True):
             placed.append((offset, term))
-            offset += len(term.shown) + 1
-        text = " ".join(term.shown for term in self)
+            offset += len(key) + 1
+        text = " ".join(seen)
         for match in re.finditer(rf"(?<!\S)(?:{pattern})(?!\S)", text):
             yield Hit(match, placed)
 
@@ -192,7 +209,9 @@ def plural(word: str) -> str:
 
 def root(word: str) -> str:
     """The same for "cancelled", "canceled" and "cancellations"."""
-    word = re.sub("rsion$", "rt", re.sub("olution$", "olv", singular(word)))
+    word = singular(word)
+    for noun, verb in _NOUN_ENDINGS.items():
+        word = re.sub(f"{noun}$", verb, word)
     word = re.sub(r"(?<=...)(ation|ated|ate|ion|ment|ure|ing|ed|ful|al|e)$", "", word)
     return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)[iy]$", "", word))
 

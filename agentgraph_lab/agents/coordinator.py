@@ -64,5 +64,5 @@ def _notice_changed_data(run: Run) -> None:
         run.schema, run.fingerprint = profile(run.source), fingerprint
     if run.journal.select("start", "data_changed")[-1]["fingerprint"] != fingerprint:
         run.journal.record("data_changed", fingerprint=fingerprint)
-    if run.journal.select("data_changed"):
+    if fingerprint != run.journal.start["fingerprint"]:
         run.now.notes.append(say("run.data_changed"))

@@ -82,8 +82,12 @@ def _follow(run: Run, step: Step, leads: tuple[Lead, ...]) -> None:
         run.now.leads.append(replace(lead, after=tuple(dict.fromkeys((step.name, *lead.after)))))
 
 
-def _go_another_way(run: Run, step: Step) -> None:
-    """Go back to the nearest proposer that has a fallback not yet tried."""
+def _go_another_way(run: Run, step: Step, left: Step | None = None) -> None:
+    """Go back to the nearest proposer that has a fallback not yet tried.
+
+    `left` is the step that was given up, when that is a descendant of `step`.
+    """
+    left = left or step
     proposer = run.now.proposers.get(step.name)
     if proposer is None or proposer.assessment is None:
         return
@@ -92,6 +96,9 @@ def _go_another_way(run: Run, step: Step) -> None:
     if step.name not in [lead.name for lead in main_line]:
         return
     if untried := tuple(lead for lead in assessment.fallback if not run.now.chain.find(lead.name)):
+        if left.usable and set(left.filters) - set(proposer.filters):
+            # The way on starts from the dead end too, or it would lose that step's filters.
+            untried = tuple(replace(lead, after=(*lead.after, left.name)) for lead in untried)
         _follow(run, proposer, untried)
     elif step.lead.type == "SqlQuery":
-        _go_another_way(run, proposer)
+        _go_another_way(run, proposer, left)

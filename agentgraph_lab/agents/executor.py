@@ -7,7 +7,7 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step, say
 from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import InputError, QueryError
-from agentgraph_lab.knowledge.query_edits import checked_filter
+from agentgraph_lab.knowledge.query_edits import checked_filter, keeps_rows
 from agentgraph_lab.sources.base import Result
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.store.journal import Event
@@ -16,10 +16,13 @@ CONCURRENT_STEPS = 4
 
 
 def write(run: Run) -> str:
+    decisions = run.now.decisions
     for step in run.now.chain:
         if step.status == "pending" and step.query is None:
+            # A step that is left out must not hand its filters down.
+            edit = None if step.name in decisions.refused else decisions.edits.get(step.name)
             try:
-                write_step(run, step, run.now.decisions.edits.get(step.name))
+                write_step(run, step, edit)
             except InputError as error:
                 # A replayed edit can name a column that the new data lacks.
                 run.now.notes.append(say("run.edit_unusable", step=step.id, error=str(error)))
@@ -33,12 +36,17 @@ def write_step(run: Run, step: Step, edit: Event | None) -> None:
     context = run.context(step)
     step_type = STEP_TYPES[step.lead.type]
     step.params = {**step.lead.params, **(edit["params"] if edit else {})}
-    filters = [condition for parent in run.now.chain.parents(step) for condition in parent.filters]
+    filters = run.now.chain.inherited_filters(step)
     if step.params.get("where"):
         filters.append(checked_filter(step.params["where"], context.table))
     step.filters = tuple(dict.fromkeys(filters))
     step.query = step.proposed_query = step_type.write(context, run.source)
     step.edited = bool(edit and edit["params"])
+    step.partial = any(
+        not _extends(value, step.lead.params.get(key))
+        for key, value in step.params.items()
+        if key != "where"
+    )
     if not edit or edit["query"] is None:
         return
     matches = edit["proposed"] == step.proposed_query
@@ -50,6 +58,16 @@ def write_step(run: Run, step: Step, edit: Event | None) -> None:
     step.filters = tuple(dict.fromkeys([*step.filters, *added]))
     step.query = edit["query"] if matches else step_type.write(context, run.source)
     step.edited = True
+    if not edit["only_filters"]:
+        step.partial |= not keeps_rows(
+            edit["proposed"], edit["query"], context.table, run.source.dialect
+        )
+
+
+def _extends(value: object, proposed: object) -> bool:
+    if isinstance(value, list) and isinstance(proposed, list):
+        return all(item in value for item in proposed)
+    return value == proposed
 
 
 def execute(run: Run) -> str:

@@ -35,6 +35,10 @@ class Wait:
     approval: str | None = None
     question: Question | None = None
 
+    @property
+    def key(self) -> str | None:
+        return self.question.key if self.question else self.approval
+
 
 @dataclass
 class Progress:

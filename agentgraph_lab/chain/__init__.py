@@ -1,6 +1,6 @@
 """Plain typed data that flows between the agents."""
 
-from agentgraph_lab.chain.assessment import Assessment, Chart, Decision, Finding, Outcome
+from agentgraph_lab.chain.assessment import Assessment, Chart, Decision, Finding, Outcome, caveat
 from agentgraph_lab.chain.goal import Goal, Question
 from agentgraph_lab.chain.sentence import Cell, Figure, Sentence, Style, say
 from agentgraph_lab.chain.step import Chain, Lead, Step, StepStatus
@@ -21,5 +21,6 @@ __all__ = [
     "Step",
     "StepStatus",
     "Style",
+    "caveat",
     "say",
 ]

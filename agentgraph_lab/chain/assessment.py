@@ -40,6 +40,10 @@ class Finding:
     rows: str | None = None
 
 
+def caveat(label: str, sentence: Sentence, *steps: str) -> Finding:
+    return Finding("caveat", "fact", {"note": sentence.key}, label, sentence, steps)
+
+
 @dataclass(frozen=True)
 class Chart:
     """A chart with its own few data points, so that it can be drawn without the step's result.

@@ -43,6 +43,8 @@ class Lead:
     after: tuple[str, ...] = ()
     # Whether its result may show single source rows, which a report can leave out.
     row_level: bool = False
+    # Parents that it only consults, and whose filters it therefore does not keep.
+    consults: tuple[str, ...] = ()
 
 
 @dataclass
@@ -51,6 +53,7 @@ class Step:
 
     `key` identifies the proposal, so an edit changes `query` and `params` but never `key`.
     `filters` are conditions that edits added to this step or above it; its descendants keep them.
+    `partial` says that an edit may have left more out of the result than those filters do.
     """
 
     id: str
@@ -63,6 +66,7 @@ class Step:
     query: str | None = None
     filters: tuple[str, ...] = ()
     edited: bool = False
+    partial: bool = False
     frame: pd.DataFrame | None = None
     result_key: str | None = None
     cut: bool = False
@@ -114,6 +118,14 @@ class Chain:
 
     def parents(self, step: Step) -> list[Step]:
         return [self._steps[parent] for parent in step.after]
+
+    def inherited_filters(self, step: Step) -> list[str]:
+        parents = [p for p in self.parents(step) if p.name not in step.lead.consults]
+        return [condition for parent in parents for condition in parent.filters]
+
+    def own_filters(self, step: Step) -> list[str]:
+        inherited = self.inherited_filters(step)
+        return [condition for condition in step.filters if condition not in inherited]
 
     def ancestors(self, step: Step) -> dict[str, Step]:
         """By name."""

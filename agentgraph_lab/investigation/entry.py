@@ -5,10 +5,10 @@ from typing import Any
 
 from agentgraph_lab.agents.run import Review
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.investigation import opening
+from agentgraph_lab.investigation import describe, opening
 from agentgraph_lab.investigation.handle import Investigation
+from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.settings import Limits, load_settings
-from agentgraph_lab.sources import open_source
 
 
 def investigate(
@@ -17,7 +17,7 @@ def investigate(
     *,
     pattern: str | None = None,
     params: Mapping[str, Any] | None = None,
-    review: Review = "auto",
+    review: Review | None = None,
     model: Any = None,
     fresh: bool = False,
     after: Investigation | str | None = None,
@@ -25,6 +25,7 @@ def investigate(
     """Investigate a question about `data`: a DataFrame, a path, or a dict of those by name.
 
     Returns when the run ends or waits for a person; see `Investigation.status`.
+    `review` is "auto" unless given, or that of the investigation followed up with `after`.
     """
     if model not in (None, False):
         raise InputError("This version runs without a language model. Leave `model` out.")
@@ -44,7 +45,7 @@ def prepare(
     *,
     pattern: str | None = None,
     params: Mapping[str, Any] | None = None,
-    review: Review = "auto",
+    review: Review | None = None,
     fresh: bool = False,
     after: Investigation | str | None = None,
     limits: Limits | None = None,
@@ -55,12 +56,14 @@ def prepare(
     if after is not None and not isinstance(after, Investigation):
         raise InputError(f"`after` must be an investigation or its id, not {type(after).__name__}.")
     if after is not None:
+        describe.require_rest(after.run)
+        review = review or after.run.review
         source = opening.source_like(after.run, data)
     elif data is None:
         raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
     else:
-        source = open_source(data)
-    request = opening.Request(question, pattern, params or {}, review)
+        source = open_data(data)
+    request = opening.Request(question, pattern, params or {}, "auto" if review is None else review)
     limits = limits or load_settings().limits
     earlier = after.run if after else None
     return Investigation(opening.new_run(request, source, limits, fresh, earlier))

@@ -17,16 +17,17 @@ from sqlglot import exp
 
 from agentgraph_lab.agents import executor, reporter
 from agentgraph_lab.agents.planner import added_lead
-from agentgraph_lab.agents.run import Run, Status
+from agentgraph_lab.agents.run import Review, Run, Status
 from agentgraph_lab.chain import Goal, Outcome, Step, say
-from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryError, Waiting
-from agentgraph_lab.investigation import audit, describe, findings, opening, steering
+from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryError
+from agentgraph_lab.investigation import audit, describe, editing, findings, opening, steering
 from agentgraph_lab.investigation.views import Pending, StepView
 from agentgraph_lab.report.answer import answer_markdown, public_dict
 from agentgraph_lab.report.export.files import export_investigation
 from agentgraph_lab.report.export.saved import output_metadata
 from agentgraph_lab.report.html import render_investigation
 from agentgraph_lab.report.snapshot import Snapshot
+from agentgraph_lab.store.decisions import fold
 
 
 class Investigation:
@@ -152,17 +153,20 @@ class Investigation:
             )
         return result.frame
 
-    def approve(self, rest: bool = False) -> Self:
-        """Let the waiting plan or step run; with `rest`, all later steps too."""
-        return self._act(lambda: steering.approve(self.run, rest))
+    def approve(self, rest: bool = False, *, step: str | StepView | None = None) -> Self:
+        """Let the waiting plan or step run; with `rest`, all later steps too.
 
-    def reject(self, reason: str = "") -> Self:
+        With `step` (a step, or "plan"), nothing else can be approved by mistake.
+        """
+        return self._act(lambda: steering.approve(self.run, rest, step), on_wait=True)
+
+    def reject(self, reason: str = "", *, step: str | StepView | None = None) -> Self:
         """Refuse the waiting step. It never runs, and the planner goes another way."""
-        return self._act(lambda: steering.reject(self.run, reason))
+        return self._act(lambda: steering.reject(self.run, reason, step), on_wait=True)
 
     def reply(self, text: str, *, to: str | None = None) -> Self:
         """Answer the waiting question with a choice or in your own words."""
-        return self._act(lambda: steering.reply(self.run, text, to))
+        return self._act(lambda: steering.reply(self.run, text, to), on_wait=to is None)
 
     def edit(
         self,
@@ -171,7 +175,7 @@ class Investigation:
         params: Mapping[str, Any] | None = None,
     ) -> Self:
         """Change a step, and rerun it and what depends on it. A failed edit changes nothing."""
-        return self._act(lambda: steering.edit(self.run, step, query, params))
+        return self._act(lambda: editing.edit(self.run, step, query, params))
 
     def edit_goal(self, **params: Any) -> Self:
         """Correct the reading of the question: `metric`, `period`, `where` and so on."""
@@ -179,14 +183,14 @@ class Investigation:
 
     def add_step(self, query: str, after: Any = None, *, name: str | None = None) -> Self:
         """Add a query of your own, on the data or on steps' results by their names."""
-        return self._act(lambda: steering.add_step(self.run, query, after, name))
+        return self._act(lambda: editing.add_step(self.run, query, after, name))
 
     def drop_step(self, step: str | StepView, *, reason: str | None = None) -> Self:
         return self._act(lambda: steering.drop_step(self.run, step, reason))
 
     def resume(self) -> Self:
         """Go on from where the run stands."""
-        return self._act(lambda: None)
+        return self._act(None)
 
     def stop(self) -> Self:
         """Cancel the running query and report what is known. Safe from any thread."""
@@ -195,21 +199,30 @@ class Investigation:
         with self._acting:
             if self.status in ("running", "waiting"):
                 with self.run.journal.exclusively():
-                    reporter.report_stopped(self.run)
-                    self._rest()
+                    self._catch_up()
+                    if self.status in ("running", "waiting"):
+                        reporter.report_stopped(self.run)
+                        self._rest()
         return self
 
-    def ask(self, question: str) -> Investigation:
-        """A follow-up that keeps this goal and can query these results."""
-        request = opening.Request(
-            question, None, {}, "none" if self.run.review == "none" else "auto"
-        )
+    def ask(self, question: str, *, review: Review | None = None) -> Investigation:
+        """A follow-up that keeps this goal, filters and review mode, and can query the results."""
+        self._require_rest()
+        request = opening.Request(question, None, {}, review or self.run.review)
         run = opening.new_run(request, self.run.source, self.run.limits, False, self.run)
         return Investigation(run).resume()
 
-    def replay(self, data: Any = None, params: Mapping[str, Any] | None = None) -> Investigation:
+    def replay(
+        self,
+        data: Any = None,
+        params: Mapping[str, Any] | None = None,
+        *,
+        review: Review | None = None,
+    ) -> Investigation:
         """The same plan and edits on new data or other periods; see `differences`."""
-        return Investigation(opening.replay_run(self.run, data, params)).resume()
+        self._require_rest()
+        run = opening.replay_run(self.run, data, params, review or self.run.review)
+        return Investigation(run).resume()
 
     def decisions_code(self, variable: str = "_inv") -> str:
         """Your replies and edits as code, for a notebook that others will run."""
@@ -243,23 +256,24 @@ class Investigation:
         return {"text/html": self._repr_html_()}, output_metadata(self.snapshot(), home)
 
     def _require_rest(self) -> None:
-        if waiting := self.pending:
-            how = "reply(text)" if waiting.kind == "question" else "approve()"
-            choices = f" Choices: {' · '.join(waiting.choices)}." if waiting.choices else ""
-            raise Waiting(f"This run is waiting. {waiting.text}{choices} Use its buttons or {how}.")
+        describe.require_rest(self.run)
 
-    def _act(self, decide: Callable[[], None]) -> Self:
-        """Record a decision, then run from the start, reusing what is recorded."""
-        # LangGraph takes seconds to import, which listing or exporting runs need not pay.
-        from agentgraph_lab.agents.graph import advance
+    def _act(self, decide: Callable[[], None] | None, on_wait: bool = False) -> Self:
+        """Record a decision, then run from the start, reusing what is recorded.
 
+        `on_wait` marks a decision about whatever this handle shows as waiting.
+        """
         run = self.run
         with self._acting, run.journal.exclusively():
+            shown = run.now.wait.key if run.now.wait else None
+            if decide and self._catch_up() and on_wait:
+                self._require_wait(shown)
             # A new event, since queries abandoned by an earlier stop still watch the old one.
             run.cancel = Event()
             before, run.now.status = run.now.status, "running"
             try:
-                decide()
+                if decide:
+                    decide()
             except BaseException as error:
                 if isinstance(error, KeyboardInterrupt):
                     run.cancel.set()
@@ -268,15 +282,38 @@ class Investigation:
                 if isinstance(error, Cancelled):
                     return self
                 raise
-            try:
-                advance(run)
-            except Exception as error:
-                reporter.report_failure(run, error)
-                if isinstance(error, InputError) or not isinstance(error, AgentGraphError):
-                    raise
-            finally:
-                self._rest()
+            self._advance()
         return self
+
+    def _catch_up(self) -> bool:
+        """Apply what other handles have decided. False if there is nothing."""
+        if fold(self.run.journal.events) == self.run.now.decisions:
+            return False
+        self.run.cancel = Event()
+        self._advance()
+        return True
+
+    def _require_wait(self, shown: str | None) -> None:
+        wait = self.run.now.wait
+        if (wait and wait.key) != shown:
+            state = self.pending.text if self.pending else f"It is {self.status}."
+            raise InputError(
+                f"Run {self.id} has moved on in another kernel or handle, so nothing was done. "
+                f"{state}"
+            )
+
+    def _advance(self) -> None:
+        # LangGraph takes seconds to import, which listing or exporting runs need not pay.
+        from agentgraph_lab.agents.graph import advance
+
+        try:
+            advance(self.run)
+        except Exception as error:
+            reporter.report_failure(self.run, error)
+            if isinstance(error, InputError) or not isinstance(error, AgentGraphError):
+                raise
+        finally:
+            self._rest()
 
     def _rest(self) -> None:
         run = self.run

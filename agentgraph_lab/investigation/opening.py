@@ -11,11 +11,12 @@ import pandas as pd
 
 from agentgraph_lab.agents.run import Review, Run
 from agentgraph_lab.chain import Lead, Step, say
-from agentgraph_lab.errors import InputError, StoreError
+from agentgraph_lab.errors import DataError, InputError, StoreError
 from agentgraph_lab.investigation.findings import finding_records
+from agentgraph_lab.investigation.plain_tables import open_data
+from agentgraph_lab.knowledge.query_edits import all_of
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.settings import Limits, load_settings
-from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.store.decisions import APPROVALS, STEERING
 from agentgraph_lab.store.journal import Event, Journal
@@ -62,7 +63,10 @@ def new_run(
         previous = storable(asdict(replace(after.now.goal, notes=())))
         del previous["notes"]
     earlier = [] if fresh else current_store().journals(source.identity)
-    journal = _create(request, source, limits, previous=previous, after=after and after.id)
+    links = {"previous": previous, "after": after and after.id}
+    journal = _create(request, source, limits, **links, not_kept=after and _not_kept(after))
+    if after:
+        _keep_filters(journal, after)
     # The run followed up comes last: it counts even when it could not be stored.
     definitions = {
         event["key"]: (events[0]["id"], event)
@@ -76,7 +80,8 @@ def new_run(
         start = events[0]
         if not start.get("replay_of") and all(start[k] == journal.start[k] for k in SAME_CELL):
             for event in events:
-                if event["event"] in STEERING + APPROVALS and not event.get("lasting"):
+                settled_above = event.get("lasting") or event.get("followed_up")
+                if event["event"] in STEERING + APPROVALS and not settled_above:
                     _carry(journal, start["id"], event)
             break
     chain = after.now.chain if after else ()
@@ -84,7 +89,29 @@ def new_run(
     return Run(journal, source, limits, inherited)
 
 
-def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None) -> Run:
+def _keep_filters(journal: Journal, after: Run) -> None:
+    """Each on the step that had it, as a parameter, which fits whatever query is proposed."""
+    for step in after.now.chain:
+        if own := after.now.chain.own_filters(step):
+            edit = after.now.decisions.edits[step.name]
+            kept = {key: edit[key] for key in ("event", "at", "by", "step")}
+            kept |= {"params": {"where": all_of(own)}, "query": None, "followed_up": True}
+            _carry(journal, after.id, kept)
+
+
+def _not_kept(after: Run) -> list[str]:
+    """The steps that were changed by more than a filter."""
+    decisions = after.now.decisions
+    changed = [
+        name
+        for name, edit in decisions.edits.items()
+        if set(edit["params"]) - {"where"} or (edit["query"] and not edit["only_filters"])
+    ]
+    names = dict.fromkeys([*changed, *decisions.refused])
+    return [name for name in names if name not in decisions.added]
+
+
+def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, review: Review) -> Run:
     """The recorded goal and steering, with `params` on top."""
     goal = original.now.goal
     if goal is None:
@@ -95,22 +122,30 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None) -> Ru
         kept.pop("baseline", None)
         # Otherwise a baseline named in the question would stay behind.
         moved.setdefault("baseline", None)
-    request = Request(original.question, goal.pattern, kept | moved, "auto")
+    request = Request(original.question, goal.pattern, kept | moved, review)
     source = source_like(original, data)
     start = original.journal.start
     replay_of = {"id": original.id, "findings": finding_records(original)}
     links = {"previous": start["previous"], "after": start["after"], "replay_of": replay_of}
     journal = _create(request, source, original.limits, **links)
-    for event in original.journal.select(*STEERING):
+    # An approval holds for its own query only, so "approve the rest" stays behind.
+    for event in original.journal.select(*STEERING, "approve"):
         if event["event"] != "edit_goal":
-            _carry(journal, original.id, event)
+            # No cell will repeat these calls on the replay.
+            _carry(journal, original.id, event | {"unnamed": False})
     return Run(journal, source, original.limits, original.inherited)
 
 
 def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
     store = current_store()
     journal = store.open(run_id)
-    run = Run(journal, _open_like(journal.start["locations"], data), limits)
+    source = _open_like(journal.start["locations"], data)
+    if source.identity != journal.start["source"]:
+        raise DataError(
+            f"This data has other tables or columns than run {run_id} read. Pass the data that "
+            "it read, or start a new investigation."
+        )
+    run = Run(journal, source, limits)
     for event in journal.select("proposed"):
         run.steps[event["id"]] = _stored_step(journal, event)
     if parent := journal.start["after"]:
@@ -140,7 +175,7 @@ def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
             f"This run read the DataFrame {', '.join(missing)}, which is not stored with it. "
             "Pass it again as `data`."
         )
-    return open_source(given)
+    return open_data(given)
 
 
 def _create(request: Request, source: Source, limits: Limits, **links: Any) -> Journal:

@@ -13,6 +13,7 @@ from agentgraph_lab.agents import executor
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Decision, Step, StepStatus
 from agentgraph_lab.investigation.describe import chart_data
+from agentgraph_lab.investigation.plain_tables import relations
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.steps import STEP_TYPES
 
@@ -97,7 +98,8 @@ class StepView:
 
     def code(self, variable: str = "_inv") -> str:
         """Python that gives this step's DataFrame."""
-        return STEP_TYPES[self.type].code(self._run.context(self._step), variable)
+        context = self._run.context(self._step)
+        return STEP_TYPES[self.type].code(context, variable, relations(self._run.source))
 
     def __repr__(self) -> str:
         return f"<Step {self.id} {self.name}: {self.title} ({self.status})>"

@@ -1,6 +1,7 @@
 """What a person's edit did to a query, so that later steps can follow it."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,6 +9,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from agentgraph_lab.chain import Goal
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.sources.render import to_sql
@@ -62,6 +64,92 @@ def added_filters(proposed: str, edited: str, table: Table, dialect: str) -> tup
     for where in _wheres(before, table):
         _set_conditions(where, list(_conjuncts(where.this)))
     return list(added), _plain(before) == _plain(after)
+
+
+def all_of(conditions: Sequence[str]) -> str:
+    return to_sql(exp.and_(*conditions, dialect="duckdb"))
+
+
+def applies(query: str, condition: str, table: Table, dialect: str) -> bool:
+    """Whether the query picks its rows by this condition. A template is free not to."""
+    tree, wanted = _parse(query, dialect), _parse(condition, "duckdb")
+    if tree is None or wanted is None:
+        return False
+    parts = [part for where in _wheres(tree, table) for part in _conjuncts(where.this)]
+    if dialect != "duckdb":
+        # Another dialect may spell the same condition differently.
+        return _names(wanted) <= {name for part in parts for name in _names(part)}
+    return {_plain(part) for part in _conjuncts(wanted)} <= {_plain(part) for part in parts}
+
+
+def keeps_rows(proposed: str, edited: str, table: Table, dialect: str) -> bool:
+    """Whether the edit does no more than add filters, sort the result and add columns to it."""
+    before, after = _parse(proposed, dialect), _parse(edited, dialect)
+    if not isinstance(before, exp.Query) or not isinstance(after, exp.Query):
+        return False
+    if isinstance(after, exp.Select):
+        kept = [item for item in after.selects if item.alias_or_name in before.named_selects]
+        after.set("expressions", kept or after.selects)
+    for tree in (before, after):
+        if not tree.args.get("limit"):
+            tree.set("order", None)
+    return added_filters(before.sql(dialect), after.sql(dialect), table, dialect)[1]
+
+
+def goal_part_changed(proposed: str, edited: str, goal: Goal, dialect: str) -> str | None:
+    """Which of `metric`, `period` and `where` the edit computes otherwise than the proposal."""
+    before, after = _parse(proposed, dialect), _parse(edited, dialect)
+    if before is None or after is None:
+        return None
+
+    def columns(*keys: str) -> set[str]:
+        trees = [_parse(goal.params[key], "duckdb") for key in keys if goal.params.get(key)]
+        return {name for tree in trees if tree for name in _names(tree)}
+
+    times, known = columns("time"), list(_definitions(before))
+    dated = times | {name for name, value in known if _names(value) & times}
+    measured = columns("metric", "expected")
+    for _ in known:
+        measured |= {n for n, value in known if value.find(exp.AggFunc) or _names(value) & measured}
+    spelt = {(name, _plain(value)) for name, value in known}
+    redefined = {name for name, value in _definitions(after) if (name, _plain(value)) not in spelt}
+    lost = _row_conditions(before, goal.table) - _row_conditions(after, goal.table)
+    if any(names & times for _, names in lost):
+        return "period"
+    if lost:
+        return "where"
+    # A metric's columns and the time's can feed one another, as in an average per day.
+    if redefined & (dated - measured):
+        return "period"
+    return "metric" if redefined & measured else None
+
+
+def _definitions(tree: exp.Expr) -> Iterator[tuple[str, exp.Expr]]:
+    """Each computed or renamed column. A union's branches take their names from the first."""
+    found = [(alias.alias, alias.this) for alias in tree.find_all(exp.Alias)]
+    for union in tree.find_all(exp.SetOperation):
+        branch = union.expression.unnest()
+        if isinstance(branch, exp.Select):
+            pairs = zip(union.selects, branch.selects, strict=False)
+            found += [(first.alias_or_name, item.unalias()) for first, item in pairs]
+    for name, value in found:
+        if not (isinstance(value, exp.Column) and value.name.lower() == name.lower()):
+            yield name.lower(), value
+
+
+def _row_conditions(tree: exp.Expr, table: str) -> Counter[tuple[str, frozenset[str]]]:
+    """The conditions set on the table itself, each with its columns."""
+    return Counter(
+        (_plain(part), frozenset(_names(part)))
+        for select in tree.find_all(exp.Select)
+        if (source := select.args.get("from_")) and source.name.lower() == table.lower()
+        if (where := select.args.get("where"))
+        for part in _conjuncts(where.this)
+    )
+
+
+def _names(tree: exp.Expr) -> set[str]:
+    return {column.name.lower() for column in tree.find_all(exp.Column)}
 
 
 def _wheres(tree: exp.Expr, table: Table) -> list[exp.Where]:

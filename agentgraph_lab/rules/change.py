@@ -9,7 +9,7 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.analysis.ledger import material_faults
-from agentgraph_lab.chain import Figure, Lead, Sentence, Style, say
+from agentgraph_lab.chain import Figure, Lead, Sentence, Step, Style, say
 from agentgraph_lab.knowledge.dimensions import Segment
 from agentgraph_lab.knowledge.sql import sql
 from agentgraph_lab.sources.render import to_sql
@@ -103,8 +103,13 @@ class Change:
         title, why = (say(f"change.{name}.{part}", metric=self.metric) for part in ("title", "why"))
         given = {key: value for key, value in params.items() if value is not None}
         # The verdict weighs the side branches too.
-        after = ("history", "spread") if name == "explanation" else ()
-        return Lead(name, kind, title, why, uses, rule, given, after, name == "largest_rows")
+        sides = ("history", "spread") if name == "explanation" else ()
+        return Lead(name, kind, title, why, uses, rule, given, sides, name == "largest_rows", sides)
+
+    def same_rows(self, step: Step) -> bool:
+        """Whether the step's figures can be set beside the overall ones."""
+        overall = self.context.earlier("overall")
+        return overall is None or set(step.filters) == set(overall.filters)
 
     def conclusion(self, barred: Sequence[Sequence[str | None]] = ()) -> Lead:
         extra = {"barred": [list(pair) for pair in barred]} if barred else {}

@@ -1,11 +1,12 @@
 """Whether the data can be trusted, and which rows and columns the drill-down must leave out."""
 
 import math
+from dataclasses import replace
 
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.chain import Assessment, Finding, Lead, Sentence, say
+from agentgraph_lab.chain import Assessment, Finding, Lead, caveat, say
 from agentgraph_lab.rules.change import Change
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
@@ -27,15 +28,8 @@ def judge(context: Context) -> Assessment:
         return Assessment(say("change.checks.nothing"), proximity=0)
     if change.measure.shape == "other":
         reason = say("change.checks.indivisible", metric=change.metric)
-        note = Finding(
-            "caveat",
-            "fact",
-            {"note": "indivisible"},
-            "note",
-            reason,
-            (step.id,),
-            prose=(reason,),
-            position=9,
+        note = replace(
+            caveat("metric cannot be split", reason, step.id), prose=(reason,), position=9
         )
         return Assessment(reason, proximity=0.1, outcome="inconclusive", findings=(note,))
     failed = tuple(say(f"change.checks.name.{check}") for check in change.faults["check"].unique())
@@ -53,9 +47,7 @@ def judge(context: Context) -> Assessment:
         reason,
         proximity=0.4,
         plausible=not failed,
-        findings=tuple(
-            Finding("caveat", "fact", {"note": n.key}, "note", n, (step.id,)) for n in notes
-        ),
+        findings=tuple(notes),
         leads=(leads,),
         fallback=fallback,
     )
@@ -72,7 +64,7 @@ def judge_largest_rows(context: Context) -> Assessment:
     )
 
 
-def _drill_down(change: Change) -> tuple[Lead, list[Sentence]]:
+def _drill_down(change: Change) -> tuple[Lead, list[Finding]]:
     """The first level, with notes on what it leaves out."""
     offered = list(change.comparison.dimensions.values())
     # Values of a column that turned null seem to vanish, and nulls to take their place.
@@ -81,17 +73,18 @@ def _drill_down(change: Change) -> tuple[Lead, list[Sentence]]:
     asked = bool(change.context.goal.params.get("dimensions"))
     narrow = [dimension for dimension in sound if asked or dimension.size <= MAX_VALUES]
     kept = sorted(narrow, key=lambda d: (d.kind == "band", d.size))[:MAX_DIMENSIONS]
-    notes = []
+    unsearched = []
     if wide := tuple(dimension.key for dimension in sound if dimension not in narrow):
-        notes.append(say("change.checks.too_many_values", columns=wide, limit=MAX_VALUES))
+        unsearched.append(say("change.checks.too_many_values", columns=wide, limit=MAX_VALUES))
     if len(kept) < len(narrow):
-        notes.append(
+        unsearched.append(
             say(
                 "change.checks.too_many_columns",
                 count=len(narrow) - len(kept),
                 limit=MAX_DIMENSIONS,
             )
         )
+    notes = [caveat("columns not searched", note, change.context.step.id) for note in unsearched]
     leave_out = _faulty_rows(change)
     if _spoilt(change):
         return change.conclusion(), notes

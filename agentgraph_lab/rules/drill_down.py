@@ -10,7 +10,7 @@ import pandas as pd
 
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.analysis.moments import ROWS
-from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, say
+from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, caveat, say
 from agentgraph_lab.rules.change import Change
 from agentgraph_lab.rules.levels import LEVELS, SMALL_DIMENSION, Level, label, levels_of, movers
 from agentgraph_lab.steps import Context
@@ -145,7 +145,7 @@ def _cells(levels: list[Level]) -> Lead:
     ):
         if sizes[name] > 1 and (whole or sizes[name] <= SMALL_DIMENSION):
             admit({name: everything[name]})
-    complete = not first.step.edited or bool(first.step.filters)
+    complete = not first.step.partial
     values = {
         name: None if complete and len(kept) == sizes[name] else sorted(kept, key=str)
         for name, kept in sorted(listed.items())
@@ -157,16 +157,17 @@ def _cells(levels: list[Level]) -> Lead:
 
 def _restating_notes(level: Level) -> tuple[Finding, ...]:
     """A column that changes exactly with the period may be the cause, but cannot be shown to be."""
+    step = level.step.id
     notes = [
-        say("change.drill.respelt", column=name, values=tuple(values))
+        caveat(
+            "spelling changed", say("change.drill.respelt", column=name, values=tuple(values)), step
+        )
         for name, values in level.respelt
     ]
     if names := tuple(name for name, what in level.restating.items() if what == "period"):
-        notes.append(say("change.drill.restates_period", columns=names))
-    return tuple(
-        Finding("caveat", "fact", {"note": note.key}, "note", note, (level.step.id,))
-        for note in notes
-    )
+        note = say("change.drill.restates_period", columns=names)
+        notes.append(caveat("column follows the period", note, step))
+    return tuple(notes)
 
 
 def _chart(level: Level, rows: list[int]) -> Chart | None:

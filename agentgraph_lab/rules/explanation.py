@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from agentgraph_lab.analysis import screening
-from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, say
+from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, caveat, say
 from agentgraph_lab.rules import fact_findings, history, remainder, segment_findings
 from agentgraph_lab.rules.change import Change
 from agentgraph_lab.rules.levels import Level, label, levels_of, movers
@@ -25,8 +25,10 @@ def judge(context: Context) -> Assessment:
     rest = parts.pop()
     causes = [part for part in parts if part.is_cause]
     breadth = remainder.breadth_of(first, rest) if first and context.earlier("cells") else None
-    broad = rest.is_cause and (
-        bool(causes) or (breadth is not None and breadth[0] >= remainder.BREADTH * breadth[1])
+    broad = (
+        rest.is_cause
+        and not remainder.partial_steps(change)
+        and (bool(causes) or (breadth is not None and breadth[0] >= remainder.BREADTH * breadth[1]))
     )
     outcome = remainder.outcome_of(change, parts, rest, broad)
     findings = [finding for part in parts if (finding := _finding(part, parts))]
@@ -39,7 +41,7 @@ def judge(context: Context) -> Assessment:
         findings += _search_note(context, first)
     findings += _spread(context, outcome) + _renamings(causes)
     if change.measure.shape == "quantile" and causes:
-        findings.append(_note(say("change.note.quantile"), step.id))
+        findings.append(caveat("estimated contributions", say("change.note.quantile"), step.id))
     named = [f for f in findings if f.role == "cause"]
     reason = (
         say("change.verdict.causes", causes=" · ".join(f.label for f in named))
@@ -151,7 +153,7 @@ def _search_note(context: Context, first: Level) -> list[Finding]:
     own = [name for name, count in counts.items() if count > 1]
     if len(own) < 2 or all(name in values and values[name] is None for name in own):
         return []
-    return [_note(say("change.note.partial_search"), cells.id)]
+    return [caveat("partial search", say("change.note.partial_search"), cells.id)]
 
 
 def _spread(context: Context, outcome: Outcome) -> list[Finding]:
@@ -159,6 +161,7 @@ def _spread(context: Context, outcome: Outcome) -> list[Finding]:
     if (
         outcome == "nothing_unusual"
         or not step
+        or not Change(context).same_rows(step)
         or not step.assessment
         or not step.assessment.proximity
     ):
@@ -184,16 +187,16 @@ def _renamings(causes: list[Part]) -> list[Finding]:
     """One value that vanishes as another of the same column appears may just have a new name."""
     segments = [part for part in causes if part.kind == "segment" and len(part.segment) == 1]
     return [
-        _note(say("change.note.renamed", old=old.label, new=new.label), old.step.id)
+        caveat(
+            "possible renaming",
+            say("change.note.renamed", old=old.label, new=new.label),
+            old.step.id,
+        )
         for old in segments
         for new in segments
         if not old.number("current_rows") and not new.number("baseline_rows")
         if old.segment.keys() == new.segment.keys()
     ]
-
-
-def _note(sentence: Sentence, step_id: str) -> Finding:
-    return Finding("caveat", "fact", {"note": sentence.key}, "note", sentence, (step_id,))
 
 
 def _marked(causes: list[Part]) -> tuple[pd.Timestamp, ...]:

@@ -99,7 +99,7 @@ class Past:
 
 
 def precedent(change: Change, step: Step | None) -> Precedent | None:
-    return Past(change, step).precedent() if step else None
+    return Past(change, step).precedent() if step and change.same_rows(step) else None
 
 
 def _values(frame: pd.DataFrame) -> "pd.Series[float]":
@@ -115,6 +115,8 @@ def judge(context: Context) -> Assessment:
     spans = change.comparison.spans
     groups = [next((p for p, (a, b) in spans.items() if a <= at < b), "") for at in values.index]
     chart = _series(change, step.lead.title, values, groups)
+    if not change.same_rows(step):
+        return Assessment(say("change.history.other_rows"), proximity=0, chart=chart)
     if found is None:
         return Assessment(
             say("change.history.short"), non_empty=len(values) > 0, proximity=0, chart=chart

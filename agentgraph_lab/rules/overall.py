@@ -3,6 +3,8 @@
 import math
 
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, say
+from agentgraph_lab.chain.sentence import Argument
+from agentgraph_lab.errors import QueryError
 from agentgraph_lab.rules.change import Change
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.change_statistics import overall_rows
@@ -10,6 +12,12 @@ from agentgraph_lab.steps.change_statistics import overall_rows
 
 def judge(context: Context) -> Assessment:
     change, step = Change(context), context.step
+    if step.partial:
+        raise QueryError(
+            f"Every later step is measured against {step.name}, so an edit can only add columns to "
+            f"it, or conditions on the columns of {context.table.name}. To measure something else, "
+            "use edit_goal(metric=...), or add_step() for a query of your own."
+        )
     rows = overall_rows(context.frame)
     counts = context.frame["row_count"]
     empty = [
@@ -64,7 +72,7 @@ def judge(context: Context) -> Assessment:
 
 
 def _summary(change: Change) -> Sentence:
-    words = {
+    words: dict[str, Argument] = {
         "metric": change.metric,
         "period": change.names["current"],
         "during": change.during_current(),

@@ -8,7 +8,7 @@ from agentgraph_lab.chain import Finding, Outcome, Sentence, Style, say
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.rules import history
 from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.levels import Level
+from agentgraph_lab.rules.levels import LEVELS, Level
 from agentgraph_lab.rules.parts import Part
 
 # A change is broad when this part of the sizeable segments moved its way.
@@ -17,9 +17,25 @@ BREADTH = 0.65
 NOTABLE = 0.05
 
 
+def partial_steps(change: Change) -> tuple[str, ...]:
+    """Edited steps that may hide a segment. "Broad" and "nothing unusual" speak of them all."""
+    steps = map(change.context.earlier, ("over_time", *LEVELS, "cells"))
+    return tuple(step.id for step in steps if step and step.partial)
+
+
 def outcome_of(change: Change, parts: list[Part], rest: Part, broad: bool) -> Outcome:
     if broad or any(part.is_cause for part in parts):
         return "answered"
+    if partial_steps(change) or _narrowed(parts):
+        return "inconclusive"
+    return _outcome_in_searched_rows(change, rest)
+
+
+def _narrowed(parts: list[Part]) -> bool:
+    return any(part.kind == "left_out" for part in parts)
+
+
+def _outcome_in_searched_rows(change: Change, rest: Part) -> Outcome:
     if rest.is_cause or not rest.has("p_value"):
         return "inconclusive"
     # Segments that offset each other can hide behind a steady total.
@@ -73,11 +89,15 @@ def of_rest(
         else say("change.noise.segments" if change.design.paired else "change.noise.rows")
     )
     uneven = "days" in kinds or any(part.kind == "calendar" for part in parts)
-    narrowed = any(part.kind == "left_out" for part in parts)
+    narrowed = _narrowed(parts)
     prose: list[Sentence] = []
     if broad and not causes and breadth:
         summary = say(
-            "change.broad", moved=breadth[0], count=breadth[1], noun=change.noun, cites=step.id
+            "change.broad" + (".narrowed" if narrowed else ""),
+            moved=breadth[0],
+            count=breadth[1],
+            noun=change.noun,
+            cites=step.id,
         )
         exceptions = tuple(part.label for part in parts if part.kind == "exception")
         prose += [say("change.broad.except", segments=" · ".join(exceptions))] if exceptions else []
@@ -85,6 +105,11 @@ def of_rest(
     elif broad:
         summary = rest.told("change.broad.rest")
         prose += [] if "segment" in kinds else rest.timing()
+    elif not causes and (partial := partial_steps(change)):
+        summary = say("change.rest.partial", steps=partial, cites=step.id)
+    elif not causes and narrowed:
+        quiet = _outcome_in_searched_rows(change, rest) == "nothing_unusual"
+        summary = say("change.rest.narrowed" + (".quiet" if quiet else ""), cites=step.id)
     elif not causes:
         edge = rest.has("p_value") and rest.number("p_value") < 0.05 and _noise_is_known(change)
         key: str = "edge" if edge and not _still(change, rest) else outcome
@@ -98,11 +123,7 @@ def of_rest(
                 if history.precedent(change, change.context.earlier("history"))
                 else "ordinary"
             )
-        summary = say(
-            f"change.rest.{key}" + (".narrowed" if narrowed and key == "nothing_unusual" else ""),
-            noise=noise,
-            cites=step.id,
-        )
+        summary = say(f"change.rest.{key}", noise=noise, cites=step.id)
     else:
         summary = (
             _without(rest, causes)
@@ -117,11 +138,26 @@ def of_rest(
         "broad change" if broad else "everything else" if causes else "no cause found",
         summary,
         (step.id,),
-        *rest.amounts(),
+        *_amounts(rest, causes),
         prose=(summary, *prose) if told else (),
         position=7,
         rows=change.rows(*rest.outside(causes)),
     )
+
+
+def _amounts(rest: Part, causes: list[Part]) -> tuple[float | None, float | None, float | None]:
+    """A total's two sides over like days, so that they differ by the contribution."""
+    before, after, contribution = rest.amounts()
+    if before is None or after is None or not rest.change.design.accrues:
+        return before, after, contribution
+    for cause in causes:
+        if cause.kind == "calendar":
+            before += cause.number("contribution")
+        elif cause.kind == "days" and cause.row["period"] == "current":
+            before -= cause.number("baseline")
+        elif cause.kind == "days":
+            after -= cause.number("current")
+    return before, after, contribution
 
 
 def _still(change: Change, rest: Part) -> bool:

@@ -41,8 +41,12 @@ class StepType(ABC):
     def run(self, context: Context, resources: Resources) -> Result: ...
 
     @abstractmethod
-    def code(self, context: Context, variable: str) -> str:
-        """Python that gives the same DataFrame, where `variable` is the investigation."""
+    def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
+        """Python that gives the same DataFrame, without this package where that can be done.
+
+        `variable` is the investigation. `relations` holds, for each table that plain DuckDB can
+        read, the code that does so on a connection named `db`.
+        """
 
 
 def keywords(function: Callable[..., Any]) -> list[str]:

@@ -56,8 +56,8 @@ def checks(context: Context) -> pd.DataFrame:
     about_nulls = measure.counts_missing or any(
         test.find(exp.Is) and not test.find(exp.Or) for test in comparison.filters
     )
-    over_time = context.result("over_time") if measure.shape != "other" else None
-    quality = context.result("quality")
+    over_time = context.whole("over_time") if measure.shape != "other" else None
+    quality = context.whole("quality")
     return find_faults(
         design_of(comparison), over_time, quality, measure.columns, filtered, not about_nulls
     )
@@ -96,7 +96,8 @@ def explain(
         alpha,
         max_segments,
         barred={(str(name), value) for name, value in barred},
-        narrowed=source is not None and set(source.filters) != set(overall.filters),
+        narrowed=source is not None
+        and (source.partial or set(source.filters) != set(overall.filters)),
     )
     labels = [
         segment_label(json.loads(text), dimensions) if isinstance(text, str) else None

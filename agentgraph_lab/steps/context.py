@@ -40,6 +40,11 @@ class Context:
         step = self.step if name == self.step.name else self.ancestors.get(name)
         return step if step and step.usable else None
 
+    def whole(self, name: str) -> pd.DataFrame | None:
+        """A result in which a missing row means missing data, and not an edit."""
+        step = self.earlier(name)
+        return step.frame if step and not step.partial else None
+
     def result(self, name: str) -> pd.DataFrame | None:
         step = self.earlier(name)
         return step.frame if step else None

@@ -1,5 +1,6 @@
 """A step that reads the source, or earlier results, with SQL."""
 
+from collections.abc import Mapping
 from contextlib import closing
 
 from agentgraph_lab.knowledge.query_edits import tables_read
@@ -49,8 +50,16 @@ class SqlQuery(StepType):
                 return read(scratch)
         return read(resources.source)
 
-    def code(self, context: Context, variable: str) -> str:
-        return f"{context.step.name} = {variable}.sql({quoted(context.step.query or '')})"
+    def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
+        name, query = context.step.name, context.step.query or ""
+        plain = {table.lower(): code for table, code in relations.items()}
+        read = tables_read(query)
+        # Plain DuckDB has no guard, so it is given only a query that has passed ours.
+        if context.step.frame is None or not read or not set(read) <= set(plain):
+            return f"{name} = {variable}.sql({quoted(query)})"
+        lines = ["import duckdb", "", "with duckdb.connect() as db:"]
+        lines += [f"    db.register({table!r}, {plain[table]})" for table in read]
+        return "\n".join([*lines, f"    {name} = db.sql({quoted(query)}).df()"])
 
 
 def quoted(text: str) -> str:

@@ -1,5 +1,7 @@
 """A step that applies a registered function to earlier results."""
 
+from collections.abc import Mapping
+
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.sources.base import Result
 from agentgraph_lab.steps.base import Resources, StepType, keywords
@@ -19,7 +21,7 @@ class Statistic(StepType):
             # An edit can hand a statistic anything; that must fail the step, not the kernel.
             raise QueryError(f"{step.name} cannot use its inputs: {error!r}") from error
 
-    def code(self, context: Context, variable: str) -> str:
+    def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
         step = context.step
         arguments = ", ".join(f"{name}={value!r}" for name, value in step.params.items())
         return f"{step.name} = {variable}.step({step.name!r}).run({arguments})"

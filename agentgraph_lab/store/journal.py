@@ -88,7 +88,7 @@ class Journal:
 
     def _flush(self) -> None:
         path = self.folder / "journal.jsonl"
-        if not path.exists():
+        if not self._written:
             text = "".join(f"\n{json.dumps(event)}" for event in self.events).lstrip()
             write_atomically(path, lambda draft: draft.write_text(text))
             self._written = len(self.events)
@@ -125,6 +125,11 @@ class Journal:
     @contextmanager
     def exclusively(self) -> Iterator[None]:
         """Hold the run against other processes, and catch up with what they recorded."""
+        if self._deleted():
+            raise StoreError(
+                f"Run {self.folder.name} has been deleted, so it cannot be changed. "
+                "Ask its question again for a new run."
+            )
         self.failure = None
         lock = FileLock(self.folder / "lock", timeout=2)
         with self._writing():
@@ -143,17 +148,24 @@ class Journal:
         finally:
             lock.release()
 
+    def _deleted(self) -> bool:
+        with suppress(OSError):
+            return self._written > 0 and not (self.folder / "journal.jsonl").exists()
+        return False
+
     @contextmanager
     def _writing(self) -> Iterator[None]:
         home = self.folder.parent.parent
         with suppress(OSError):
-            if not home.exists():
-                home.mkdir(parents=True)
-                (home / ".gitignore").write_text("*\n")
-            self.folder.mkdir(parents=True, exist_ok=True)
+            # A folder that was there once and is gone has been deleted, and must stay so.
+            if not self._written:
+                if not home.exists():
+                    home.mkdir(parents=True)
+                    (home / ".gitignore").write_text("*\n")
+                self.folder.mkdir(parents=True, exist_ok=True)
         try:
             yield
         except OSError as error:
             self.failure = os.strerror(error.errno) if error.errno else str(error)
             if not self.folder.is_dir():
-                self.failure = "the folder cannot be created"
+                self.failure = "it was deleted" if self._written else "the folder cannot be created"

@@ -14,6 +14,9 @@ def test_februarys_cancellations_come_down_to_two_days():
     assert inv.findings.loc[0, ["baseline", "current"]].tolist() == [521, 1261]
     (cause,) = causes(inv).to_dict("records")
     assert (cause["subject"], cause["current"]) == ({"days": ["2013-02-08", "2013-02-09"]}, 865)
+    rest = inv.findings.set_index("label").loc["everything else"]
+    assert rest.current - rest.baseline == pytest.approx(rest.contribution)
+    assert rest.baseline + cause["baseline"] == pytest.approx(521)
     assert "1.7% against 1.9%" in inv.answer
     assert "quality" not in inv.answer
     later = agl.investigate("Why were fewer flights cancelled in April?", {"flights": flights()})

@@ -89,7 +89,7 @@ def test_a_replay_derives_a_new_baseline_even_if_the_question_named_one():
 
 def test_a_replay_reports_an_edit_that_no_longer_matches():
     inv = agl.investigate(QUESTION, orders())
-    inv.edit("history", query=inv.step("history").query.replace("SUM(revenue)", "SUM(revenue) / 2"))
+    inv.edit("history", query=inv.step("history").query + " LIMIT 6")
     assert "was not applied" in inv.replay(params={"period": "2024-02"}).answer
 
 

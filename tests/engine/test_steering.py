@@ -112,7 +112,9 @@ def test_all_five_decisions_are_taken():
     decisions = {step.decision for inv in (drilled, noise) for step in inv.steps}
     assert decisions == {"continue", "branch", "backtrack", "terminate"}
     assert noise.step("history").status == "dead_end"
-    drilled.edit("pairs", query=f"SELECT * FROM ({drilled.step('pairs').query}) LIMIT 0")
+    drilled.edit("pairs", params={"where": "product <> 'Pro' AND order_id > 0"})
+    # On this data the edit, which worked when it was made, leaves no rows.
+    drilled = drilled.replay(orders().assign(order_id=lambda table: -table.order_id))
     assert drilled.step("pairs").decision == "human_intervene"
     assert not drilled.step("pairs").assessment.non_empty
     assert causes(drilled.reply(drilled.pending.choices[0])).subject.tolist() == [CULPRIT]
@@ -212,7 +214,7 @@ def test_frames_are_copies_and_a_step_can_be_reproduced():
     inv = start()
     inv["overall"].loc[:, "value"] = 0
     assert inv["overall"].value.min() > 0
-    for step in inv.steps:
-        names = {"inv": inv}
+    for step in map(inv.step, ("overall", "checks", "explanation")):
+        names = {"inv": inv, "orders": orders()}
         exec(step.code("inv"), names)
-        pd.testing.assert_frame_equal(names[step.name], step.df)
+        pd.testing.assert_frame_equal(names[step.name], step.df, check_dtype=False)

@@ -77,6 +77,7 @@ change.noun.down.expected: shortfall
 change.noun.flat.expected: gap
 
 change.history.short: "There is too little history to say whether such a change is usual."
+change.history.other_rows: "It covers other rows than the overall figures do, so the two are not compared."
 change.history.kind: "{unit}-on-{unit} changes"
 change.history.kind.apart: "changes over the same gap"
 change.history.cycle: "It recurs: a {cycle} earlier it went from {before} to {after}."
@@ -168,13 +169,16 @@ change.calendar.note.down: "{found:capital}, which by itself would take off {amo
 change.left_out: "The rows left out by an edit account for {share}."
 
 change.broad: "The change is broad: {moved} of the {count} sizeable segments moved the same way, and none explains it."
+change.broad.narrowed: "In the other rows the change is broad: {moved} of the {count} sizeable segments moved the same way, and none explains it."
 change.broad.except: "It spared {segments}."
 change.broad.rest: "A broad change, in no segment more than another, accounts for {share}."
 change.noise.buckets: "the noise between {units}"
 change.noise.rows: "the noise from sampling rows"
 change.noise.segments: "the scatter between segments"
 change.rest.nothing_unusual: "Nothing unusual happened: the change is within {noise}, and no segment stands out."
-change.rest.nothing_unusual.narrowed: "In the other rows nothing unusual happened: their change is within {noise}, and no segment stands out."
+change.rest.narrowed: "Those rows were not searched, and no cause was found in the others."
+change.rest.narrowed.quiet: "Those rows were not searched, so no cause is named. In the other rows nothing stands out."
+change.rest.partial: "No cause is named: as edited, {steps} may leave out rows or segments, so the search was not complete."
 change.rest.edge: "The change is at the edge of {noise}, and no segment stands out, so no cause is named."
 change.rest.ordinary: "Nothing unusual happened: the change is modest, and no segment stands out from the others."
 change.rest.common: "Nothing unusual happened: changes of this size have happened before, and no segment stands out."

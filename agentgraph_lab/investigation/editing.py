@@ -1,0 +1,168 @@
+"""Editing and adding steps. Each is tried first, so one that fails leaves the run as it was."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from agentgraph_lab.agents import evaluator, executor
+from agentgraph_lab.agents.gate import step_approval
+from agentgraph_lab.agents.planner import added_lead
+from agentgraph_lab.agents.run import Run
+from agentgraph_lab.chain import Step
+from agentgraph_lab.errors import InputError, QueryError
+from agentgraph_lab.investigation import repeats
+from agentgraph_lab.investigation.opening import storable
+from agentgraph_lab.investigation.steering import find_step
+from agentgraph_lab.knowledge.query_edits import (
+    added_filters,
+    goal_part_changed,
+    output_columns,
+    tables_read,
+)
+from agentgraph_lab.rules import STEP_NAMES
+from agentgraph_lab.steps import STEP_TYPES
+
+QUERY_FIELDS = ("query", "proposed", "filters", "only_filters")
+# What an edit would change, and how to change that for all steps.
+GOAL_PARTS = {
+    "metric": ("what is measured", "edit_goal(metric=...)"),
+    "period": ("the dates", "edit_goal(period=..., baseline=...)"),
+    "where": ("a filter that it was given", "edit_goal(where=...), or edit the step that set it"),
+}
+
+
+def edit(run: Run, reference: object, query: str | None, params: Mapping[str, Any] | None) -> None:
+    step = find_step(run, reference)
+    if query is None and params is None:
+        raise InputError("Give the edit a `query`, `params`, or both.")
+    if query is not None and step.query is None:
+        raise InputError(f"{step.name} is a statistic and has no query. Edit its `params`.")
+    earlier = run.now.decisions.edits.get(step.name, {})
+    changes = {**earlier.get("params", {}), **storable(params or {})}
+    allowed = STEP_TYPES[step.lead.type].parameters(step.lead.uses)
+    changes = {key: value for key, value in changes.items() if value != step.lead.params.get(key)}
+    if unknown := [key for key in changes if key not in allowed]:
+        takes = f"It takes: {', '.join(allowed)}." if allowed else "It takes none."
+        raise InputError(f"{step.name} has no parameter {unknown[0]!r}. {takes}")
+    for key, value in changes.items():
+        usual = step.lead.params.get(key)
+        if usual is not None and _shape(value) not in (_shape(usual), "empty"):
+            raise InputError(f"`{key}` must be a {_shape(usual)}, as it is now, not {value!r}.")
+    event: dict[str, Any] = {"step": step.name, "params": changes, "query": None}
+    trial = replace(step)
+    try:
+        executor.write_step(run, trial, event)
+        proposed = trial.proposed_query or ""
+        if query is None:
+            if earlier.get("query") and earlier["only_filters"]:
+                event |= {key: earlier[key] for key in QUERY_FIELDS}
+        elif repeated := repeats.edit(run, step, proposed, _text(query)):
+            event |= {key: repeated[key] for key in QUERY_FIELDS}
+        elif _text(query) != proposed:
+            table = run.context(step).table
+            filters, only = added_filters(proposed, _text(query), table, run.source.dialect)
+            event |= {"query": _text(query), "proposed": proposed}
+            event |= {"filters": filters, "only_filters": only and step.lead.uses is not None}
+        executor.write_step(run, trial, event)
+        _try_out(run, trial)
+    except (QueryError, InputError) as error:
+        run.journal.record("edit_failed", step=step.name, query=query, error=str(error))
+        raise
+    unchanged = (trial.query, trial.params) == (step.query, step.params)
+    if not unchanged or step.name in run.now.decisions.refused:
+        run.journal.record("edit", before=step.query, **event)
+    _approve(run, trial)
+
+
+def add_step(run: Run, query: str, after: object, name: str | None) -> None:
+    if run.now.goal is None:
+        raise InputError("Steps can be added once the question is understood.")
+    query, chain, added = _text(query), run.now.chain, run.now.decisions.added
+    given = after if isinstance(after, Sequence) and not isinstance(after, str) else [after]
+    parents = [find_step(run, parent) for parent in given if parent is not None]
+    own_tables = {table.lower() for table in run.schema}
+    parents += [
+        s for read in tables_read(query) if read not in own_tables if (s := chain.find(read))
+    ]
+    names = list(dict.fromkeys(parent.name for parent in parents))
+    for known, event in added.items():
+        now = chain.find(known)
+        if name in (None, known) and query in (event["query"], now and now.query):
+            return
+    name = name or next(f"added_{n}" for n in range(1, 1000) if f"added_{n}" not in added)
+    if not re.fullmatch(r"(?!s\d+$)[a-z_][a-z0-9_]*", name):
+        raise InputError(f"{name!r} cannot name a step. Use lower-case letters, digits and _.")
+    if name in (*added, *STEP_NAMES, *own_tables):
+        raise InputError(f"The name {name!r} is taken. Choose another, or edit that step.")
+    if len(chain) >= run.limits.max_steps:
+        raise InputError(f"The chain has its limit of {run.limits.max_steps} steps (max_steps).")
+    lead = added_lead(name, query, names, "")
+    ids = tuple(dict.fromkeys(parent.id for parent in parents))
+    trial = Step("new", "", lead, ids, dict(lead.params), query=query)
+    _try_out(run, trial)
+    run.journal.record("add", step=name, query=query, after=names)
+    _approve(run, trial)
+
+
+def _approve(run: Run, trial: Step) -> None:
+    """Whoever wrote a step has seen it."""
+    approval = step_approval(trial)
+    if run.review == "steps" and approval not in run.now.decisions.approved:
+        run.journal.record("approve", approval=approval, step=trial.name)
+
+
+def _shape(value: object) -> str:
+    if isinstance(value, list):
+        return f"list of {_shape(value[0])}s" if value else "empty"
+    names = {dict: "dict", str: "string", int: "number", float: "number"}
+    return names.get(type(value), type(value).__name__)
+
+
+def _text(query: object) -> str:
+    if not isinstance(query, str) or not query.strip():
+        raise InputError("The query must be SQL text, and not empty.")
+    return query.strip()
+
+
+def _try_out(run: Run, trial: Step) -> None:
+    """Run the step and have it assessed, where what it reads is there. Its result is kept."""
+    context = run.context(trial)
+    read = [run.now.chain.find(name) for name in STEP_TYPES[trial.lead.type].reads(context)]
+    if not all(step.settled for step in read if step):
+        _require_goal(run, trial)
+        return
+    if not executor.recall(run, trial):
+        executor.keep(run, trial, *executor.compute(run, trial))
+    assert trial.frame is not None
+    if trial.lead.rule is None:
+        return
+    needed = output_columns(trial.proposed_query or "", run.source.dialect)
+    if missing := [column for column in needed if column not in trial.frame.columns]:
+        raise QueryError(
+            f"Later steps need the column {', '.join(missing)} in the result of {trial.name}. "
+            "Keep it, or use add_step() for a query of another shape."
+        )
+    _require_goal(run, trial)
+    if trial.edited and not trial.usable:
+        size = f"more than {run.limits.max_rows:,} rows" if trial.cut else "no rows"
+        raise QueryError(
+            f"As edited, {trial.name} gives {size}, so nothing can build on it. "
+            "Change the edit, or use drop_step() to go on without the step."
+        )
+    if all(step.settled for step in context.ancestors.values()):
+        evaluator.assess(run, trial)
+
+
+def _require_goal(run: Run, trial: Step) -> None:
+    """A rule reads its step's result as the goal's metric, in the goal's periods and rows."""
+    if trial.lead.rule is None or not trial.query or not trial.proposed_query:
+        return
+    goal = run.context(trial).goal
+    if part := goal_part_changed(trial.proposed_query, trial.query, goal, run.source.dialect):
+        what, remedy = GOAL_PARTS[part]
+        raise InputError(
+            f"This edit changes {what} in {trial.name} alone, so its figures would disagree with "
+            f"the other steps. Correct the reading with {remedy}. For a query of your own, "
+            "use add_step()."
+        )

@@ -63,10 +63,11 @@ def test_format_1_opens(tmp_path, encoding):
         (json.dumps(format_1() | {"nbformat": 9}), "version 9"),
         (json.dumps(format_1() | {"cells": [{"cell_type": "code"}]}), "notebook"),
         ('{\n"cells": [\n<<<<<<< HEAD', "breaks at line 3"),
+        (json.dumps(format_1() | {"nbformat": 4.0}), "not a Jupyter notebook"),
         ("[1]", "not a Jupyter notebook"),
         ("", "not a Jupyter notebook"),
     ],
-    ids=["newer", "type", "status", "nbformat", "cell", "conflict", "list", "empty"],
+    ids=["newer", "type", "status", "nbformat", "cell", "conflict", "float", "list", "empty"],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, refusal, content, cause):
     (tmp_path / "bad.ipynb").write_text(content)

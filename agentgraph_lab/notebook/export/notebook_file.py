@@ -28,7 +28,15 @@ def read_notebook(path: Path) -> NotebookNode:
         raise InputError(f"{path} is not a Jupyter notebook: its text is not UTF-8.") from None
     except nbformat.NBFormatError as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
-    except (ValueError, AttributeError, TypeError, KeyError, nbformat.ValidationError):
+    # nbformat trips in many ways over JSON of another shape.
+    except (
+        ValueError,
+        AttributeError,
+        TypeError,
+        KeyError,
+        AssertionError,
+        nbformat.ValidationError,
+    ):
         raise InputError(f"{path} is not a Jupyter notebook.") from None
     # Other tools add keys that the schema does not know, which do no harm.
     problem = problems.get("ValidationError")

@@ -41,7 +41,7 @@ def run_facts(run: Snapshot) -> list[tuple[str, str]]:
         *facts,
         ("Model", run["model"] or "No language model was used."),
         *(("Repairs", repair) for repair in repairs or ["No query needed repair."]),
-        ("Versions", ", ".join(f"{name} {number}" for name, number in run["versions"].items())),
+        ("Versions", ", ".join(map(" ".join, sorted(run["versions"].items())))),
     ]
 
 

@@ -186,6 +186,9 @@ TABLES = {
     ),
     "steady": stepped,
     "one_fall": lambda: stepped(5),
+    "mid_month": lambda: stepped().assign(
+        revenue=lambda frame: frame["revenue"] * np.where(frame["date"] < "2023-05-16", 1, 0.7)
+    ),
     "two_falls": lambda: stepped(3, 8),
     "shop": lambda: {"orders": shop()},
     "tickets": lambda: {"tickets": tickets()},

@@ -18,6 +18,7 @@ from agentgraph_lab.knowledge.schema import TimeAxis
 # Sizes are in standard deviations. The bar is high because every unit of the history is tried,
 # and higher for single days, which are many and whose noise is skewed.
 _CLEAR_STEP = 4.0
+_LIKELY_STEP = 2.75
 _CLEAR_BURST = 7.0
 _OFFERED = 4
 _CONTINUES = 2.5
@@ -58,13 +59,14 @@ class History:
         sudden = self.reading.words.has(english.SUDDEN)
         if not sudden and any(m.span == latest and m.size >= _CLEAR_STEP / 2 for m in steps):
             return [], None
-        short = [move for move in bursts if move.size >= _CLEAR_BURST]
-        long = [move for move in steps if move.size >= _CLEAR_STEP]
-        clear = (short or long) if sudden else (long or short)
+        short = [Move(m.span, m.size / _CLEAR_BURST) for m in bursts if m.size >= _CLEAR_BURST]
+        long = [Move(m.span, m.size / _CLEAR_STEP) for m in steps if m.size >= _CLEAR_STEP]
+        clear = _ranked(short + long) if sudden else (long or short)
         if rivals := [m.span for m in clear[:_OFFERED] if _rivals(m, clear[0]) and usable(m.span)]:
             return rivals, say("reading.which_move", move=self.move) if rivals[1:] else None
         largest = [m.span for m in (*steps[: _OFFERED - 1], *bursts[:1]) if usable(m.span)]
-        if sudden and largest and latest not in (move.span for move in steps[:1]):
+        likely = bool(steps) and steps[0].size >= _LIKELY_STEP
+        if (sudden or likely) and largest and latest not in (move.span for move in steps[:1]):
             return largest, say("reading.no_clear_move", move=self.move)
         return [], None
 
@@ -120,10 +122,16 @@ class History:
         # The return from a spike is no fall.
         usual = series.shift().rolling(3, min_periods=1).median()
         gains = np.minimum(steps, self.sign * (series - usual).to_numpy()[1:])
+        # A move in the middle of a unit shows half there and half in the next.
+        following = np.append(steps[1:], 0)
+        halved = (gains > following / 2) & (following > gains / 2)
+        gains = np.where(halved, gains + following, gains)
         level = float(series.abs().median())
         # The two largest steps may be the move itself and the way back.
         others = np.sort(np.abs(steps))[: max(1, len(steps) - 2)]
         seen = 1.48 * float(np.median(others)) if len(steps) > 4 or not chance else 0.0
+        # A handful of steps tells their usual size poorly, so chance has an equal say.
+        seen = (seen + chance * level) / 2 if chance else seen
         sizes: np.ndarray = gains / (max(seen, chance * level, 0.001 * level) or 1)
         return sizes
 
@@ -142,8 +150,8 @@ class History:
 
 def _rivals(move: Move, best: Move) -> bool:
     """A move in the middle of a month shows in that month and the next, but is only one."""
-    adjacent = move.span.start == best.span.end or move.span.end == best.span.start
-    return move.size > 0.6 * best.size and not adjacent
+    touches = move.span.start <= best.span.end and best.span.start <= move.span.end
+    return move is best or (move.size > 0.6 * best.size and not touches)
 
 
 def _span(start: pd.Timestamp, unit: str) -> Span:

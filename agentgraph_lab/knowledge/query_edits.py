@@ -111,8 +111,10 @@ def goal_part_changed(proposed: str, edited: str, goal: Goal, dialect: str) -> s
     measured = columns("metric", "expected")
     for _ in known:
         measured |= {n for n, value in known if value.find(exp.AggFunc) or _names(value) & measured}
-    spelt = {(name, _plain(value)) for name, value in known}
-    redefined = {name for name, value in _definitions(after) if (name, _plain(value)) not in spelt}
+    spelt = {(name, _formula(value)) for name, value in known}
+    redefined = {
+        name for name, value in _definitions(after) if (name, _formula(value)) not in spelt
+    }
     lost = _row_conditions(before, goal.table) - _row_conditions(after, goal.table)
     if any(names & times for _, names in lost):
         return "period"
@@ -135,6 +137,14 @@ def _definitions(tree: exp.Expr) -> Iterator[tuple[str, exp.Expr]]:
     for name, value in found:
         if not (isinstance(value, exp.Column) and value.name.lower() == name.lower()):
             yield name.lower(), value
+
+
+def _formula(value: exp.Expr) -> str:
+    """Without the conditions of its subqueries, where a filter may be added as anywhere else."""
+    value = value.copy()
+    for select in list(value.find_all(exp.Select)):
+        select.set("where", None)
+    return _plain(value)
 
 
 def _row_conditions(tree: exp.Expr, table: str) -> Counter[tuple[str, frozenset[str]]]:

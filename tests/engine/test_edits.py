@@ -58,6 +58,12 @@ def test_an_edit_of_the_dates_is_refused_in_sqlite(tmp_path):
         rewrite(inv, "overall", "2024-02-01", "2024-01-01")
 
 
+def test_a_filter_inside_the_measures_own_subquery_is_still_a_filter():
+    inv = start(params={"metric": "median(revenue)"})
+    rewrite(inv, "overall", "WHERE order_date", "WHERE region <> 'West' AND order_date")
+    assert "West" not in set(inv["by_dimension"].value)
+
+
 def test_sorting_and_extra_columns_take_nothing_away():
     inv = start(fallen("revenue > 0"))
     rewrite(inv, "overall", "AS squares", "AS squares, MAX(amount) AS largest")

@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Question, say
-from agentgraph_lab.knowledge.profile import profile
-from agentgraph_lab.knowledge.reading import read_question
-from agentgraph_lab.patterns import retrieve
+from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.patterns import read_question
 
 
 def ground(run: Run) -> str:
@@ -34,15 +34,17 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
         return run.source.run(sql, seconds=run.limits.query_seconds, cancel=run.cancel).frame
 
     start = run.journal.start
-    reading = read_question(
+    asked = Asked(
         run.question,
         run.schema,
-        pattern=start["pattern"] or retrieve(run.question)[0].name,
+        pattern=start["pattern"] or "",
+        domain=run.domain,
         params=params,
         replies=run.now.decisions.replies,
         query=query,
         previous=Goal(**start["previous"]) if start.get("previous") else None,
     )
+    reading = read_question(asked)
     if isinstance(reading, Question):
         return reading
     sql = " ".join(str(value) for value in reading.params.values())
@@ -61,7 +63,8 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
 def _notice_changed_data(run: Run) -> None:
     fingerprint = run.source.fingerprint
     if fingerprint != run.fingerprint:
-        run.schema, run.fingerprint = profile(run.source), fingerprint
+        run.source, run.schema = understand(run.source, run.domain)
+        run.fingerprint = fingerprint
     if run.journal.select("start", "data_changed")[-1]["fingerprint"] != fingerprint:
         run.journal.record("data_changed", fingerprint=fingerprint)
     if fingerprint != run.journal.start["fingerprint"]:

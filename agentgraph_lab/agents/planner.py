@@ -3,15 +3,16 @@
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Lead, Step, say
 from agentgraph_lab.chain.step import digest
-from agentgraph_lab.patterns import find_pattern
+from agentgraph_lab.patterns import find_pattern, opening_leads
 from agentgraph_lab.report.prose import plain
 
 
 def plan(run: Run) -> str:
     now = run.now
     assert now.goal is not None
-    leads = now.leads if len(now.chain) else find_pattern(now.goal.pattern).opening(now.goal)
-    now.leads = []
+    leads, now.leads = now.leads, []
+    if not len(now.chain):
+        leads = opening_leads(find_pattern(now.goal.pattern, run.domain), now.goal)
     for lead in leads:
         _place(run, lead)
     for name, added in now.decisions.added.items():

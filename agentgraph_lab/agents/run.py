@@ -14,7 +14,9 @@ import pandas as pd
 
 from agentgraph_lab.chain import Chain, Finding, Goal, Lead, Outcome, Question, Sentence, Step
 from agentgraph_lab.errors import Cancelled
+from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.steps import Context, Resources
@@ -68,6 +70,9 @@ class Run:
     limits: Limits
     # The results of the investigation that this one follows up.
     inherited: dict[str, pd.DataFrame] = field(default_factory=dict)
+    workspace: Workspace | None = None
+    # What the workspace said when the run was opened.
+    domain: Domain = field(default_factory=Domain)
     schema: Schema = field(default_factory=dict)
     fingerprint: str = ""
     now: Progress = field(default_factory=Progress)
@@ -107,9 +112,8 @@ class Run:
 
     def context(self, step: Step) -> Context:
         assert self.now.goal is not None
-        return Context(
-            self.now.goal, self.schema, step, self.now.chain.ancestors(step), self.now.memo
-        )
+        ancestors = self.now.chain.ancestors(step)
+        return Context(self.now.goal, self.schema, step, ancestors, self.now.memo, self.domain)
 
     def evidence(self) -> dict[str, pd.DataFrame]:
         """Results by the names that a query can use. This run's own hide inherited ones."""

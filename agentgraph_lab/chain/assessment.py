@@ -51,10 +51,11 @@ class Chart:
     - `waterfall`: the first and last of `values` are levels, those between are changes.
     - `series`: `labels` are ISO times. `groups` puts each point in "baseline", "current" or ""
       (other history), and `marked` lists the points to call out.
-    - `bars`: one signed value for each label.
+    - `bars`: one signed change for each label.
+    - `levels`: one amount for each label, with the low and high end of its interval in `ranges`.
     """
 
-    kind: Literal["waterfall", "series", "bars"]
+    kind: Literal["waterfall", "series", "bars", "levels"]
     title: Sentence
     labels: tuple[str | Sentence, ...]
     values: tuple[float | None, ...]
@@ -64,6 +65,7 @@ class Chart:
     legend: dict[str, str] = field(default_factory=dict)
     # The answer shows the two charts with the highest prominence above 0.
     prominence: int = 0
+    ranges: tuple[tuple[float, float], ...] = ()
 
 
 @dataclass(frozen=True)

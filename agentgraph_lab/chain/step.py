@@ -45,6 +45,8 @@ class Lead:
     row_level: bool = False
     # Parents that it only consults, and whose filters it therefore does not keep.
     consults: tuple[str, ...] = ()
+    # The table that its query and filters are about, when that is not the goal's.
+    table: str | None = None
 
 
 @dataclass

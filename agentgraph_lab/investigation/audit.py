@@ -19,6 +19,7 @@ ACTIONS = {
     "reject": "rejected",
     "drop": "dropped",
     "stop": "stopped",
+    "go_on": "resumed",
     "data_changed": "found the data changed",
 }
 

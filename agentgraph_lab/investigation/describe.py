@@ -10,7 +10,9 @@ from agentgraph_lab.errors import Waiting
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.audit import audit_trail
 from agentgraph_lab.investigation.findings import difference_lines, finding_records, json_value
-from agentgraph_lab.report.prose import finite, paragraph, plain
+from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.reading.params import KEYS
+from agentgraph_lab.report.prose import finite, messages, paragraph, plain
 from agentgraph_lab.report.snapshot import (
     SNAPSHOT_FORMAT,
     ChartData,
@@ -28,6 +30,7 @@ PREVIEW_TEXT = 120
 def snapshot(run: Run) -> Snapshot:
     now, goal = run.now, run.now.goal
     caveats = [f.summary for f in now.findings if f.role == "caveat" and not f.prose]
+    read = {table for step in now.chain for table in tables_read(step.query or "")}
     if run.journal.failure:
         home = str(run.journal.folder.parent.parent)
         caveats.append(say("run.not_saved", home=home, cause=run.journal.failure))
@@ -62,7 +65,7 @@ def snapshot(run: Run) -> Snapshot:
                 "fingerprint": run.fingerprint,
             }
             for name, table in run.source.tables.items()
-            if goal is None or name == goal.table
+            if goal is None or name == goal.table or name.lower() in read
         ],
         "audit": audit_trail(run.journal),
         "versions": _versions(),
@@ -77,7 +80,9 @@ def ordered_steps(run: Run) -> list[Step]:
 def reading(goal: Goal) -> str:
     """The question as understood, on one line."""
     labels = goal.labels
-    keys = ["metric"]
+    keys = ["metric" if "metric" in labels else "table"]
+    # A pattern's own parameter is shown when it has a message.
+    keys += [key for key in labels if key not in KEYS and f"run.reading.{key}" in messages()]
     if "baseline" in labels:
         keys.append("periods")
     else:
@@ -152,6 +157,7 @@ def chart_data(chart: Chart) -> ChartData:
         "marked": [int(point) for point in chart.marked],
         "legend": dict(chart.legend),
         "prominence": chart.prominence,
+        "ranges": [[finite(end) for end in ends] for ends in chart.ranges],
     }
 
 

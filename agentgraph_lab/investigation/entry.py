@@ -1,6 +1,7 @@
 """Starting and resuming an investigation."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 from agentgraph_lab.agents.run import Review
@@ -8,6 +9,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation import describe, opening
 from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.investigation.plain_tables import open_data
+from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.settings import Limits, load_settings
 
 
@@ -15,6 +17,7 @@ def investigate(
     question: str,
     data: Any = None,
     *,
+    workspace: str | PathLike[str] | Workspace | None = None,
     pattern: str | None = None,
     params: Mapping[str, Any] | None = None,
     review: Review | None = None,
@@ -30,7 +33,14 @@ def investigate(
     if model not in (None, False):
         raise InputError("This version runs without a language model. Leave `model` out.")
     return prepare(
-        question, data, pattern=pattern, params=params, review=review, fresh=fresh, after=after
+        question,
+        data,
+        workspace=workspace,
+        pattern=pattern,
+        params=params,
+        review=review,
+        fresh=fresh,
+        after=after,
     ).resume()
 
 
@@ -43,6 +53,7 @@ def prepare(
     question: str,
     data: Any = None,
     *,
+    workspace: str | PathLike[str] | Workspace | None = None,
     pattern: str | None = None,
     params: Mapping[str, Any] | None = None,
     review: Review | None = None,
@@ -55,15 +66,20 @@ def prepare(
         after = resume(after, data)
     if after is not None and not isinstance(after, Investigation):
         raise InputError(f"`after` must be an investigation or its id, not {type(after).__name__}.")
+    space = None if workspace is None else Workspace(workspace)
     if after is not None:
+        space = space or after.run.workspace
         describe.require_rest(after.run)
         review = review or after.run.review
         source = opening.source_like(after.run, data)
+    elif data is None and space:
+        source = open_data(space.data())
     elif data is None:
         raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
     else:
         source = open_data(data)
-    request = opening.Request(question, pattern, params or {}, "auto" if review is None else review)
+    review = "auto" if review is None else review
+    request = opening.Request(question, pattern, params or {}, review, space)
     limits = limits or load_settings().limits
     earlier = after.run if after else None
     return Investigation(opening.new_run(request, source, limits, fresh, earlier))

@@ -208,7 +208,7 @@ class Investigation:
     def ask(self, question: str, *, review: Review | None = None) -> Investigation:
         """A follow-up that keeps this goal, filters and review mode, and can query the results."""
         self._require_rest()
-        request = opening.Request(question, None, {}, review or self.run.review)
+        request = opening.Request(question, None, {}, review or self.run.review, self.run.workspace)
         run = opening.new_run(request, self.run.source, self.run.limits, False, self.run)
         return Investigation(run).resume()
 
@@ -323,6 +323,9 @@ class Investigation:
                 step.assessment = None
         if run.now.status == "stopped":
             run.journal.record("stop")
+        elif [event["event"] for event in run.journal.select("stop", "go_on")][-1:] == ["stop"]:
+            # A saved output that says "stopped" is out of date only if the revision has grown.
+            run.journal.record("go_on")
         self._save()
 
     def _save(self) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
@@ -14,7 +15,9 @@ from agentgraph_lab.chain import Lead, Step, say
 from agentgraph_lab.errors import DataError, InputError, StoreError
 from agentgraph_lab.investigation.findings import finding_records
 from agentgraph_lab.investigation.plain_tables import open_data
+from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.query_edits import all_of
+from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.settings import Limits, load_settings
 from agentgraph_lab.sources.base import Source
@@ -22,7 +25,7 @@ from agentgraph_lab.store.decisions import APPROVALS, STEERING
 from agentgraph_lab.store.journal import Event, Journal
 from agentgraph_lab.store.runs import Store
 
-SAME_CELL = ("question", "pattern", "params", "review", "previous")
+SAME_CELL = ("question", "pattern", "params", "review", "previous", "workspace")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Request:
     pattern: str | None
     params: Mapping[str, Any]
     review: Review
+    workspace: Workspace | None = None
+
+    @cached_property
+    def domain(self) -> Domain:
+        return self.workspace.domain() if self.workspace else Domain()
 
 
 def current_store() -> Store:
@@ -78,7 +86,7 @@ def new_run(
         _carry(journal, origin, event)
     for events in reversed(earlier):
         start = events[0]
-        if not start.get("replay_of") and all(start[k] == journal.start[k] for k in SAME_CELL):
+        if not start.get("replay_of") and all(start.get(k) == journal.start[k] for k in SAME_CELL):
             for event in events:
                 settled_above = event.get("lasting") or event.get("followed_up")
                 if event["event"] in STEERING + APPROVALS and not settled_above:
@@ -86,7 +94,7 @@ def new_run(
             break
     chain = after.now.chain if after else ()
     inherited = {step.name: step.frame for step in chain if step.frame is not None}
-    return Run(journal, source, limits, inherited)
+    return Run(journal, source, limits, inherited, request.workspace, request.domain)
 
 
 def _keep_filters(journal: Journal, after: Run) -> None:
@@ -122,7 +130,7 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
         kept.pop("baseline", None)
         # Otherwise a baseline named in the question would stay behind.
         moved.setdefault("baseline", None)
-    request = Request(original.question, goal.pattern, kept | moved, review)
+    request = Request(original.question, goal.pattern, kept | moved, review, original.workspace)
     source = source_like(original, data)
     start = original.journal.start
     replay_of = {"id": original.id, "findings": finding_records(original)}
@@ -133,7 +141,8 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
         if event["event"] != "edit_goal":
             # No cell will repeat these calls on the replay.
             _carry(journal, original.id, event | {"unnamed": False})
-    return Run(journal, source, original.limits, original.inherited)
+    limits, inherited = original.limits, original.inherited
+    return Run(journal, source, limits, inherited, request.workspace, request.domain)
 
 
 def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
@@ -146,6 +155,9 @@ def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
             "it read, or start a new investigation."
         )
     run = Run(journal, source, limits)
+    if folder := journal.start.get("workspace"):
+        run.workspace = Workspace(folder)
+        run.domain = run.workspace.domain()
     for event in journal.select("proposed"):
         run.steps[event["id"]] = _stored_step(journal, event)
     if parent := journal.start["after"]:
@@ -193,7 +205,8 @@ def _create(request: Request, source: Source, limits: Limits, **links: Any) -> J
     return current_store().create(
         source.identity,
         question=question.strip(),
-        pattern=request.pattern and find_pattern(request.pattern).name,
+        pattern=request.pattern and find_pattern(request.pattern, request.domain).name,
+        workspace=request.workspace and str(request.workspace.folder),
         params=storable(request.params),
         review=request.review,
         fingerprint=source.fingerprint,

@@ -5,9 +5,10 @@ from dataclasses import replace
 from threading import Lock
 
 from agentgraph_lab.knowledge.column_facts import Facts, TableReader, band_edges, gather_facts
+from agentgraph_lab.knowledge.domain import Role
 from agentgraph_lab.knowledge.layout import is_panel
 from agentgraph_lab.knowledge.roles import is_flag, role_of
-from agentgraph_lab.knowledge.schema import Column, Role, Schema, Table
+from agentgraph_lab.knowledge.schema import Column, Schema, Table
 from agentgraph_lab.knowledge.time_axes import find_time_axes
 from agentgraph_lab.sources.base import Source, TableInfo
 

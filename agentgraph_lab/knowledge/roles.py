@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from agentgraph_lab.knowledge.column_facts import NEARLY_UNIQUE, Facts
-from agentgraph_lab.knowledge.schema import Role
+from agentgraph_lab.knowledge.domain import Role
 from agentgraph_lab.sources.names import (
     QUANTITIES,
     names_a_code,

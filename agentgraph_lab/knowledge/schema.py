@@ -1,13 +1,12 @@
 """Tables as profiled: what each column holds and what it can be used for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from agentgraph_lab.knowledge.domain import BusinessRule, ColumnMeaning, Role, Term
 from agentgraph_lab.sources.base import ColumnType
 
-# `time_part` is a year, month or day that belongs to a time axis. `text` is free text.
-Role = Literal["measure", "dimension", "time", "time_part", "id", "text", "other"]
 Grain = Literal["second", "minute", "hour", "day", "week", "month", "quarter", "year"]
 
 
@@ -31,6 +30,7 @@ class Column:
     complete: bool = False
     edges: tuple[float, ...] = ()
     flag: bool = False
+    meaning: ColumnMeaning = field(default_factory=ColumnMeaning)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,20 @@ class TimeAxis:
 
 
 @dataclass(frozen=True)
+class NamedMetric:
+    """A metric of a workspace as an aggregate over one table, with any formula filled in."""
+
+    name: str
+    sql: str
+    synonyms: tuple[str, ...] = ()
+    time: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ")
+
+
+@dataclass(frozen=True)
 class Table:
     """`times` has the likeliest axis first. `panel` marks a pre-aggregated table."""
 
@@ -58,6 +72,10 @@ class Table:
     columns: dict[str, Column]
     times: tuple[TimeAxis, ...] = ()
     panel: bool = False
+    synonyms: tuple[str, ...] = ()
+    metrics: dict[str, NamedMetric] = field(default_factory=dict)
+    terms: dict[str, Term] = field(default_factory=dict)
+    rules: tuple[BusinessRule, ...] = ()
 
 
 Schema = dict[str, Table]

@@ -9,7 +9,8 @@ from sqlglot import exp
 
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.knowledge.column_facts import Facts, TableReader, column, count_rows
-from agentgraph_lab.knowledge.schema import Grain, Role, TimeAxis
+from agentgraph_lab.knowledge.domain import Role
+from agentgraph_lab.knowledge.schema import Grain, TimeAxis
 from agentgraph_lab.knowledge.time_spellings import Candidate, Unit, calendar_unit, candidates
 from agentgraph_lab.sources.names import words
 from agentgraph_lab.sources.render import to_sql

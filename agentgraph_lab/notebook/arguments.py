@@ -28,6 +28,7 @@ def parse_investigate(line: str) -> Namespace:
     parser = _Parser("investigate")
     parser.add_argument("data", nargs="*")
     parser.add_argument("-o", "--output", type=_variable_name)
+    parser.add_argument("-w", "--workspace")
     parser.add_argument("--review", choices=REVIEW_MODES)
     parser.add_argument("--pattern")
     parser.add_argument("-p", "--param", dest="params", nargs="+", action="extend", default=[])

@@ -9,13 +9,13 @@ import pandas as pd
 
 from agentgraph_lab import investigation
 from agentgraph_lab.investigation.opening import current_store
+from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.profile import profile
-from agentgraph_lab.patterns import retrieve
+from agentgraph_lab.patterns import library
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources import open_source
 
 EXAMPLE_VALUES = 5
-MOST_PATTERNS = 1000
 
 
 def status(review: str, limits: Limits) -> str:
@@ -67,5 +67,5 @@ def schema(data: dict[str, Any]) -> pd.DataFrame:
 def patterns() -> pd.DataFrame:
     return pd.DataFrame(
         {"name": p.name, "answers": p.trigger, "parameters": ", ".join(p.parameters)}
-        for p in sorted(retrieve("", MOST_PATTERNS), key=lambda pattern: pattern.name)
+        for p in library(Domain()).values()
     )

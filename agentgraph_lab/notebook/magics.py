@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from typing import TYPE_CHECKING, cast
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
@@ -12,6 +13,9 @@ from traitlets import Enum, Int
 from agentgraph_lab.errors import AgentGraphError
 from agentgraph_lab.notebook import arguments
 from agentgraph_lab.settings import Limits, load_settings
+
+if TYPE_CHECKING:
+    from agentgraph_lab.agents.run import Review
 
 
 def _limit(meaning: str) -> "Int[int | None, int | None]":
@@ -46,10 +50,11 @@ class AgentGraph(Magics):
     def investigate(self, line: str, cell: str) -> None:
         """Investigate the question in the cell. `{{ name }}` inserts a notebook variable.
 
-        %%investigate [DATA ...] [-o NAME] [--review MODE] [--pattern NAME] [-p KEY=VALUE ...]
-                      [--no-model] [--fresh] [--after INV]
+        %%investigate [DATA ...] [-w WORKSPACE] [-o NAME] [--review MODE] [--pattern NAME]
+                      [-p KEY=VALUE ...] [--no-model] [--fresh] [--after INV]
 
         DATA       a variable or a path, or name=either. Left out: the DataFrames that match
+        -w         a workspace, by name or folder
         -o         bind the investigation to NAME, as well as to _inv
         --review   auto, plan, steps or none: what waits for your approval
         --pattern  use this pattern; %agentgraph patterns lists them
@@ -71,15 +76,15 @@ class AgentGraph(Magics):
             after = None
             if options.after:
                 after = variables.earlier_investigation(options.after, namespace, self.limits())
-            elif data is None:
+            elif data is None and not options.workspace:
                 data = variables.matching_frames(question, namespace)
-            options.review = options.review or self.review
             investigation = prepare(
                 question,
                 data,
+                workspace=options.workspace and arguments.filled(options.workspace, namespace),
                 pattern=options.pattern,
                 params=params,
-                review=options.review,
+                review=options.review or (None if after else cast("Review", self.review)),
                 fresh=options.fresh,
                 after=after,
                 limits=self.limits(),

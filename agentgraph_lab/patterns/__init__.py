@@ -1,5 +1,7 @@
 """Patterns: the opening steps of a kind of investigation, as data."""
 
-from agentgraph_lab.patterns.library import Pattern, find_pattern, retrieve
+from agentgraph_lab.patterns.choice import read_question
+from agentgraph_lab.patterns.library import find_pattern, library
+from agentgraph_lab.patterns.opening import opening_leads
 
-__all__ = ["Pattern", "find_pattern", "retrieve"]
+__all__ = ["find_pattern", "library", "opening_leads", "read_question"]

@@ -1,6 +1,7 @@
 name: explain-change
 domain: general
 trigger: Why did a metric rise, fall, drop, spike or change, or miss its plan or forecast?
+reader: change
 parameters: [metric, time, period, baseline, expected, dimensions, where, now]
 steps:
   - name: overall

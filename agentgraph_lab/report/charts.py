@@ -50,7 +50,7 @@ class ChartFigure(Figure):
 
 def chart_figure(chart: ChartData) -> Figure:
     rows = 0 if chart["kind"] == "series" else len(chart["values"])
-    least = 1 if chart["kind"] == "bars" else 1.85
+    least = 1 if chart["kind"] in ("bars", "levels") else 1.85
     figure = ChartFigure((4.9, max(least, 0.45 + 0.22 * rows)), layout="constrained")
     figure.patch.set_alpha(0)
     title = "\n".join(wrapped(chart["title"], 58, 2))
@@ -63,7 +63,8 @@ def chart_figure(chart: ChartData) -> Figure:
         axes.set_axis_off()
         axes.text(0.5, 0.5, "No values", ha="center", **_font())
     else:
-        {"waterfall": _waterfall, "series": _series, "bars": _bars}[chart["kind"]](axes, chart)
+        kinds = {"waterfall": _waterfall, "series": _series, "bars": _bars, "levels": _levels}
+        kinds[chart["kind"]](axes, chart)
     return figure
 
 
@@ -134,6 +135,20 @@ def _bars(axes: Axes, chart: ChartData) -> None:
     axes.axvline(0, color=INK, linewidth=0.7)
     texts = [_signed(value, chart["style"]) for value in chart["values"]]
     _rows(axes, chart["labels"], [max(value, 0) for value in values], texts)
+
+
+def _levels(axes: Axes, chart: ChartData) -> None:
+    values = [value or 0 for value in chart["values"]]
+    marked = chart["marked"] or range(len(values))
+    colours = [UP if row in marked else LEVEL_BAR for row in range(len(values))]
+    axes.barh(range(len(values)), values, 0.62, color=colours, linewidth=0)
+    axes.axvline(0, color=INK, linewidth=0.7)
+    ends = [max(value, 0) for value in values]
+    for row, (low, high) in enumerate(chart.get("ranges", [])):
+        if low is not None and high is not None:
+            axes.plot([low, high], [row, row], color=INK, linewidth=1.2, marker="|")
+            ends[row] = max(ends[row], high)
+    _rows(axes, chart["labels"], ends, _distinct(chart["values"], chart["style"]))
 
 
 def _waterfall(axes: Axes, chart: ChartData) -> None:

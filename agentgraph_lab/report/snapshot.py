@@ -3,7 +3,7 @@
 Snapshots are stored with runs and in saved notebooks, so their shape is a versioned format.
 """
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from agentgraph_lab.chain import Style
 from agentgraph_lab.report.prose import Span
@@ -14,7 +14,7 @@ SNAPSHOT_FORMAT = 1
 class ChartData(TypedDict):
     """See `chain.Chart`."""
 
-    kind: Literal["waterfall", "series", "bars"]
+    kind: Literal["waterfall", "series", "bars", "levels"]
     title: str
     labels: list[str]
     values: list[float | None]
@@ -23,6 +23,7 @@ class ChartData(TypedDict):
     marked: list[int]
     legend: dict[str, str]
     prominence: int
+    ranges: NotRequired[list[list[float | None]]]
 
 
 class Preview(TypedDict):

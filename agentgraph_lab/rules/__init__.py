@@ -3,24 +3,11 @@
 from collections.abc import Callable
 
 from agentgraph_lab.chain import Assessment
-from agentgraph_lab.rules import checks, drill_down, explanation, history, overall
-from agentgraph_lab.rules.levels import LEVELS
+from agentgraph_lab.registry import gathered
 from agentgraph_lab.steps import Context
 
-RULES: dict[str, Callable[[Context], Assessment]] = {
-    "overall": overall.judge,
-    "spread": overall.judge_spread,
-    "history": history.judge,
-    "over_time": history.judge_over_time,
-    "quality": checks.judge_quality,
-    "checks": checks.judge,
-    "largest_rows": checks.judge_largest_rows,
-    "drill_down": drill_down.judge,
-    "cells": drill_down.judge_cells,
-    "explanation": explanation.judge,
-}
-
-# The names that these rules give to their leads.
-STEP_NAMES = frozenset({"spread", "largest_rows", *LEVELS, "cells", "explanation"})
+RULES: dict[str, Callable[[Context], Assessment]] = gathered(__name__, "RULES")
+# The names that rules give to their leads.
+STEP_NAMES = frozenset(gathered(__name__, "STEP_NAMES"))
 
 __all__ = ["RULES", "STEP_NAMES"]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from agentgraph_lab.chain import Goal, Step
+from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.schema import Schema, Table
 
 T = TypeVar("T")
@@ -19,6 +20,7 @@ class Context:
     step: Step
     ancestors: dict[str, Step]
     memo: dict[Hashable, Any]
+    domain: Domain
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """Work that the steps of one pass can share. The key must name all that it depends on."""
@@ -28,7 +30,8 @@ class Context:
 
     @property
     def table(self) -> Table:
-        return self.schema[self.goal.table]
+        """The goal's, unless the step reads another."""
+        return self.schema[self.step.lead.table or self.goal.table]
 
     @property
     def frame(self) -> pd.DataFrame:

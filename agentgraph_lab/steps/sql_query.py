@@ -1,27 +1,33 @@
 """A step that reads the source, or earlier results, with SQL."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 
+from sqlglot import exp
+
 from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources import frames_source
 from agentgraph_lab.sources.base import Result, Source
 from agentgraph_lab.steps.base import Resources, StepType, keywords
-from agentgraph_lab.steps.change_queries import TEMPLATES
 from agentgraph_lab.steps.context import Context
+
+
+def templates() -> dict[str, Callable[..., exp.Query]]:
+    return gathered("agentgraph_lab.steps", "TEMPLATES")
 
 
 class SqlQuery(StepType):
     """`uses` names a template. Without one, `params["query"]` is the SQL itself."""
 
     def parameters(self, uses: str | None) -> list[str]:
-        return ["where", *keywords(TEMPLATES[uses])] if uses else []
+        return ["where", *keywords(templates()[uses])] if uses else []
 
     def write(self, context: Context, source: Source) -> str:
         step = context.step
         if step.lead.uses is None:
             return str(step.params["query"])
-        template = TEMPLATES[step.lead.uses]
+        template = templates()[step.lead.uses]
         params = {name: value for name, value in step.params.items() if name in keywords(template)}
         return source.render(template(context, **params))
 

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from agentgraph_lab.knowledge.profile import profile
-from agentgraph_lab.knowledge.reading import read_question
+from agentgraph_lab.knowledge.questions import change
+from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.sources import open_source
 
 
@@ -267,7 +268,7 @@ def opened(name):
 def read() -> Callable:
     def read(table, question, replies=None, previous=None, **params):
         source, schema = opened(table)
-        return read_question(
+        asked = Asked(
             question,
             schema,
             pattern="explain-change",
@@ -276,6 +277,7 @@ def read() -> Callable:
             query=lambda tree: source.run(source.render(tree)).frame,
             previous=previous,
         )
+        return change.read(asked)
 
     return read
 

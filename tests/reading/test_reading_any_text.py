@@ -41,7 +41,7 @@ def test_a_bad_param_raises_only_input_errors(read, key, text):
 
 
 def test_every_message_is_used():
-    source = "".join(p.read_text("utf-8") for p in (PACKAGE / "knowledge/reading").glob("*.py"))
+    source = "".join(p.read_text("utf-8") for p in (PACKAGE / "knowledge").rglob("*.py"))
     composed = r"which_(period|baseline)|unknown_\w+"
     names = [key.removeprefix("reading.") for key in MESSAGES]
     assert [n for n in names if f'{n}"' not in source and not re.fullmatch(composed, n)] == []

@@ -1,7 +1,7 @@
 """Checks the `params` that override a reading."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from numbers import Integral
@@ -27,11 +27,11 @@ _ISO = r"""['"]?([0-9]{4}-[0-9]{2}[-0-9T :.+Z]*?)['"]?"""
 _PAIR = re.compile(rf"[(\[]?\s*{_ISO}\s*(?:,|\.\.)\s*{_ISO}\s*[)\]]?")
 
 
-def check(params: Mapping[str, Any]) -> None:
+def check(params: Mapping[str, Any], keys: Sequence[str] = KEYS) -> None:
     for key, value in params.items():
-        if key not in KEYS:
-            near = trees.nearest(str(key), KEYS, limit=1, cutoff=75)
-            hint = f"Did you mean {near[0]!r}?" if near else f"Parameters: {', '.join(KEYS)}."
+        if key not in keys:
+            near = trees.nearest(str(key), keys, limit=1, cutoff=75)
+            hint = f"Did you mean {near[0]!r}?" if near else f"Parameters: {', '.join(keys)}."
             raise InputError(f"There is no parameter {key!r}. {hint}")
         wants_text = key in ("metric", "expected", "time", "where") and value is not None
         if wants_text and not (isinstance(value, str) and value.strip()):

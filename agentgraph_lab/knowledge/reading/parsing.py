@@ -65,7 +65,7 @@ def parse(reading: Reading, params: Mapping[str, Any], previous: Goal | None) ->
         axis = axes.read_axis(reading)
     if params.get("time") or (axis is None and earlier.get("time")):
         axis = axes.given_axis(reading, earlier["time"])
-    axis = axis or next(iter(reading.table.times), None)
+    axis = axis or _usual_axis(reading)
     now = None if earlier.get("now") is None else given.moment(earlier["now"], "now")
 
     conditions = comparisons.read_comparisons(reading)
@@ -95,6 +95,14 @@ def parse(reading: Reading, params: Mapping[str, Any], previous: Goal | None) ->
     others = [unknown for unknown in unknowns if unknown.kind in ("metric", "dimension")]
     about_change = about_change or plan is not None or periods.baseline is not None
     return Parsed(about_change, axis, now, plan, periods, dimensions, conditions, metric, others)
+
+
+def _usual_axis(reading: Reading) -> TimeAxis | None:
+    """That of a named metric in the question, or else the table's first."""
+    said = {term.label for term in reading.words if term.meaning}
+    times = [metric.time for metric in reading.table.metrics.values() if metric.label in said]
+    own = (axis for axis in reading.table.times if any(time in axis.columns for time in times))
+    return next(own, next(iter(reading.table.times), None))
 
 
 def _describes_metric(reading: Reading, condition: Condition) -> bool:

@@ -36,9 +36,6 @@ def settle_metric(
     """`None` when a question was asked instead."""
     if text := params.get("metric"):
         return _given(reading, parsed, text, previous)
-    compares = any(params.get(key) is not None for key in ("period", "baseline", "expected"))
-    if not (parsed.about_change or compares or previous):
-        return _offer_change(reading, parsed)
     if unknown := [u.question for u in parsed.unknowns if u.kind == "metric"]:
         reading.questions.extend(unknown)
         return None
@@ -139,7 +136,8 @@ def _unnamed(reading: Reading, parsed: Parsed, against_plan: bool) -> Metric | N
     return metric
 
 
-def _offer_change(reading: Reading, parsed: Parsed) -> Metric | None:
+def offer_change(reading: Reading, parsed: Parsed) -> Metric | None:
+    """For a question that names no change: the metrics whose change could be explained."""
     aside = replace(reading, notes=[], questions=[])
     read = build_metric(aside, parsed.metric, parsed.axis)
     if read and not aside.questions:

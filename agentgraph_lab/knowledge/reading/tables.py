@@ -8,12 +8,14 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import again, chosen
+from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
 from agentgraph_lab.knowledge.reading.names import Fit
 from agentgraph_lab.knowledge.reading.words import split, squash
 from agentgraph_lab.knowledge.schema import Schema, Table
 
 _WEIGHTS = {Fit.EXACT: 1.0, Fit.PLURAL: 0.9, Fit.WHOLE: 0.8, Fit.PART: 0.6, Fit.SYNONYM: 0.5}
 _WEAK = 0.3
+_DEFINED = 1.5
 _ORDINARY_NAMES = english.among("total count volume actual") | english.PLANS
 
 
@@ -58,9 +60,17 @@ def choose_table(
     return Question("table", again(say("reading.which_table"), replies.get("table")), tuple(tied))
 
 
+def _defined_words(text: str, table: Table) -> int:
+    """The length of the longest name of one of the table's metrics in the text."""
+    words, meanings = split(text), meanings_of(table)
+    found = (read_defined(meanings, words[start : start + 8], 1) for start in range(len(words)))
+    return max((hit[0] for hit in found if hit and hit[1].label), default=0)
+
+
 def _score(text: str, table: Table) -> float:
     keys = {term.key for term in split(text) if term.unknown}
     held = {squash(str(v)) for c in table.columns.values() if c.type == "text" for v in c.values}
     score = match_score(text, table.name, list(table.columns)) + _WEAK * len(keys & held)
+    score += _DEFINED * _defined_words(text, table)
     # A change needs a time, so a table with none wins only when it alone matches.
     return score + 0.1 if table.times else score / 2

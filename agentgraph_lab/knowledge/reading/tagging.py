@@ -11,6 +11,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import glossary, idioms, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
 from agentgraph_lab.knowledge.reading.names import Fit
 from agentgraph_lab.knowledge.reading.words import (
     Term,
@@ -40,14 +41,18 @@ _COMPARING = english.among("over above under below more less by at > < >= <=")
 def tagged(reading: Reading, text: str) -> Reading:
     """A reading of `text` that shares the table, notes and questions of `reading`."""
     words, table = split(text), reading.table
-    values = _index(reading, words)
+    values, meanings = _index(reading, words), meanings_of(table)
     terms, place = Words(), 0
     while place < len(words):
         ahead = words[place : place + _LONGEST_NAME]
         length, term = _longest_name(ahead, table, values)
         # The table's own names and values come before a measure of the same length.
         sure = bool(term.values or (term.columns and not term.guessed))
-        length, term = glossary.read_measure(reading, ahead, length + sure) or (length, term)
+        length, term = (
+            read_defined(meanings, ahead, length)
+            or glossary.read_measure(reading, ahead, length + sure)
+            or (length, term)
+        )
         terms.append(term)
         place += length
     for hit in terms.scan("(?<!based )on (?:- )?time"):

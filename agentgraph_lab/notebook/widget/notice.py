@@ -38,7 +38,8 @@ class Notice:
             link = f'<a href="#" data-step="{pending["step_id"]}">{escape(pending["text"])}</a>'
             return [parts.html(value=parts.linked(link))]
         if pending["kind"] == "plan":
-            approve = actor.button("Approve", investigation.approve, problem, "primary")
+            approve_plan = partial(investigation.approve, step="plan")
+            approve = actor.button("Approve", approve_plan, problem, "primary")
             text = _text(f"{pending['text']} Click a step to change it, drop it or add another.")
             return [parts.row([approve, text])]
         choices = [

@@ -23,9 +23,11 @@ FIELDS = {
 
 
 def reading_form(actor: Actor, goal: GoalData, close: Callable[[], None]) -> list[Widget]:
-    keys = [key for key in FIELDS if key in find_pattern(goal["pattern"]).parameters]
+    pattern = find_pattern(goal["pattern"], actor.investigation.run.domain)
+    keys = [key for key in pattern.parameters if key != "now"]
+    fields = {key: FIELDS.get(key, (key.replace("_", " ").capitalize(), "")) for key in keys}
     shown = {key: _as_text(goal, key) for key in keys}
-    boxes = {key: parts.text_box(FIELDS[key][1], shown[key], FIELDS[key][0]) for key in keys}
+    boxes = {key: parts.text_box(fields[key][1], shown[key], fields[key][0]) for key in keys}
     problem = parts.Problem()
 
     def apply() -> None:
@@ -45,4 +47,4 @@ def _as_text(goal: GoalData, key: str) -> str:
     value = goal["params"].get(key) or ""
     if key in ("period", "baseline") and value:
         return goal["labels"].get(key) or "..".join(value)
-    return ", ".join(value) if isinstance(value, list) else str(value)
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -42,6 +42,7 @@ class StepForms:
 
     def review(self) -> list[Widget]:
         investigation, problem = self._investigation, parts.Problem()
+        step_id = self._step["id"]
         editor = self._editor(self._text) if self.editable else None
         reason = parts.text_box("Reason for rejecting")
 
@@ -51,7 +52,7 @@ class StepForms:
                     "You have changed the text, and Approve would run the original. "
                     "Choose Edit and run, or undo the change."
                 )
-            investigation.approve(rest)
+            investigation.approve(rest, step=step_id)
 
         def button(label: str, action: Callable[[], object], *classes: str) -> Widget:
             return self._actor.button(label, action, problem, *classes)
@@ -61,7 +62,7 @@ class StepForms:
             button("Approve the rest", lambda: approve(True)),
             *([button("Edit and run", lambda: self._apply(editor.value))] if editor else []),
             reason,
-            button("Reject", lambda: investigation.reject(reason.value.strip())),
+            button("Reject", lambda: investigation.reject(reason.value.strip(), step=step_id)),
             button("Stop", investigation.stop),
         ]
         body = [*self._hint(), editor] if editor else [parts.html(value=work(self._step))]

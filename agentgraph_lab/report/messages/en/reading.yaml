@@ -55,3 +55,4 @@ reading.ends_inside: "The data ends inside {period} ({last}), so that period is 
 reading.starts_inside_cut: "The data starts inside {period} ({first}), so both periods are cut to the same length."
 reading.starts_inside: "The data starts inside {period} ({first}), so that period is incomplete."
 reading.axes_disagree: "Dates come from {used}. {other} puts {rows} rows on a different day."
+reading.business_rule: "A business rule applies: {text}"

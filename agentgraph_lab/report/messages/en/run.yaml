@@ -4,6 +4,7 @@ run.list.separator: ", "
 run.step: "Step {step} ({title})"
 
 run.reading.metric: "{metric} in {table}"
+run.reading.table: "{table}"
 run.reading.periods: "{period} against {baseline}"
 run.reading.expected: "against {expected}"
 run.reading.period: "{period}"

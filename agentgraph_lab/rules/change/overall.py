@@ -5,9 +5,9 @@ import math
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, say
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.errors import QueryError
-from agentgraph_lab.rules.change import Change
+from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.steps import Context
-from agentgraph_lab.steps.change_statistics import overall_rows
+from agentgraph_lab.steps.change.statistics import overall_rows
 
 
 def judge(context: Context) -> Assessment:
@@ -62,7 +62,7 @@ def judge(context: Context) -> Assessment:
         rows=change.rows(),
     )
     chart = Chart(
-        "bars", step.lead.title, tuple(change.names.values()), change.levels, change.style
+        "levels", step.lead.title, tuple(change.names.values()), change.levels, change.style
     )
     has_spread = (
         change.measure.shape == "mean" and not change.measure.binary and not change.design.paired

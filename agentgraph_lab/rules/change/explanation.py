@@ -8,10 +8,10 @@ import pandas as pd
 
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, caveat, say
-from agentgraph_lab.rules import fact_findings, history, remainder, segment_findings
-from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.levels import Level, label, levels_of, movers
-from agentgraph_lab.rules.parts import Part
+from agentgraph_lab.rules.change import fact_findings, history, remainder, segment_findings
+from agentgraph_lab.rules.change.change import Change
+from agentgraph_lab.rules.change.levels import Level, label, levels_of, movers
+from agentgraph_lab.rules.change.parts import Part
 from agentgraph_lab.steps import Context
 
 TOLD_SEGMENTS = 2

@@ -14,8 +14,8 @@ from agentgraph_lab.knowledge.dimensions import Segment
 from agentgraph_lab.knowledge.sql import sql
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
-from agentgraph_lab.steps.change_queries import comparison_of
-from agentgraph_lab.steps.change_statistics import design_of, overall_levels, overall_rows
+from agentgraph_lab.steps.change.queries import comparison_of
+from agentgraph_lab.steps.change.statistics import design_of, overall_levels, overall_rows
 
 RATE_WORDS = ("rate", "share", "ratio", "conversion", "percent", "proportion", "fraction", "ctr")
 MAX_LISTED_RUNS = 6

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Figure, Sentence, Style, say
 from agentgraph_lab.knowledge.sql import sql
-from agentgraph_lab.rules.change import Change
+from agentgraph_lab.rules.change.change import Change
 
 # Beyond this, "times the change" says only that the parts offset each other.
 LARGEST_SHARE = 1.5

@@ -11,8 +11,15 @@ import pandas as pd
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.analysis.moments import ROWS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, caveat, say
-from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.levels import LEVELS, SMALL_DIMENSION, Level, label, levels_of, movers
+from agentgraph_lab.rules.change.change import Change
+from agentgraph_lab.rules.change.levels import (
+    LEVELS,
+    SMALL_DIMENSION,
+    Level,
+    label,
+    levels_of,
+    movers,
+)
 from agentgraph_lab.steps import Context
 
 MAX_INNER_VALUES = 500

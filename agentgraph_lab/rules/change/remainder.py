@@ -6,10 +6,10 @@ from agentgraph_lab.analysis.moments import TOTAL, WEIGHT, divide
 from agentgraph_lab.analysis.timeline import MIN_BUCKETS
 from agentgraph_lab.chain import Finding, Outcome, Sentence, Style, say
 from agentgraph_lab.chain.sentence import Argument
-from agentgraph_lab.rules import history
-from agentgraph_lab.rules.change import Change
-from agentgraph_lab.rules.levels import LEVELS, Level
-from agentgraph_lab.rules.parts import Part
+from agentgraph_lab.rules.change import history
+from agentgraph_lab.rules.change.change import Change
+from agentgraph_lab.rules.change.levels import LEVELS, Level
+from agentgraph_lab.rules.change.parts import Part
 
 # A change is broad when this part of the sizeable segments moved its way.
 BREADTH = 0.65

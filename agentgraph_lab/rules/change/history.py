@@ -10,9 +10,9 @@ from agentgraph_lab.analysis.day_noise import robust_sd
 from agentgraph_lab.analysis.moments import divide
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, Step, say
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS
-from agentgraph_lab.rules.change import Change
+from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.steps import Context
-from agentgraph_lab.steps.change_queries import history_unit
+from agentgraph_lab.steps.change.queries import history_unit
 
 MIN_EARLIER_CHANGES = 3
 MAX_CHART_POINTS = 400

@@ -13,7 +13,7 @@ from agentgraph_lab.analysis.gains import share_gain, stature
 from agentgraph_lab.analysis.moments import ROWS, Floats, Ints, sum_by
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.dimensions import Segment, segment_label
-from agentgraph_lab.rules.change import Change
+from agentgraph_lab.rules.change.change import Change
 
 LEVELS = ("by_dimension", "pairs", "triples")
 BEAM, NARROW_BEAM, BEAM_PER_DIMENSION = 12, 6, 2

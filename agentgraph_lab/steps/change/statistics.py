@@ -15,7 +15,7 @@ from agentgraph_lab.analysis.moments import PERIODS, Design, Floats, moments_of
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.knowledge.comparison import Comparison
 from agentgraph_lab.knowledge.dimensions import RESERVED, segment_label
-from agentgraph_lab.steps.change_queries import comparison_of
+from agentgraph_lab.steps.change.queries import comparison_of
 from agentgraph_lab.steps.context import Context
 
 

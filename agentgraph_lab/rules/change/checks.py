@@ -7,7 +7,7 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.chain import Assessment, Finding, Lead, caveat, say
-from agentgraph_lab.rules.change import Change
+from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
 

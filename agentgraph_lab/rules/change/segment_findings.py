@@ -1,7 +1,7 @@
 """Segments and shifts in mix, in words."""
 
 from agentgraph_lab.chain import Finding, Sentence, say
-from agentgraph_lab.rules.parts import Part
+from agentgraph_lab.rules.change.parts import Part
 
 # One of two effects is named alone when it gives this part of both.
 DOMINANT = 0.75

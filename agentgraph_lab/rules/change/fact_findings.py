@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from agentgraph_lab.chain import Finding, Sentence, Style, say
-from agentgraph_lab.rules.parts import Part
+from agentgraph_lab.rules.change.parts import Part
 
 FAULTS = {
     "missing_rows": "missing data",

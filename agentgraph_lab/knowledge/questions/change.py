@@ -1,0 +1,159 @@
+"""Why did a metric change: against an earlier period, or against a plan?"""
+
+from sqlglot import exp
+
+from agentgraph_lab.chain import Goal, Question, say
+from agentgraph_lab.knowledge.measure import take_apart
+from agentgraph_lab.knowledge.reading import axes, labels, names, plans, trees
+from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.aggregates import Metric
+from agentgraph_lab.knowledge.reading.asked import Asked, Reader
+from agentgraph_lab.knowledge.reading.draft import Draft, begin
+from agentgraph_lab.knowledge.reading.history import History
+from agentgraph_lab.knowledge.reading.intent import asks_about_change, is_about_now, read_premise
+from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
+from agentgraph_lab.knowledge.reading.spans import Span
+from agentgraph_lab.knowledge.reading.subject import named_metric, offer_change
+from agentgraph_lab.knowledge.reading.timeframe import Timeframe, data_clock
+from agentgraph_lab.knowledge.reading.words import split
+from agentgraph_lab.knowledge.schema import TimeAxis
+from agentgraph_lab.sources.render import to_sql
+
+_PERIOD_NOTES = (
+    "reading.ends_inside",
+    "reading.starts_inside",
+    "reading.default_period",
+    "reading.found_move",
+    "reading.last_whole",
+)
+
+
+def claim(asked: Asked) -> float:
+    compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
+    return 0.5 if compares or asks_about_change(split(asked.question)) else 0.05
+
+
+def read(asked: Asked) -> Goal | Question:
+    given.check(asked.params)
+    reading = begin(asked)
+    if isinstance(reading, Question):
+        return reading
+    draft = ChangeDraft(reading, asked)
+    draft.fill()
+    premise = read_premise(reading.words, against_plan=draft.parsed.plan is not None)
+    return draft.goal(premise or (draft.previous.premise if draft.previous else None))
+
+
+class ChangeDraft(Draft):
+    def fill(self) -> None:
+        if metric := self.fill_metric():
+            self._fill_expected(metric)
+        where = self.fill_where()
+        self.fill_dimensions()
+        ask_about_leftovers(self.reading, self.parsed, self.params)
+        spans = self._fill_periods()
+        if where is not None and not self.reading.questions:
+            self.check_rows(where, spans)
+
+    def settle_metric(self) -> Metric | None:
+        keys = ("metric", "period", "baseline", "expected")
+        compares = any(self.params.get(key) is not None for key in keys)
+        if self.parsed.about_change or compares or self.previous:
+            return super().settle_metric()
+        return offer_change(self.reading, self.parsed)
+
+    def _fill_expected(self, metric: Metric) -> None:
+        reading, plan = self.reading, self.parsed.plan
+        expected: Metric | None
+        if text := self.params.get("expected"):
+            tree = given.aggregate(text, reading.table, "expected")
+            name = trees.spelled(text, reading.table)
+            if name and isinstance(metric.tree.this, exp.Column):
+                tree = metric.tree.copy()
+                tree.set("this", trees.column(name))
+            named = None if tree else named_metric(reading, text, self.parsed.axis)
+            if (tree := named.tree if named else tree) is None:
+                return
+            parts = (part for name in trees.columns_in(tree) for part in names.parts(name))
+            label = next(
+                filter(names.is_plan, parts), labels.aggregate_in_words(tree, reading.table)
+            )
+            expected = Metric(tree, label)
+        elif "expected" in self.params or self.params.get("baseline") is not None:
+            return
+        elif plan or (self.earlier("expected") and not self.parsed.periods.baseline):
+            assert plan or self.previous
+            earlier = self.previous.labels.get("expected", "plan") if self.previous else ""
+            if self.previous and not plan and self.values["metric"] == self.earlier("metric"):
+                expected = Metric(trees.trusted(self.earlier("expected")), earlier)
+            else:
+                expected = plans.expected_for(reading, metric, plan.text if plan else earlier)
+            if expected is None:
+                text = say("reading.no_plan", metric=metric.label)
+                choices = ["compare with the period before"] if self.parsed.axis else []
+                reading.choose("plan", text, choices, "unanswerable")
+                return
+        else:
+            return
+        self.set("expected", to_sql(expected.tree), expected.label)
+
+    def _fill_periods(self) -> list[Span]:
+        reading, axis, now = self.reading, self.parsed.axis, self.parsed.now
+        against_plan = "expected" in self.values
+        if now:
+            self.set("now", now.isoformat(), Span.around(now, "day").label)
+        if axis is None:
+            dated = self.parsed.periods.period or self.params.get("period") is not None
+            if dated or not against_plan:
+                self._offer_plans()
+            return []
+        asked, fixed = self.asked_periods(axis, now)
+        metric = self.values.get("metric")
+        pools = metric is None or not take_apart(metric, reading.table).is_total
+        undated = not (asked.period or asked.baseline or against_plan or now)
+        history = self._history(axis) if undated else None
+        timeframe = Timeframe(reading, axis, data_clock(reading, axis, now), pools, history)
+        if against_plan:
+            period = timeframe.period(asked, needs_history=False) if asked.period else None
+            spans = [period] if period else []
+        else:
+            spans = list(timeframe.compared(asked, fixed) or ())
+        for key, span in zip(("period", "baseline"), spans, strict=False):
+            self.set(key, span.iso(), span.label)
+        if spans:
+            self.set("time", axis.sql, axis.label)
+            if not reading.questions:
+                axes.note_rival_axes(reading, axis)
+        if self.previous and self.values.get("period") == self.previous.params.get("period"):
+            earlier = [note for note in self.previous.notes if note.key.startswith(_PERIOD_NOTES)]
+            reading.notes.extend(note for note in earlier if note not in reading.notes)
+        return spans
+
+    def _offer_plans(self) -> None:
+        """With no time, a plan is all that there is to compare with."""
+        reading, metric = self.reading, self.values.get("metric")
+        columns = plans.plan_columns(reading.table) if metric and metric.startswith("SUM(") else []
+        text = say("reading.no_time", table=reading.table.name)
+        choices = [f"compare all rows with {name}" for name in columns]
+        if (place := reading.choose("time", text, choices, "unanswerable")) is not None:
+            self.set("expected", to_sql(trees.total(columns[place])), columns[place])
+
+    def _history(self, axis: TimeAxis) -> History | None:
+        reading, where = self.reading, self.values.get("where")
+        premise = read_premise(reading.words, against_plan=False)
+        current = is_about_now(reading.words) and not reading.words.has(english.SUDDEN)
+        if premise is None or current or reading.questions or "metric" not in self.values:
+            return None
+        measure = take_apart(self.values["metric"], reading.table)
+        return History(
+            reading,
+            axis,
+            trees.trusted(self.values["metric"]),
+            trees.trusted(where) if where else None,
+            measure.is_total and not measure.averaged,
+            1 if premise == "up" else -1,
+        )
+
+
+READERS = {"change": Reader(claim, read)}

@@ -1,0 +1,36 @@
+"""A question, with all that may be used to read it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentgraph_lab.chain import Goal, Question
+from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.reading.context import Query
+from agentgraph_lab.knowledge.schema import Schema
+
+
+@dataclass(frozen=True)
+class Asked:
+    """`query` runs a small look-up at the source. `previous` is the goal being followed up."""
+
+    question: str
+    schema: Schema
+    query: Query
+    params: Mapping[str, Any] = field(default_factory=dict)
+    replies: Mapping[str, str] = field(default_factory=dict)
+    previous: Goal | None = None
+    domain: Domain = field(default_factory=Domain)
+    pattern: str = ""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`claim` says from 0 to 1 how surely a question is of its kind, and runs no query.
+
+    `read` gives the goal, or the first thing to ask; it is called again with the reply under that
+    question's key. It raises `InputError` for malformed `params`.
+    """
+
+    claim: Callable[[Asked], float]
+    read: Callable[[Asked], Goal | Question]

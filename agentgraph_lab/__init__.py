@@ -17,7 +17,14 @@ from agentgraph_lab.errors import (
 )
 
 if TYPE_CHECKING:
-    from agentgraph_lab.investigation import Investigation, delete, history, investigate, resume
+    from agentgraph_lab.investigation import (
+        Investigation,
+        Workspace,
+        delete,
+        history,
+        investigate,
+        resume,
+    )
 
 __all__ = [
     "AgentGraphError",
@@ -28,6 +35,7 @@ __all__ = [
     "QueryRefused",
     "StoreError",
     "Waiting",
+    "Workspace",
     "delete",
     "history",
     "investigate",

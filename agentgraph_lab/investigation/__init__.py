@@ -3,5 +3,15 @@
 from agentgraph_lab.investigation.archive import delete, history
 from agentgraph_lab.investigation.entry import investigate, prepare, reopen, resume
 from agentgraph_lab.investigation.handle import Investigation
+from agentgraph_lab.knowledge.workspace import Workspace
 
-__all__ = ["Investigation", "delete", "history", "investigate", "prepare", "reopen", "resume"]
+__all__ = [
+    "Investigation",
+    "Workspace",
+    "delete",
+    "history",
+    "investigate",
+    "prepare",
+    "reopen",
+    "resume",
+]

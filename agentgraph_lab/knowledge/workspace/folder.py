@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.domain import Domain, Example
 from agentgraph_lab.knowledge.workspace.files import (
     CausalFile,
     ExamplesFile,
@@ -12,8 +13,10 @@ from agentgraph_lab.knowledge.workspace.files import (
     WorkspaceFile,
     read_file,
 )
+from agentgraph_lab.knowledge.workspace.writing import edited, plain
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).resolve().parents[2]
+_BUNDLED = (_PACKAGE / "workspaces", _PACKAGE.parent / "workspaces")
 
 
 class Workspace:
@@ -53,9 +56,37 @@ class Workspace:
             {doc.relative_to(self.folder).as_posix(): doc.read_text("utf-8") for doc in docs},
         )
 
+    def add_pattern(self, pattern: Pattern) -> None:
+        """Keep a pattern in `causal_graph.json`, in place of any of the same name."""
+        self._put("causal_graph.json", "analysis_patterns", plain(pattern), "name")
+
+    def add_example(self, example: Example) -> None:
+        """Keep an example in `few_shots.json`, in place of any with the same question."""
+        self._put("few_shots.json", "examples", plain(example), "question")
+
+    def _put(self, file: str, section: str, entry: dict[str, object], key: str) -> None:
+        self.require_writable()
+        self.domain()
+        with edited(self.folder / file) as content:
+            entries = content.setdefault(section, [])
+            place = next((i for i, e in enumerate(entries) if e[key] == entry[key]), len(entries))
+            entries[place : place + 1] = [entry]
+
+    def require_writable(self) -> None:
+        if self.folder.parent in _BUNDLED:
+            why = "comes with agentgraph-lab"
+        elif not os.access(self.folder, os.W_OK):
+            why = "is read-only"
+        else:
+            return
+        raise InputError(
+            f"The workspace {self.name} {why}, so it cannot be changed. "
+            f'Work on a copy: agl.Workspace("{self.name}").copy("my-{self.name}").'
+        )
+
 
 def _find(name: Path) -> Path:
-    homes = (Path(), Path("workspaces"), _PACKAGE / "workspaces", _PACKAGE.parent / "workspaces")
+    homes = (Path(), Path("workspaces"), *_BUNDLED)
     for home in homes:
         if (home / name / "workspace.yaml").is_file():
             return (home / name).resolve()

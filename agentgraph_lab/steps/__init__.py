@@ -4,12 +4,14 @@ from agentgraph_lab.steps.base import Resources, StepType
 from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.sql_query import SqlQuery
 from agentgraph_lab.steps.statistic import Statistic
+from agentgraph_lab.steps.tool import Tool
 
 STEP_TYPES: dict[str, StepType] = {
     "SqlQuery": SqlQuery(),
     "Statistic": Statistic(),
     # A statistic whose job is to join parallel branches.
     "Aggregate": Statistic(),
+    "Tool": Tool(),
 }
 
 __all__ = ["STEP_TYPES", "Context", "Resources", "StepType"]

@@ -19,6 +19,14 @@ class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
 
+    def make_folder(self, name: str) -> Path:
+        """A folder beside the runs. Whatever makes the home has it ignore itself in git."""
+        if not self.home.exists():
+            self.home.mkdir(parents=True, exist_ok=True)
+            (self.home / ".gitignore").write_text("*\n")
+        (self.home / name).mkdir(exist_ok=True)
+        return self.home / name
+
     def create(self, source: str, **details: Any) -> Journal:
         """The id ends in part of the source's identity, to find related runs without reading."""
         run_id = f"{datetime.now():%Y%m%d}-{secrets.token_hex(3)}{source[:4]}"

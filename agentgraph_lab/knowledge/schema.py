@@ -4,10 +4,60 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from agentgraph_lab.knowledge.domain import BusinessRule, ColumnMeaning, Role, Term
+from agentgraph_lab.knowledge.domain import BusinessRule, ColumnMeaning, Join, Role, Term
 from agentgraph_lab.sources.base import ColumnType
 
 Grain = Literal["second", "minute", "hour", "day", "week", "month", "quarter", "year"]
+
+
+@dataclass(frozen=True)
+class Match:
+    """How a join fares on the data.
+
+    Of the table's `rows`, `keyed` have a whole key and `matched` find a partner. `repeated_keys`
+    counts the keys that the other table lists more than once. `shared` says that several rows
+    have the same key.
+    """
+
+    rows: int
+    keyed: int
+    matched: int
+    repeated_keys: int
+    shared: bool
+
+    @property
+    def rate(self) -> float:
+        return self.matched / self.rows if self.rows else 1.0
+
+
+@dataclass(frozen=True)
+class Hop:
+    """A join on the way from a table. `alias` is what that table's queries call `join.to`."""
+
+    alias: str
+    join: Join
+    match: Match
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Where a joined column comes from: `column`, of the table at the end of `path`."""
+
+    path: tuple[Hop, ...]
+    column: str
+
+    @property
+    def table(self) -> str:
+        return self.path[-1].join.to
+
+    @property
+    def alias(self) -> str:
+        return self.path[-1].alias
+
+    @property
+    def repeats(self) -> bool:
+        """Whether one of its values can stand beside several rows, so that it cannot be summed."""
+        return any(hop.match.shared for hop in self.path)
 
 
 @dataclass(frozen=True)
@@ -17,6 +67,7 @@ class Column:
     `values` are the most common non-null values, and all of them when `complete`.
     `edges` are up to three round numbers that cut a measure into bands of similar size.
     `flag` marks a column of true and false, or of 0 and 1.
+    `reach` is set on a column of another table, whose counts here are estimates.
     """
 
     name: str
@@ -31,6 +82,7 @@ class Column:
     edges: tuple[float, ...] = ()
     flag: bool = False
     meaning: ColumnMeaning = field(default_factory=ColumnMeaning)
+    reach: Reach | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +117,11 @@ class NamedMetric:
 
 @dataclass(frozen=True)
 class Table:
-    """`times` has the likeliest axis first. `panel` marks a pre-aggregated table."""
+    """`times` has the likeliest axis first. `panel` marks a pre-aggregated table.
+
+    `columns` has the table's own columns, then those that it reaches through `joins`, which
+    start at this table, and through theirs. `key` is empty if none is known.
+    """
 
     name: str
     rows: int
@@ -76,6 +132,36 @@ class Table:
     metrics: dict[str, NamedMetric] = field(default_factory=dict)
     terms: dict[str, Term] = field(default_factory=dict)
     rules: tuple[BusinessRule, ...] = ()
+    key: tuple[str, ...] = ()
+    joins: tuple[Join, ...] = ()
+
+    @property
+    def own_columns(self) -> dict[str, Column]:
+        return {name: column for name, column in self.columns.items() if column.reach is None}
+
+    @property
+    def paths(self) -> dict[str, tuple[Hop, ...]]:
+        """The way to each table that it reaches, by alias, nearest first."""
+        reaches = [column.reach for column in self.columns.values() if column.reach]
+        return {hop.alias: r.path[: n + 1] for r in reaches for n, hop in enumerate(r.path)}
+
+    def column_named(self, name: str, qualifier: str = "") -> Column | None:
+        """In any case. `qualifier` is the name or the alias of the table that the column is in."""
+        whole = f"{qualifier}.{name}" if qualifier else name
+        if whole in self.columns:
+            return self.columns[whole]
+        spellings = [(column, self._spellings(column)) for column in self.columns.values()]
+        for rank in range(3):
+            found = [column for column, names in spellings if names[rank] == whole.casefold()]
+            if found:
+                return found[0] if len(found) == 1 else None
+        return None
+
+    def _spellings(self, column: Column) -> list[str]:
+        reach = column.reach
+        homes = (reach.alias, reach.table) if reach else (self.name, self.name)
+        dotted = [f"{home}.{reach.column if reach else column.name}" for home in homes]
+        return [name.casefold() for name in (column.name, *dotted)]
 
 
 Schema = dict[str, Table]

@@ -13,16 +13,26 @@ ColumnType = Literal["integer", "float", "boolean", "text", "date", "timestamp",
 
 
 @dataclass(frozen=True)
+class ForeignKey:
+    columns: tuple[str, ...]
+    to: str
+    to_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class TableInfo:
     """`origin` says where the table came from, for a reader: "DataFrame", or a file's name.
 
     `notes` tell what was assumed in reading it, such as the zone of its times.
+    `key` and `foreign_keys` are what a database declares, which its rows need not honour.
     """
 
     name: str
     columns: dict[str, ColumnType]
     origin: str
     notes: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
 
 
 @dataclass(frozen=True)

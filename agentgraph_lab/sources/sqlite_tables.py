@@ -3,11 +3,12 @@
 import re
 import sqlite3
 from dataclasses import dataclass
+from itertools import groupby
 
 from sqlglot import exp
 
 from agentgraph_lab.sources import notes as say
-from agentgraph_lab.sources.base import ColumnType, TableInfo
+from agentgraph_lab.sources.base import ColumnType, ForeignKey, TableInfo
 from agentgraph_lab.sources.names import names_a_code
 from agentgraph_lab.sources.spellings import CLOCK, ZONE
 
@@ -80,11 +81,29 @@ def _inspect(connection: sqlite3.Connection, name: str, origin: str) -> SQLiteTa
         column: _plain(_Column(connection, table, column), declared[column], found or "", notes)
         for column, found in zip(declared, stored, strict=True)
     }
-    info = TableInfo(name, {c: kind for c, (kind, _) in plain.items()}, origin, tuple(notes))
+    kinds = {column: kind for column, (kind, _) in plain.items()}
+    keys = _primary_key(connection, name), _foreign_keys(connection, name)
+    info = TableInfo(name, kinds, origin, tuple(notes), *keys)
     if all(sql == quote(column) for column, (_, sql) in plain.items()):
         return SQLiteTable(info, None)
     projection = ", ".join(f"{sql} AS {quote(column)}" for column, (_, sql) in plain.items())
     return SQLiteTable(info, f"CREATE TEMP VIEW {quote(name)} AS SELECT {projection} FROM {table}")
+
+
+def _primary_key(connection: sqlite3.Connection, table: str) -> tuple[str, ...]:
+    query = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
+    return tuple(name for (name,) in connection.execute(query, [table]))
+
+
+def _foreign_keys(connection: sqlite3.Connection, table: str) -> tuple[ForeignKey, ...]:
+    query = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq'
+    found = []
+    for _, rows in groupby(connection.execute(query, [table]).fetchall(), lambda row: row[0]):
+        _, (to, *_), columns, to_columns = zip(*rows, strict=True)
+        # A reference that names no columns means the primary key.
+        target = to_columns if all(to_columns) else _primary_key(connection, to)
+        found.append(ForeignKey(columns, to, target))
+    return tuple(found)
 
 
 @dataclass(frozen=True)

@@ -39,11 +39,16 @@ class Types:
 
     def __init__(self, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> None:
         named = tables_named(tree)
-        self._columns = {
-            name.lower(): kind
+        read = {
+            table.name.lower(): {name.lower(): kind for name, kind in table.columns.items()}
             for table in tables.values()
             if table.name.lower() in named
-            for name, kind in table.columns.items()
+        }
+        self._columns = {name: kind for kinds in read.values() for name, kind in kinds.items()}
+        self._qualified = {
+            (table.alias_or_name.lower(), name): kind
+            for table in tree.find_all(exp.Table)
+            for name, kind in read.get(table.name.lower(), {}).items()
         }
         self._aliases: dict[str, list[exp.Alias]] = {}
         for alias in tree.find_all(exp.Alias):
@@ -53,7 +58,8 @@ class Types:
         if isinstance(node, exp.Alias):
             return self.of(node.this, followed | {node.alias.lower()})
         if isinstance(node, exp.Column):
-            return self.of_name(node.name, followed)
+            known = self._qualified.get((node.table.lower(), node.name.lower()))
+            return known or self.of_name(node.name, followed)
         if isinstance(node, _TRANSPARENT):
             return self.of(node.this, followed)
         if isinstance(node, exp.Cast):

@@ -31,11 +31,19 @@ _OPERATORS: dict[str, type[Tree]] = {
 }
 _SIGN = "|".join(f"(?P<sign{place}>{words})" for place, words in enumerate(_OPERATORS))
 _UNIT = r"(?: (?P<unit>%|percent|(?:second|minute|hour|day|year)s?))?"
-_BOUNDS = (
+BOUNDS = (
     rf"(?:(?:{_SIGN}) (?P<low>{NUMBER})|between (?P<from>{NUMBER}) and (?P<to>{NUMBER})){_UNIT}"
 )
 _IS = r"(?:(?:is|are|was|were|of|by) )?"
-_UNIT_PARTS = {"ms": 0.001, "s": 1, "sec": 1, "min": 60, "hr": 3600, **english.SECONDS_IN}
+_UNIT_PARTS = {
+    "ms": 0.001,
+    "millisecond": 0.001,
+    "s": 1,
+    "sec": 1,
+    "min": 60,
+    "hr": 3600,
+    **english.SECONDS_IN,
+}
 _LENGTHS = ("delay", "duration", "time", "wait", "stay", "latency")
 _OLDEST = 120
 _ROUGHLY = r"(?:(?:about|around|roughly|nearly|almost|over|more than|some|~) )?"
@@ -92,7 +100,7 @@ def _missing(reading: Reading, term: Term) -> Condition | None:
 
 def _bounded(reading: Reading, term: Term) -> Condition | None:
     words = reading.words
-    hit = _after(reading, term, rf"{_IS}(?P<no>not )?{_BOUNDS}")
+    hit = _after(reading, term, rf"{_IS}(?P<no>not )?{BOUNDS}")
     columns = [reading.table.columns[name] for name in term.columns]
     if not hit or not any(map(names.is_numeric, columns)) or _is_year(reading, hit):
         return None
@@ -107,7 +115,8 @@ def _bounded(reading: Reading, term: Term) -> Condition | None:
         hit.take()
         return None
     column = reading.column(term, names.is_quantity, names.is_numeric)
-    return Condition(_test(column, hit), [term, *hit.terms()], True, excluded=bool(hit["no"]))
+    test = _test(reading, column, hit)
+    return Condition(test, [term, *hit.terms()], True, excluded=bool(hit["no"]))
 
 
 def _is_year(reading: Reading, hit: Hit) -> bool:
@@ -121,19 +130,36 @@ def _is_data_year(reading: Reading, text: str) -> bool:
     return text.isdecimal() and any(int(text) in span for span in years)
 
 
-def _test(column: Column, hit: Hit) -> Tree:
+def _test(reading: Reading, column: Column, hit: Hit) -> Tree:
     scale, unit = 1.0, hit["unit"].removesuffix("s")
-    own = next((_UNIT_PARTS[p] for p in sorted(names.stems(column.name)) if p in _UNIT_PARTS), 0)
-    if unit in english.SECONDS_IN and own:
-        scale = english.SECONDS_IN[unit] / own
+    if unit in english.SECONDS_IN:
+        scale = english.SECONDS_IN[unit] / _seconds_per_unit(reading, column, unit)
     elif unit in ("%", "percent") and (column.maximum or 0) <= 1:
         scale = 0.01
+    return bounded(trees.column(column.name), hit, scale)
+
+
+def _seconds_per_unit(reading: Reading, column: Column, said: str) -> float:
+    """By the column's name. Minutes are taken at their word, but "2 hours" is often not."""
+    for part in sorted(names.stems(column.name)):
+        if part in _UNIT_PARTS:
+            return _UNIT_PARTS[part]
+    units = list(english.SECONDS_IN)
+    if said == "minute":
+        reading.note("unit_assumed", column=column.name, unit=f"{said}s")
+        return english.SECONDS_IN[said]
+    text = say("reading.which_unit", column=column.name)
+    place = reading.choose(f"unit:{column.name}", text, [f"{unit}s" for unit in units])
+    return english.SECONDS_IN[said if place is None else units[place]]
+
+
+def bounded(subject: Tree, hit: Hit, scale: float = 1) -> Tree:
+    """The test that a match of `BOUNDS` puts on a value."""
 
     def figure(group: str) -> Tree:
         value = round(amount(hit[group]) * scale, 12)
         return trees.literal(int(value) if value == int(value) else value)
 
-    subject = trees.column(column.name)
     if hit["from"]:
         return exp.Between(this=subject, low=figure("from"), high=figure("to"))
     kind = next(kind for place, kind in enumerate(_OPERATORS.values()) if hit[f"sign{place}"])
@@ -241,7 +267,7 @@ def _bounded_columns(
 def read_bare_bounds(reading: Reading) -> list[Condition]:
     """Reads "orders over 100", which names no column, and "over 5 units"."""
     words, table, found = reading.words, reading.table, []
-    for hit in words.scan(_BOUNDS):
+    for hit in words.scan(BOUNDS):
         asked, terms = len(reading.questions), hit.terms()
         following = words.after(terms[-1], ("of", "in"))
         said = [
@@ -262,11 +288,12 @@ def read_bare_bounds(reading: Reading) -> list[Condition]:
             place = 0 if sure else reading.choose(f"bound:{hit[0]}", text, options)
             column = table.columns[options[place or 0]]
             if sure:
-                reading.note("read_as", word=hit[0], meaning=in_words(_test(column, hit)))
+                reading.note("read_as", word=hit[0], meaning=in_words(_test(reading, column, hit)))
             carries = owner.named and is_plural(owner.key) and not owner.values
             led = words.before(owner).key in english.PREPOSITIONS - {"in"}
             if carries and led and not set(owner.columns) & set(said):
                 terms = [owner, *terms]
         use(*terms)
-        found.append(with_doubts(reading, asked, Condition(_test(column, hit), terms)))
+        condition = Condition(_test(reading, column, hit), terms)
+        found.append(with_doubts(reading, asked, condition))
     return found

@@ -115,6 +115,9 @@ class Draft:
         if "dimensions" in self.params or not found:
             value = self.params.get("dimensions", self.earlier("dimensions"))
             texts = [] if value is None else given.dimension_texts(value, reading.table)
+            if "dimensions" not in self.params:
+                # The months of an earlier summary are no segments.
+                texts = [text for text in texts if not text.startswith("DATE_TRUNC(")]
             found = [given_dimension(reading, text, self.parsed.axis) for text in texts]
         if found:
             label = ", ".join(labels.in_words(tree) for tree in found)

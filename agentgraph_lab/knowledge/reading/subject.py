@@ -40,7 +40,7 @@ def settle_metric(
         reading.questions.extend(unknown)
         return None
     phrase, asked = parsed.metric, len(reading.questions)
-    if previous:
+    if previous and "metric" in previous.params:
         earlier = Metric(
             trees.trusted(previous.params["metric"]), previous.labels.get("metric", "")
         )

@@ -118,8 +118,19 @@ FILLER = (
         using use based way far quite pretty somewhat considerably respect regarding"""
     )
 )
+GREATEST = among(
+    """most highest largest biggest greatest top longest busiest maximum max heaviest priciest
+    costliest slowest commonest"""
+)
+SMALLEST = among(
+    """least fewest lowest smallest bottom shortest quietest minimum min lightest cheapest fastest
+    quickest rarest"""
+)
 KNOWN = (
     FILLER
+    | GREATEST
+    | SMALLEST
+    | among("describe summarize summarise ranked sorted sort newest oldest earliest often")
     | CALENDAR
     | PLANS
     | SHORT_OF

@@ -1,0 +1,63 @@
+"""Tells a plain question from one about a change, by its words alone."""
+
+from agentgraph_lab.knowledge.reading import names
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.reading.words import Words, either, split, squash
+
+UNUSUAL = (
+    r"(?:is|what|whats|anything|something)(?: \S+){0,2}? (?<!went )(?<!gone )"
+    r"(?:wrong|unusual|odd|strange|weird|suspicious|abnormal|amiss|interesting"
+    r"|off(?= \S*$| in| with))"
+    r"|(?:stands?|sticks?|jumps?) out|anomal(?:y|ies|ous)|outliers?|imbalances?|discrepanc(?:y|ies)"
+    r"|red flags?|hot ?spots?|concentrations?|irregularit(?:y|ies)|unusual patterns?"
+    r"|(?:data )?quality (?:issues|problems)|data quality|(?<=any )(?:problems|issues)(?= with| in)"
+)
+DESCRIBE = (
+    r"describe|(?:summary|descriptive|basic) (?:statistics|stats)|statistics|stats|overview"
+    r"|profile(?= the| this| of)|tell me about|(?:what|whats)(?: is)? in(?= this| the| here)"
+    r"|(?:what|which|how many) (?:columns|fields)|(?:date|time) (?:range|span)|what period"
+    r"|missing (?:values|data)(?! for| in NAME)"
+)
+OPENERS = (
+    r"how (?:many|much)|what (?:share|percent|percentage|proportion|fraction|values|%)|list|count"
+    rf"|rank|who|which|{either(english.GREATEST | english.SMALLEST)}|summari[sz]e|summary"
+)
+_WEAK = (
+    rf"{either(english.AGGREGATES | english.RATES)}|by|per|each|show|what|breakdown|distribution"
+    r"|how long|when|find|give|display"
+)
+_INQUIRIES = english.INQUIRIES - english.among("going driver drivers")
+
+
+def claim(asked: Asked) -> float:
+    words = split(asked.question)
+    words.take(r"(?<=break )down|(?<=broken )down|(?<=break \w\w )down|different(?= \w+s\b)")
+    words.take(r"(?<=adds )up|(?<=add )up|(?<=make )up|(?<=makes )up|up(?= to [0-9])")
+    words.take(r"(?<=more )than|than(?= \S*[0-9]| an? | half)|(?<=other )than|jumps? out")
+    compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
+    signs = english.CHANGES | _INQUIRIES | english.VERSUS | english.among("yoy mom wow qoq")
+    said = {term.key for term in words.free()} & signs
+    if compares or any(words.scan("how come")) or said - _own_words(asked, said):
+        return 0.1
+    if _has(split(asked.question), f"{UNUSUAL}|{DESCRIBE}"):
+        return 0.55
+    follows_other = asked.previous is not None and asked.previous.pattern != "summarize"
+    if follows_other:
+        return 0.55 if _has(words, OPENERS.replace("|who|which", "")) else 0.1
+    judged = words.has(english.JUDGEMENTS | english.PLANS)
+    return 0.55 if _has(words, OPENERS) or (_has(words, _WEAK) and not judged) else 0.1
+
+
+def _has(words: Words, pattern: str) -> bool:
+    return any(words.scan(pattern, spelled=True))
+
+
+def _own_words(asked: Asked, said: set[str]) -> set[str]:
+    """Those that are the data's own, as a state 'Declined' or a column `reason` is."""
+    if not said or not _has(split(asked.question), f"{OPENERS}|by|rate"):
+        return set()
+    columns = [column for table in asked.schema.values() for column in table.columns.values()]
+    held = {squash(str(value)) for c in columns if c.type == "text" for value in c.values}
+    held |= {part for column in columns for part in names.parts(column.name)}
+    return held - {"why", "up", "down"}

@@ -1,0 +1,103 @@
+"""What keeps a summary from being confidently wrong: words not accounted for, and notes."""
+
+from sqlglot import exp
+
+from agentgraph_lab.chain import say
+from agentgraph_lab.knowledge.questions.summarize import phrasing, thresholds
+from agentgraph_lab.knowledge.reading import coverage, names, trees
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.conditions import Condition
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.spans import Span, day_label
+from agentgraph_lab.knowledge.reading.unknowns import IGNORE
+from agentgraph_lab.knowledge.reading.words import Term, either, is_state
+from agentgraph_lab.knowledge.schema import TimeAxis
+
+_STATISTIC = either(english.among("average avg mean median typical"))
+_EXTREME = either(english.among("maximum max minimum min highest lowest"))
+_NESTED = (
+    r"(?:above|below|over|under|than|exceeds?|exceeding) (?:- |the |their |its )?(?:overall )?"
+    rf"{_STATISTIC}"
+    rf"|(?:{_EXTREME}|median) (?:{_STATISTIC}|total NAME|number|count|sum|daily|weekly|monthly)"
+    rf"|{_STATISTIC} (?:of )?(?:the )?{_EXTREME}"
+    r"|(?:second|third|2nd|3rd) (?:- )?(?:most|\w+est|USED)|both|never|cumulative|running total"
+)
+
+
+def refuse_nested(reading: Reading) -> None:
+    for hit in reading.words.scan(_NESTED):
+        thresholds.refuse_nested(reading, hit.terms())
+
+
+def ask_about_rest(reading: Reading, conditions: list[Condition], spoken: list[Term]) -> None:
+    """Words that a question about change may pass over, such as "large", count here.
+
+    `spoken` were still free before the usual readers had their turn.
+    """
+    words = reading.words
+    tested = {term for condition in conditions for term in condition.terms}
+    for term in words:
+        skipped = not term.used and term.kind != "symbol" and term.key not in phrasing.HARMLESS
+        skipped = skipped and not term.rows
+        joins = term.key == "or" and words.before(term).used and words.after(term, ("the",)).key
+        # A figure such as "by 15 minutes" restates a change, but here it was meant to filter.
+        figure = term in spoken and term.kind == "number" and term not in tested
+        figure = figure and not _is_date(reading, term)
+        if (skipped and not joins) or figure:
+            text = say("reading.leftover", word=term.text)
+            if reading.choose(f"unread:{term.text.casefold()}", text, [IGNORE]) == 0:
+                reading.note("ignored", word=term.text)
+
+
+def _is_date(reading: Reading, term: Term) -> bool:
+    place = reading.words.index(term)
+    near = reading.words[max(0, place - 3) : place + 4]
+    dated = english.MONTH_NUMBERS.keys() | english.among(
+        "last past ago week quarter percentile pm am first"
+    )
+    year = term.key.isdecimal() and 1900 < int(term.key) < 2100
+    return year or any(other.key in dated for other in near)
+
+
+def check_bounds(reading: Reading, conditions: list[Condition], group: str) -> Condition | None:
+    """The condition in "customers who spent over 40", if it is about each customer's total."""
+    words = reading.words
+    for condition in conditions:
+        tree = condition.tree
+        if not isinstance(tree, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between):
+            continue
+        of_rows = any(term.rows for term in words[: words.index(condition.terms[-1])])
+        if names.adds_up(tree.this.name) and not of_rows:
+            text = say("summary.bound_on", phrase=condition.text, group=group)
+            if reading.choose("bound", text, ["single rows", f"each {group}'s total"]) == 1:
+                return condition
+    return None
+
+
+def happened(reading: Reading, axis: TimeAxis | None) -> Condition | None:
+    """Orders "shipped" are those that have a ship date."""
+    for term in reading.words:
+        dates = axis and term.used and axis.columns == term.columns and is_state(term.key)
+        if dates and reading.table.columns[term.columns[0]].nulls:
+            known = trees.opposite(trees.is_missing(trees.column(term.columns[0])))
+            return Condition(known, [term])
+    return None
+
+
+def note_unranked(reading: Reading, groups: list[trees.Tree], scope: list[trees.Tree]) -> None:
+    for tree in groups:
+        gapped = [name for name in trees.columns_in(tree) if reading.table.columns[name].nulls]
+        if gapped:
+            missing = trees.all_of([*scope, trees.is_missing(tree.copy())])
+            found = reading.query(trees.select(reading.table, trees.count()).where(missing))
+            if rows := int(found.to_numpy()[0, 0]):
+                reading.notes.append(say("summary.unranked", column=gapped[0], rows=rows))
+
+
+def note_edges(reading: Reading, axis: TimeAxis, unit: str | None, spans: list[Span]) -> None:
+    """A first or last month that the data covers only in part looks smaller than it was."""
+    first, last = (Span.around(end, unit) for end in (axis.first, axis.last)) if unit else spans * 2
+    if all(first.overlaps(span) for span in spans) and coverage.data_start(reading, axis, first):
+        reading.note("starts_inside", period=first.label, first=day_label(axis.first))
+    if all(last.overlaps(span) for span in spans) and coverage.data_end(reading, axis, last):
+        reading.note("ends_inside", period=last.label, last=day_label(axis.last))

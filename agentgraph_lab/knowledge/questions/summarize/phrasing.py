@@ -1,0 +1,177 @@
+"""Settles words whose meaning in a plain question differs from that in a question about change."""
+
+import re
+
+from agentgraph_lab.knowledge.reading import names
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.words import (
+    NUMBER,
+    Hit,
+    Term,
+    Words,
+    either,
+    root,
+    singular,
+    split,
+    squash,
+    use,
+)
+from agentgraph_lab.knowledge.schema import Table
+
+AUXILIARIES = english.among("is are was were has have had do does did get got")
+# Verbs that only tie a row to a place, a time or a person.
+LIGHT_VERBS = english.among(
+    """go goes went gone going come comes came fly flies flew flown flying operate operates operated
+    serve serves served depart departs departed departing leave leaves left leaving arrive arrives
+    arrived arriving land landed handle handles handled live lives living located belong belongs
+    exist exists appear appears occur occurs occurred contain contains generate generates generated
+    bring brings brought earn earned make makes made place placed record recorded log logged file
+    filed submit submitted report reported issue issued bill billed receive receives received see
+    saw take takes took run runs ran hold holds own owns cover covers stored listed work works"""
+)
+# Words that can be passed over. It is a short list: "large" or "only one" would change a figure.
+HARMLESS = (
+    english.ARTICLES
+    | english.PREPOSITIONS
+    | AUXILIARIES
+    | LIGHT_VERBS
+    | english.among(
+        """what whats which who be been being having and of by it this that these those there here
+        we us i me you they them your can could would please tell show find look like want need see
+        know give let lets hi hello thanks ok okay as also then about overall data dataset table
+        across around whole entire instead same now ever figures numbers using based list whose
+        each account accounts so far check how actually"""
+    )
+)
+SELLING = english.among("sold sell sells selling bought purchased")
+_PLAIN = {
+    r"break(?: it| that)? down|broken down|breakdown(?: of)?|split(?: of)?|grouped": "",
+    r"in total|altogether|all together|in all(?= \?|$)|of all time|all time|out(?= of)": "",
+    r"makes? up|made up|accounts? for": "is",
+    r"on average": "average",
+    r"add up|adds up(?: to)?": "total",
+    r"(?<=than )an?(?= hour| day| minute)|(?<=over )an?(?= hour| minute)": "1",
+    r"different(?= \S)": "distinct",
+    r"how often": "how many",
+    r"(?<=how many )times|display": "",
+    r"best (?:- )?selling|top (?:- )?selling|bestselling": "top sold",
+}
+_UNITS = "miles?|km|kilomet(?:er|re)s?|dollars?|usd|euros?|pounds?|kg"
+_DATED = english.CALENDAR | english.among("in on during per each every by between")
+
+
+def put(words: Words, hit: Hit, *terms: Term) -> None:
+    start = words.index(hit.terms()[0])
+    words[start : start + len(hit.terms())] = terms
+
+
+def column_term(text: str, *columns: str) -> Term:
+    return Term(text, squash(text), "word", columns=columns, guessed=True, named=True)
+
+
+def money_columns(table: Table) -> tuple[str, ...]:
+    quantities = names.quantities(table)
+    found = (names.match_names([word], quantities) for word in ("revenue", "cost", "price"))
+    return next((columns for fit, columns in found if fit >= names.Fit.SYNONYM), ())
+
+
+def is_quantity(reading: Reading, term: Term) -> bool:
+    return any(names.is_quantity(reading.table.columns[name]) for name in term.columns)
+
+
+def rewrite(reading: Reading) -> None:
+    words = reading.words
+    _part_unknowns(words)
+    for pattern, plain in _PLAIN.items():
+        for hit in words.scan(pattern, spelled=True):
+            put(words, hit, *split(plain))
+    for hit in words.scan(rf"(?:{either(english.COUNTS)})(?= hours?| minutes?)"):
+        if words.before(hit.terms()[0]).key in ("than", "over", "under", "least"):
+            put(words, hit, *split(str(english.COUNTS.index(hit[0]) + 1)))
+    _read_units(reading)
+    for term in words.free():
+        _find_value(reading, term)
+        _settle_time_verb(reading, term)
+        placed = term.guessed and words.after(term).key in english.PREPOSITIONS
+        if term.key in LIGHT_VERBS and (term.unknown or (placed and not term.values)):
+            use(term)
+    _read_spending(reading)
+
+
+def _part_unknowns(words: Words) -> None:
+    """Unknown neighbours were taken for one name, but a verb or a word of ours stands alone."""
+    ours = LIGHT_VERBS | english.among("common popular frequent expensive distribution values")
+    for term in [term for term in words if term.unknown and term.kind == "word"]:
+        parts = split(term.text)
+        if len(parts) > 1 and any(part.key in ours for part in parts):
+            words[words.index(term) : words.index(term) + 1] = parts
+
+
+def _read_units(reading: Reading) -> None:
+    """Drops "miles" from "over 500 miles", once it is known which column that is about."""
+    words, table = reading.words, reading.table
+    for hit in words.scan(rf"{NUMBER} (?P<unit>{_UNITS})", spelled=True):
+        unit = hit.terms("unit")[0]
+        far = unit.key[0] in "mk" and unit.key != "kg"
+        found = names.match_names(["distance"], table.columns)[1] if far else money_columns(table)
+        if unit.unknown and len(found) == 1 and unit.key != "kg":
+            reading.note("unit_assumed", column=found[0], unit=unit.text)
+            if any(found[0] in term.columns for term in words[: words.index(unit)][-5:]):
+                words.remove(unit)
+            else:
+                words[words.index(unit)] = column_term(found[0], *found)
+
+
+def _find_value(reading: Reading, term: Term) -> None:
+    """Finds 'Declined' in "declined", and '1 - Critical' in "critical"."""
+    grammar = HARMLESS | english.CALENDAR | english.AGGREGATES | english.EXCLUSIONS | english.RATES
+    grammar |= english.GREATEST | english.SMALLEST | english.among("or than more less per no other")
+    if term.named or term.used or term.kind != "word" or term.key in grammar:
+        return
+    term.values = tuple(
+        (column.name, value)
+        for column in reading.table.columns.values()
+        if column.type == "text" and column.complete and column.role == "dimension"
+        for value in column.values
+        if squash(re.sub(r"^\d+\s*[-.:]\s*", "", str(value))) == term.key
+    )
+    if term.values:
+        term.named, term.columns = True, ()
+
+
+def _settle_time_verb(reading: Reading, term: Term) -> None:
+    """Tickets "closed in March" are dated by closed_at, but "open" does not mean opened_at."""
+    words, table = reading.words, reading.table
+    times = tuple(
+        name
+        for name, column in table.columns.items()
+        if column.role == "time" and root(term.key) in map(root, names.parts(name))
+    )
+    if not times or term.rows or term.used:
+        return
+    if term.key in english.STATES and not term.values:
+        term.named, term.columns = False, ()
+    elif term.values and term.key.endswith("ed") and _is_dated(words, term):
+        term.values, term.columns, term.guessed = (), times, True
+
+
+def _is_dated(words: Words, term: Term) -> bool:
+    if words.after(term).rows:
+        return False
+    return any(
+        not other.values and (singular(other.key) in english.CALENDAR or other.kind == "date")
+        for other in words
+    ) or (words.after(term).key in _DATED and any(words.scan("(?:19|20)[0-9]{2}")))
+
+
+def _read_spending(reading: Reading) -> None:
+    words, money = reading.words, money_columns(reading.table)
+    for hit in words.scan("spent|spend|spends|spending|spenders?|paid|how much", spelled=True):
+        term = hit.terms()[-1]
+        if term.named or (hit[0] == "paid" and not words.has(("much", "most", "least"))):
+            continue
+        if any((is_quantity(reading, t) and t.named) or t.meaning for t in words.free()):
+            use(*hit.terms())
+        elif money and (hit[0] != "how much" or not words.has(SELLING)):
+            put(words, hit, column_term(hit[0], *money))

@@ -1,0 +1,79 @@
+"""Reads conditions on whole groups, and further metrics beside the first."""
+
+from agentgraph_lab.chain import Question, Sentence, say
+from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity
+from agentgraph_lab.knowledge.reading import comparisons, trees
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.aggregates import Metric
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.subject import named_metric
+from agentgraph_lab.knowledge.reading.words import Term, either, joined, use
+
+_STATISTIC = either(english.among("average avg mean median total sum max maximum min minimum"))
+_ITEM = rf"(?:{_STATISTIC}|highest|lowest|number|count)(?: of)?(?: NAME| total)?"
+
+
+def _metric(reading: Reading, terms: list[Term]) -> Metric | None:
+    text = " ".join(term.text for term in terms)
+    return named_metric(reading, text, next(iter(reading.table.times), None))
+
+
+def take_having(reading: Reading) -> tuple[trees.Tree, Metric] | None:
+    """Reads "with at least 100 flights" and "an average delay over 15"; also what is bounded."""
+    words = reading.words
+    for hit in words.scan(rf"{comparisons.BOUNDS} (?P<what>NAME)"):
+        noun = hit.terms("what")[0]
+        if noun.rows and not hit["unit"] and (metric := _metric(reading, [noun])):
+            hit.take()
+            return comparisons.bounded(metric.tree.copy(), hit), metric
+    figure = rf"(?P<what>{_STATISTIC} (?:NAME )?(?:NAME|total))(?: (?:is|was|of))? "
+    for hit in words.scan(figure + comparisons.BOUNDS):
+        terms = hit.terms("what")
+        plain = hit["unit"] in ("", "minutes") and is_quantity(reading, terms[-1])
+        if plain and (metric := _metric(reading, terms)):
+            hit.take()
+            return comparisons.bounded(metric.tree.copy(), hit), metric
+    return None
+
+
+def take_others(reading: Reading) -> list[Metric]:
+    """In "minimum, average and maximum delay", all but the first."""
+    words = reading.words
+    hit = next(words.scan(rf"{_ITEM}(?: (?:, and|,|and) (?:the )?{_ITEM})+"), None)
+    if hit is None:
+        return []
+    items: list[list[Term]] = [[]]
+    for term in hit.terms():
+        if term.key in (",", "and"):
+            items.append([])
+        elif term.key != "the":
+            items[-1].append(term)
+    items = [item for item in items if item]
+    last = items[-1][-1]
+    if last.rows and is_quantity(reading, words.after(last)):
+        last = words.after(last)
+        items[-1].append(last)
+    shared = [last] if last.named or last.columns else []
+
+    def is_bare(item: list[Term]) -> bool:
+        return len(item) == 1 and item[0].key not in ("number", "count")
+
+    found = [_metric(reading, item + shared * is_bare(item)) for item in items[1:]]
+    kept = shared * is_bare(items[0])
+    use(*(term for item in items[1:] for term in item if term not in kept))
+    return [metric for metric in found if metric]
+
+
+def refuse_nested(reading: Reading, terms: list[Term]) -> None:
+    text = say("summary.nested", phrase=joined(terms).text)
+    reading.questions.insert(0, _unanswerable("nested", text))
+
+
+def refuse_future(reading: Reading) -> None:
+    cue = "will|predict|forecast(?= the| next| NAME)|next(?= day| week| month| quarter| year)"
+    for hit in reading.words.scan(f"{cue}|tomorrow|going to be", spelled=True):
+        reading.questions.insert(0, _unanswerable("future", say("summary.future", word=hit[0])))
+
+
+def _unanswerable(key: str, text: Sentence) -> Question:
+    return Question(key, text, outcome="unanswerable")

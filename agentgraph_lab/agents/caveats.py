@@ -1,9 +1,12 @@
 """What a reader must know: what was assumed, and where people changed the chain."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Finding, Sentence, Step, caveat, say
+from agentgraph_lab.knowledge.fan_out import multiplied
+from agentgraph_lab.knowledge.joins.notes import join_notes, joins_in
 from agentgraph_lab.knowledge.query_edits import all_of, applies
 from agentgraph_lab.report.prose import messages
 
@@ -13,6 +16,7 @@ def caveats(run: Run) -> list[Finding]:
     notes = [*(now.goal.notes if now.goal else ()), *now.notes]
     if names := run.journal.start.get("not_kept"):
         notes.append(say("run.caveat.not_kept", steps=tuple(names)))
+    notes += _about_joins(run)
     found = [caveat(_label(note), note) for note in notes]
     found += [caveat(_label(note), note, step.id) for step in chain for note in _about(run, step)]
     if all(step.settled for step in chain) and now.goal:
@@ -20,6 +24,30 @@ def caveats(run: Run) -> list[Finding]:
         lost = [say("run.caveat.lost", name=name) for name in names if not chain.find(name)]
         found += [caveat(_label(note), note) for note in lost]
     return found
+
+
+def _about_joins(run: Run) -> Iterator[Sentence]:
+    queries: dict[str, list[str]] = defaultdict(list)
+    for step in run.now.chain:
+        name = step.lead.table or (run.now.goal.table if run.now.goal else "")
+        if step.lead.uses and step.query and step.frame is not None and name in run.schema:
+            queries[name].append(step.query)
+    hops = {
+        hop.join: hop
+        for name, texts in queries.items()
+        for hop in joins_in(texts, run.source.dialect, run.schema[name])
+    }
+    return join_notes(list(hops.values()))
+
+
+def _multiplied(run: Run, step: Step) -> tuple[Sentence, ...]:
+    """In SQL that no template wrote."""
+    if step.frame is None or not step.query or (step.lead.uses and not step.edited):
+        return ()
+    found = multiplied(step.query, run.source.dialect, run.schema)
+    proposed = step.proposed_query if step.lead.uses else None
+    meant = multiplied(proposed, run.source.dialect, run.schema) if found and proposed else []
+    return tuple(item.sentence for item in found if item not in meant)
 
 
 def _about(run: Run, step: Step) -> Iterator[Sentence]:
@@ -34,6 +62,8 @@ def _about(run: Run, step: Step) -> Iterator[Sentence]:
         ran = any(event["id"] == step.id for event in run.journal.select("result"))
         how = "withdrawn" if ran and step.status == "rejected" else step.status
         yield say(f"run.caveat.{how}", step=named, problem=step.problem)
+    if what := _multiplied(run, step):
+        yield say("joins.fan_out", step=named, what=what)
     if step.cut:
         yield say("run.caveat.cut", step=named, rows=run.limits.max_rows)
 

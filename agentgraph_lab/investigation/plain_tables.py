@@ -69,7 +69,7 @@ def _opened(source: Source, name: str) -> tuple[str, pd.DataFrame] | None:
     """The code that opens the table, and its first rows as that code sees them."""
     path = source.locations[name]
     if path is None:
-        frame = _frames.get(source, {}).get(name)
+        frame = _frames.get(source.plain, {}).get(name)
         return frame and (f"db.from_df({frame[0]})", frame[1])
     try:
         if Path(path).suffix.lower() == ".csv":

@@ -112,6 +112,9 @@ def band_edges(facts: Facts) -> tuple[float, ...]:
             digits = -math.floor(math.log10(min(gaps) / 2))
             digits = min(digits, 0) if facts.is_whole else digits
             edges.add(float(round(quartile, digits)) + 0.0)
+    if facts.complete and set(facts.quartiles) == {facts.minimum} == {0} and facts.distinct > 1:
+        # Where nearly all rows have none, as with rain, what matters is whether there is any.
+        edges.add(float(sorted(facts.counts)[1]))
     return tuple(sorted(edge for edge in edges if facts.minimum < edge <= facts.maximum))
 
 

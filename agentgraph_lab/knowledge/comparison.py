@@ -112,7 +112,9 @@ class Comparison:
         weekdays = unit == "day" and days >= 14
         found = natural_dimensions(self.table, self.time, spent, hours=hours, weekdays=weekdays)
         if not self.over_time:
-            moments = [c for c in self.table.columns.values() if c.role in ("time", "time_part")]
+            dating = {name for axis in self.table.times for name in axis.columns}
+            near = [c for c in self.table.columns.values() if not c.reach or c.name in dating]
+            moments = [c for c in near if c.role in ("time", "time_part")]
             found = [dimension for dimension in found if dimension.kind != "band"]
             found += [requested_dimension(c.name, self.table) for c in moments if c.distinct <= 60]
         return {dimension.name: dimension for dimension in distinctly_named(found)}

@@ -11,7 +11,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.schema import Column, Table
 from agentgraph_lab.knowledge.sql import column, parse, sql
 from agentgraph_lab.sources.base import ColumnType
-from agentgraph_lab.sources.names import may_be_coded
+from agentgraph_lab.sources.names import may_be_coded, names_a_code, vocabulary, words
 from agentgraph_lab.sources.render import to_sql
 
 # Names that the queries give to columns of their own.
@@ -19,6 +19,9 @@ RESERVED = frozenset(
     {"period", "bucket", "amount", "weight", "measured", "within", "row_count", "total", "value"}
     | {"squares", "products", "weight_squares", "dimension", "low", "high"}
 )
+
+MOST_JOINED = 40
+_TOTALS = vocabulary("total subtotal amount sum revenue sale tax")
 
 # A segment: a value for each of some dimensions, by name. Values are text, as in step results.
 Segment = Mapping[str, str | None]
@@ -84,7 +87,7 @@ def natural_dimensions(
     table: Table, time: exp.Expr | None, spent: set[str], *, hours: bool, weekdays: bool
 ) -> list[Dimension]:
     """The table's own dimensions, then hour, weekday and bands. `spent` columns are left out."""
-    usable = [c for c in table.columns.values() if c.name.lower() not in spent]
+    usable = [c for c in _telling_columns(table) if c.name.lower() not in spent]
     found = [of_column(c) for c in usable if is_categorical(c, table) and _size(c) > 1]
     kinds = {dimension.kind for dimension in found}
     if time is not None and hours and "hour" not in kinds:
@@ -96,20 +99,40 @@ def natural_dimensions(
     return distinctly_named(found)
 
 
+def _telling_columns(table: Table) -> list[Column]:
+    """The table's own columns and the nearest joined ones, with names in place of their ids."""
+    own = table.own_columns
+    taken = {name.lower() for name in own}
+    joined, named = [], set()
+    for known in table.columns.values():
+        if known.reach is None or not (is_categorical(known, table) or known.edges):
+            continue
+        # A total that is made of these very rows would only restate the metric.
+        name = known.reach.column
+        restates = name.lower() in taken or not _TOTALS.isdisjoint(words(name))
+        if known.role != "measure" or not restates:
+            joined.append(known)
+    joined = joined[:MOST_JOINED]
+    for known in joined:
+        if known.names_rows and known.reach and len(known.reach.path) == 1:
+            (hop,) = known.reach.path
+            if hop.match.matched == hop.match.keyed and len(hop.join.columns) == 1:
+                named |= {name for name in hop.join.columns if names_a_code(name)}
+    return [*(known for name, known in own.items() if name not in named), *joined]
+
+
 def requested_dimension(text: object, table: Table) -> Dimension:
     """A column's name or an SQL expression. A measure of many values is cut into bands."""
-    columns = {name.lower(): known for name, known in table.columns.items()}
     try:
-        tree = column(str(text)) if str(text).lower() in columns else parse(str(text))
+        tree = column(str(text)) if table.column_named(str(text)) else parse(str(text))
     except SqlglotError:
         tree = column(str(text))
-    names = [found.name for found in tree.find_all(exp.Column)]
-    if not names or any(name.lower() not in columns for name in names):
+    columns = [table.column_named(node.name, node.table) for node in tree.find_all(exp.Column)]
+    if not columns or not all(columns):
         raise InputError(
             f"The dimension {text!r} is not a column of {table.name}, nor made of them."
         )
-    if isinstance(tree, exp.Column):
-        known = columns[tree.name.lower()]
+    if isinstance(tree, exp.Column) and (known := columns[0]):
         return _band(known) if known.edges and not known.complete else of_column(known)
     if isinstance(tree, exp.Hour):
         return _hour(tree.this)
@@ -151,11 +174,11 @@ def _weekday(time: exp.Expr) -> Dimension:
 
 def _band(known: Column) -> Dimension:
     edges = [_whole_if_it_is(float(edge)) for edge in known.edges]
-    words = [f"{edge:,}" for edge in edges]
-    labels = [f"under {words[0]}", *map("{} to under {}".format, words, words[1:])]
+    marks = [f"{edge:,}" for edge in edges]
+    labels = [f"under {marks[0]}", *map("{} to under {}".format, marks, marks[1:])]
     subject, case = column(known.name), exp.Case()
     for edge, label in zip(edges, labels, strict=True):
         case = case.when(sql("$x < $edge", x=subject, edge=edge), exp.convert(label))
-    last = exp.convert(f"{words[-1]} or more")
+    last = exp.convert(f"{marks[-1]} or more")
     case = case.when(sql("$x >= $edge", x=subject, edge=edges[-1]), last)
     return Dimension(f"{known.name}_band", known.name, case, "text", len(edges) + 1, "band")

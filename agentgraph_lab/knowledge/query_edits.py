@@ -11,6 +11,7 @@ from sqlglot.errors import SqlglotError
 
 from agentgraph_lab.chain import Goal
 from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.joins.spelling import without_joins
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.sources.render import to_sql
 
@@ -20,6 +21,12 @@ def _parse(query: str, dialect: str) -> exp.Expr | None:
     with suppress(SqlglotError, RecursionError):
         return sqlglot.parse_one(query, dialect)
     return None
+
+
+def _parse_on(table: Table, query: str, dialect: str) -> exp.Expr | None:
+    """As if the table had the columns that it reaches, so that a join for a filter is no change."""
+    tree = _parse(query, dialect)
+    return without_joins(tree, table) if tree and table.joins else tree
 
 
 @lru_cache(maxsize=256)
@@ -41,7 +48,7 @@ def output_columns(query: str, dialect: str) -> list[str]:
 
 def checked_filter(condition: object, table: Table) -> str:
     """A condition given as a parameter, in standard form."""
-    tree = _parse(condition, "duckdb") if isinstance(condition, str) else None
+    tree = _parse_on(table, condition, "duckdb") if isinstance(condition, str) else None
     if not isinstance(tree, exp.Condition) or not _about(tree, table):
         raise InputError(
             f"`where` must be an SQL condition on the columns of {table.name}, not {condition!r}."
@@ -51,7 +58,7 @@ def checked_filter(condition: object, table: Table) -> str:
 
 def added_filters(proposed: str, edited: str, table: Table, dialect: str) -> tuple[list[str], bool]:
     """The conditions on rows that only `edited` has, and whether they are its only change."""
-    before, after = _parse(proposed, dialect), _parse(edited, dialect)
+    before, after = (_parse_on(table, query, dialect) for query in (proposed, edited))
     if before is None or after is None:
         return [], False
     known = {_plain(part) for where in _wheres(before, table) for part in _conjuncts(where.this)}
@@ -72,7 +79,7 @@ def all_of(conditions: Sequence[str]) -> str:
 
 def applies(query: str, condition: str, table: Table, dialect: str) -> bool:
     """Whether the query picks its rows by this condition. A template is free not to."""
-    tree, wanted = _parse(query, dialect), _parse(condition, "duckdb")
+    tree, wanted = _parse_on(table, query, dialect), _parse(condition, "duckdb")
     if tree is None or wanted is None:
         return False
     parts = [part for where in _wheres(tree, table) for part in _conjuncts(where.this)]
@@ -104,7 +111,9 @@ def goal_part_changed(proposed: str, edited: str, goal: Goal, dialect: str) -> s
 
     def columns(*keys: str) -> set[str]:
         trees = [_parse(goal.params[key], "duckdb") for key in keys if goal.params.get(key)]
-        return {name for tree in trees if tree for name in _names(tree)}
+        names = {name for tree in trees if tree for name in _names(tree)}
+        # In a query, the joined column "orders.date" is `date`, of `orders`.
+        return names | {name.partition(".")[2] for name in names if "." in name}
 
     times, known = columns("time"), list(_definitions(before))
     dated = times | {name for name, value in known if _names(value) & times}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from agentgraph_lab.knowledge.domain import BusinessRule, ColumnMeaning, Join, Role, Term
@@ -55,6 +56,12 @@ class Reach:
         return self.path[-1].alias
 
     @property
+    def table_names(self) -> tuple[str, ...]:
+        """What a question may call its table. The airports that `dest` leads to are also that."""
+        role = self.alias.removesuffix(f"_{self.table}")
+        return tuple(dict.fromkeys((self.alias, self.table, role)))
+
+    @property
     def repeats(self) -> bool:
         """Whether one of its values can stand beside several rows, so that it cannot be summed."""
         return any(hop.match.shared for hop in self.path)
@@ -67,7 +74,8 @@ class Column:
     `values` are the most common non-null values, and all of them when `complete`.
     `edges` are up to three round numbers that cut a measure into bands of similar size.
     `flag` marks a column of true and false, or of 0 and 1.
-    `reach` is set on a column of another table, whose counts here are estimates.
+    `reach` is set on a column of another table, whose counts here are estimates. Such a column
+    `names_rows` if that table's rows are known by it, as genres are by their name.
     """
 
     name: str
@@ -83,6 +91,7 @@ class Column:
     flag: bool = False
     meaning: ColumnMeaning = field(default_factory=ColumnMeaning)
     reach: Reach | None = None
+    names_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,18 +159,23 @@ class Table:
         whole = f"{qualifier}.{name}" if qualifier else name
         if whole in self.columns:
             return self.columns[whole]
-        spellings = [(column, self._spellings(column)) for column in self.columns.values()]
-        for rank in range(3):
-            found = [column for column, names in spellings if names[rank] == whole.casefold()]
-            if found:
-                return found[0] if len(found) == 1 else None
+        for found in self._by_spelling:
+            if columns := found.get(whole.casefold()):
+                return columns[0] if len(columns) == 1 else None
         return None
 
-    def _spellings(self, column: Column) -> list[str]:
-        reach = column.reach
-        homes = (reach.alias, reach.table) if reach else (self.name, self.name)
-        dotted = [f"{home}.{reach.column if reach else column.name}" for home in homes]
-        return [name.casefold() for name in (column.name, *dotted)]
+    @cached_property
+    def _by_spelling(self) -> list[dict[str, list[Column]]]:
+        """The surest way of writing a column comes first."""
+        ranks: list[dict[str, list[Column]]] = [{}, {}, {}, {}]
+        for column in self.columns.values():
+            reach = column.reach
+            name = reach.column if reach else column.name
+            homes = (reach.alias, reach.table) if reach else (self.name, self.name)
+            spellings = (column.name, *(f"{home}.{name}" for home in homes), name)
+            for found, spelling in zip(ranks, spellings, strict=True):
+                found.setdefault(spelling.casefold(), []).append(column)
+        return ranks
 
 
 Schema = dict[str, Table]

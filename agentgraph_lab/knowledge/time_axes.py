@@ -61,6 +61,13 @@ def find_time_axes(
     return tuple(kept), roles
 
 
+def dates_an_event(axis: TimeAxis) -> bool:
+    """As against a birthday or the year of a model, which date nothing that refers to the row."""
+    parts = [word for name in axis.columns for word in words(name)]
+    described = any(word.startswith((*_ATTRIBUTE, "launch", "releas", "join")) for word in parts)
+    return not described and axis.grain != "year"
+
+
 def _is_lone_year(axis: TimeAxis, facts: Mapping[str, Facts]) -> bool:
     return len(axis.columns) == 1 and facts[axis.columns[0]].is_whole_within(1000, 9999)
 

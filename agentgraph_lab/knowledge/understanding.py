@@ -1,27 +1,46 @@
-"""A source's profile, with what its workspace says laid over it."""
+"""A source's profile, with what its workspace says laid over it and its tables joined."""
 
 from dataclasses import replace
 
+import msgspec
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
 from agentgraph_lab.knowledge.domain import ColumnMeaning, Domain, TableMeaning
 from agentgraph_lab.knowledge.formulas import aggregate_of
+from agentgraph_lab.knowledge.joins import find_joins, find_keys
+from agentgraph_lab.knowledge.joins.checks import Checks
+from agentgraph_lab.knowledge.joins.joined_source import JoinedSource
+from agentgraph_lab.knowledge.joins.reach import Reacher
+from agentgraph_lab.knowledge.joins.spelling import flattened, require_summable
 from agentgraph_lab.knowledge.profile import profile
 from agentgraph_lab.knowledge.schema import Column, NamedMetric, Schema, Table
+from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.render import to_sql
 
 
 def understand(source: Source, domain: Domain) -> tuple[Source, Schema]:
     """The source to run queries on, and its schema."""
-    return source, {name: described(table, domain) for name, table in profile(source).items()}
+    source = source.plain
+    profiled = profile(source)
+    joins, keys = find_joins(source, profiled, domain), find_keys(source, profiled, domain)
+    alone = {name: _meant(replace(t, key=keys[name]), domain) for name, t in profiled.items()}
+    reacher = Reacher(Checks(source), alone, joins)
+    schema = {
+        name: _defined(reacher.widened(table, _named_times(table, domain)), domain)
+        for name, table in alone.items()
+    }
+    return JoinedSource(source, schema) if joins else source, schema
 
 
 def described(table: Table, domain: Domain) -> Table:
+    """One table as its workspace describes it, without joins."""
+    return _defined(_meant(table, domain), domain)
+
+
+def _meant(table: Table, domain: Domain) -> Table:
     meaning = domain.tables.get(table.name, TableMeaning())
-    metrics = {}
-    for name, metric in domain.metrics.items():
-        home = aggregate_of(domain, name)
-        if home and home[0] == table.name:
-            metrics[name] = NamedMetric(name, to_sql(home[1]), metric.synonyms, metric.time)
     return replace(
         table,
         columns={
@@ -30,11 +49,54 @@ def described(table: Table, domain: Domain) -> Table:
         },
         times=tuple(sorted(table.times, key=lambda axis: meaning.time not in axis.columns)),
         synonyms=meaning.synonyms,
-        metrics=metrics,
-        terms={name: term for name, term in domain.terms.items() if term.table == table.name},
-        rules=tuple(rule for rule in domain.rules if rule.table == table.name and rule.where),
     )
 
 
 def _column(column: Column, meaning: ColumnMeaning) -> Column:
     return replace(column, role=meaning.role or column.role, meaning=meaning)
+
+
+def _named_times(table: Table, domain: Domain) -> list[str]:
+    times = [metric.time for metric in domain.metrics.values() if metric.table == table.name]
+    return [time for time in (domain.tables.get(table.name, TableMeaning()).time, *times) if time]
+
+
+def _defined(table: Table, domain: Domain) -> Table:
+    """With its metrics, terms and rules, in which joined columns have the names they have here."""
+
+    def spelled(name: str | None) -> str | None:
+        found = table.column_named(name) if name else None
+        return found.name if found else name
+
+    metrics = {}
+    for name, metric in domain.metrics.items():
+        home = aggregate_of(domain, name)
+        if home and home[0] == table.name:
+            tree = flattened(home[1], table)
+            require_summable(tree, table, f"The metric {name}")
+            metrics[name] = NamedMetric(name, to_sql(tree), metric.synonyms, spelled(metric.time))
+    time = spelled(domain.tables.get(table.name, TableMeaning()).time)
+    return replace(
+        table,
+        times=tuple(sorted(table.times, key=lambda axis: time not in axis.columns)),
+        metrics=metrics,
+        terms={
+            name: msgspec.structs.replace(term, where=_condition(term.where, table))
+            for name, term in domain.terms.items()
+            if term.table == table.name
+        },
+        rules=tuple(
+            msgspec.structs.replace(rule, where=_condition(rule.where, table))
+            for rule in domain.rules
+            if rule.table == table.name and rule.where
+        ),
+    )
+
+
+def _condition(text: str, table: Table) -> str:
+    try:
+        tree: exp.Expr = parse(text)
+    except SqlglotError:
+        # The reader reports it, with the name of the term or rule.
+        return text
+    return to_sql(flattened(tree, table)) if table.joins else text

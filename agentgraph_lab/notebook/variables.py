@@ -14,6 +14,7 @@ from agentgraph_lab.investigation import Investigation, reopen
 from agentgraph_lab.investigation.opening import current_store
 from agentgraph_lab.knowledge.reading import match_score
 from agentgraph_lab.notebook.arguments import filled
+from agentgraph_lab.notebook.related_frames import with_related
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.names import plain_identifier
 
@@ -61,7 +62,7 @@ def _frames(namespace: Namespace) -> dict[str, pd.DataFrame]:
 
 
 def matching_frames(question: str, namespace: Namespace) -> dict[str, pd.DataFrame]:
-    """The frames that match the question best. Among several, the run asks which is meant."""
+    """The frames that match the question best, and those that they can be joined with."""
     frames = _frames(namespace)
     if not frames:
         raise InputError(
@@ -80,7 +81,8 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, pd.DataFra
             f"The question matches none of the DataFrames {', '.join(frames)}. "
             f"Name one, as in %%investigate {next(iter(frames))}"
         )
-    return {name: frames[name] for name, score in scores.items() if score == best}
+    tied = [name for name, score in scores.items() if score == best]
+    return {name: frames[name] for name in with_related(tied, frames, scores)}
 
 
 def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:

@@ -49,6 +49,11 @@ class Source(ABC):
     dialect: str
 
     @property
+    def plain(self) -> "Source":
+        """The back end itself, under any source that wraps it."""
+        return self
+
+    @property
     @abstractmethod
     def tables(self) -> Mapping[str, TableInfo]: ...
 

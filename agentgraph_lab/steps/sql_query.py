@@ -5,7 +5,9 @@ from contextlib import closing
 
 from sqlglot import exp
 
+from agentgraph_lab.knowledge.joins.spelling import require_summable
 from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources import frames_source
 from agentgraph_lab.sources.base import Result, Source
@@ -27,6 +29,10 @@ class SqlQuery(StepType):
         step = context.step
         if step.lead.uses is None:
             return str(step.params["query"])
+        if context.table.name == context.goal.table and context.table.joins:
+            for key in ("metric", "expected"):
+                if isinstance(metric := context.goal.params.get(key), str):
+                    require_summable(parse(metric), context.table)
         template = templates()[step.lead.uses]
         params = {name: value for name, value in step.params.items() if name in keywords(template)}
         return source.render(template(context, **params))

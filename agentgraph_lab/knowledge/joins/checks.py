@@ -51,7 +51,7 @@ class Checks:
         ours, theirs = (self.tables[name].columns for name in (join.table, join.to))
         return [(ours[a], theirs[b]) for a, b in zip(join.columns, join.to_columns, strict=True)]
 
-    def frame(self, tree: exp.Query) -> pd.DataFrame:
+    def frame(self, tree: exp.Expr) -> pd.DataFrame:
         return self.source.run(self.source.render(tree)).frame
 
     def _match(self, join: Join) -> Match:

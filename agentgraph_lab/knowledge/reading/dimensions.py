@@ -5,11 +5,12 @@ from dataclasses import replace
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.dimensions import is_categorical
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.trees import Tree
-from agentgraph_lab.knowledge.reading.words import Term, Words, singular, use
+from agentgraph_lab.knowledge.reading.words import Term, Words, singular, split, use
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 _OPENERS = ("by", "which", "what", "across", "each", "per")
@@ -28,8 +29,8 @@ def read_dimensions(reading: Reading, axis: TimeAxis | None) -> list[Tree]:
         if opener.key not in _OPENERS or opener.named:
             continue
         term = words.after(opener, _SKIPPED)
-        while (tree := _dimension(reading, opener, term, axis)) is not None:
-            found.append(tree)
+        while cuts := _dimensions(reading, opener, term, axis):
+            found += cuts
             use(opener, term)
             if words.after(term).key not in (",", "and", "or"):
                 break
@@ -47,14 +48,29 @@ def _shorten_cycles(words: Words) -> None:
                 words.remove(term)
 
 
+def _dimensions(reading: Reading, opener: Term, term: Term, axis: TimeAxis | None) -> list[Tree]:
+    """ "By weather" is by all that a joined table of that name says."""
+    if (tree := _dimension(reading, opener, term, axis)) is not None:
+        return [tree]
+    if opener.key != "by" or term.used or term.columns or term.values or term.meaning:
+        return []
+    table, keys = reading.table, [word.key for word in split(term.text)]
+    return [
+        trees.column(column.name)
+        for column in table.columns.values()
+        if keys and column.reach and names.names_table(keys, column.reach.alias)
+        if column.distinct > 1 and (is_categorical(column, table) or column.edges)
+    ]
+
+
 def _dimension(reading: Reading, opener: Term, term: Term, axis: TimeAxis | None) -> Tree | None:
     if term.used or term.values or term.meaning:
         return None
     table, key = reading.table, singular(term.key)
     columns = [table.columns[name] for name in term.columns]
     if key in _CYCLES and opener.key != "per":
-        if own := trees.spelled(key, table):
-            return trees.column(own)
+        if (own := trees.spelled(key, table)) in table.own_columns:
+            return trees.column(str(own))
         if axis and not columns:
             time = trees.trusted(axis.sql)
             return exp.Hour(this=time) if key == "hour" else exp.Dayname(this=time)

@@ -16,6 +16,8 @@ def meanings_of(table: Table) -> Meanings:
     for words, term in _defined(table):
         for word in words:
             known = found.setdefault(singular(squash(word)), term)
+            if _hops(term, table) > _hops(known, table):
+                continue
             if known.columns and term.columns:
                 columns = tuple(dict.fromkeys(known.columns + term.columns))
                 found[singular(squash(word))] = replace(known, columns=columns)
@@ -23,6 +25,13 @@ def meanings_of(table: Table) -> Meanings:
                 values = tuple(dict.fromkeys(known.values + term.values))
                 found[singular(squash(word))] = replace(known, values=values)
     return found
+
+
+def _hops(term: Term, table: Table) -> int:
+    """How many joins away the term's first column is."""
+    named = [*term.columns, *(name for name, _ in term.values)]
+    reach = table.columns[named[0]].reach if named else None
+    return len(reach.path) if reach else 0
 
 
 def read_defined(

@@ -59,6 +59,46 @@ def match_names(words: Sequence[str], names: Collection[str]) -> tuple[Fit, tupl
     return best, tuple(name for name in names if best and fits[name] == best)
 
 
+def match_columns(words: Sequence[str], table: Table) -> tuple[Fit, tuple[str, ...]]:
+    """The table's own columns that fit the words best, unless joined ones fit better."""
+    fit, own = match_names(words, table.own_columns)
+    if not table.joins:
+        return fit, own
+    far_fit, far = match_joined(words, table)
+    if far_fit > fit:
+        return far_fit, far
+    # A store's name is as much "store" as its id is.
+    labels = [name for name in far if table.columns[name].names_rows and far_fit == fit]
+    return fit, (*own, *labels)
+
+
+def match_joined(words: Sequence[str], table: Table) -> tuple[Fit, tuple[str, ...]]:
+    """The nearest of the joined columns that fit best, with or without their table's name."""
+    joined = {name: (c, c.reach) for name, c in table.columns.items() if c.reach}
+    loose, by_synonym = match_names(words, {reach.column for _, reach in joined.values()})
+    fits = {}
+    for name, (column, reach) in joined.items():
+        fit = loose if reach.column in by_synonym else Fit.NONE
+        if names_table(words, *reach.table_names):
+            fit = max(fit, Fit.WHOLE if column.names_rows else Fit.NONE)
+        else:
+            dotted = (_fit(tuple(words), f"{home}.{reach.column}") for home in reach.table_names)
+            fit = max([fit, *(found for found in dotted if found >= Fit.WHOLE)])
+        # "Revenue" on an order's lines must not come to mean the order's total.
+        unlikely = column.role in ("other", "time") or (is_quantity(column) and fit == Fit.SYNONYM)
+        fits[name] = Fit.NONE if unlikely and fit < Fit.WHOLE else fit
+    best = max(fits.values(), default=Fit.NONE)
+    found = [name for name in joined if best and fits[name] == best]
+    nearest = min((len(joined[name][1].path) for name in found), default=0)
+    return best, tuple(
+        name for name in found if len(joined[name][1].path) == nearest or joined[name][0].names_rows
+    )
+
+
+def names_table(words: Sequence[str], *names: str) -> bool:
+    return any(_fit(tuple(words), name) >= Fit.WHOLE for name in names)
+
+
 def _synonyms(word: str) -> tuple[str, ...]:
     if word in (*english.SYNONYMS[0], "value", "amount"):
         return english.MONEY
@@ -166,7 +206,8 @@ def is_plan(name: str) -> bool:
 
 
 def quantities(table: Table) -> list[str]:
-    return [c.name for c in table.columns.values() if is_quantity(c) and not is_plan(c.name)]
+    """Its own, since those of other tables are measured there."""
+    return [c.name for c in table.own_columns.values() if is_quantity(c) and not is_plan(c.name)]
 
 
 def true_value(column: Column) -> bool | int | str | None:

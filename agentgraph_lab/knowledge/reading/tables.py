@@ -1,42 +1,37 @@
 """Picks the table that a question is about."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from agentgraph_lab.chain import Question, say
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.reading import names
+from agentgraph_lab.knowledge.joins.spelling import require_summable
+from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import again, chosen
+from agentgraph_lab.knowledge.reading.intent import asks_about_change
+from agentgraph_lab.knowledge.reading.line_revenue import line_revenue
 from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
 from agentgraph_lab.knowledge.reading.names import Fit
-from agentgraph_lab.knowledge.reading.words import split, squash
+from agentgraph_lab.knowledge.reading.words import Term, split, squash
 from agentgraph_lab.knowledge.schema import Schema, Table
 
 _WEIGHTS = {Fit.EXACT: 1.0, Fit.PLURAL: 0.9, Fit.WHOLE: 0.8, Fit.PART: 0.6, Fit.SYNONYM: 0.5}
 _WEAK = 0.3
 _DEFINED = 1.5
 _ORDINARY_NAMES = english.among("total count volume actual") | english.PLANS
+_YEAR = re.compile(r"(19|20)\d\d$")
+# What a word counts for when it takes a join to reach it. A figure is measured in its own table.
+_JOINED_LABEL, _JOINED_FIGURE = 0.7, 0.3
+# Lines that add up to revenue can be cut in more ways than the totals of their orders.
+_LINE_REVENUE = 0.7
 
 
 def match_score(question: str, table_name: str, columns: Sequence[str]) -> float:
     """How well a question's words match a table's name and columns; 0 for not at all."""
-    terms = [term for term in split(question) if term.kind in ("word", "quoted")]
-    best = [0.0] * len(terms)
-    for start in range(len(terms)):
-        for end in range(start + 1, min(start + 3, len(terms)) + 1):
-            window = terms[start:end]
-            if not any(term.unknown or term.key in _ORDINARY_NAMES for term in window):
-                continue
-            keys = [term.key for term in window]
-            fit = names.match_names(keys, columns)[0]
-            weight = _WEIGHTS.get(fit, _WEAK if fit else 0)
-            if names.match_names(keys, [table_name])[0] >= Fit.PLURAL:
-                weight = 1.2
-            if not any(term.unknown for term in window):
-                weight = weight / 2 if fit >= Fit.PLURAL else 0
-            best[start:end] = [max(score, weight) for score in best[start:end]]
-    return sum(best)
+    return sum(_word_scores(_words(question), partial(_own_fit, table_name, columns)))
 
 
 def choose_table(
@@ -47,8 +42,10 @@ def choose_table(
     if len(schema) == 1:
         return next(iter(schema.values()))
     given = " ".join(str(params.get(key) or "") for key in ("metric", "expected", "time", "where"))
-    given = given.replace("(", " ").replace(")", " ")
-    scores = {name: _score(f"{question} {given}", table) for name, table in schema.items()}
+    text = f"{question} {given.replace('(', ' ').replace(')', ' ')}"
+    dated = _needs_time(question, params)
+    able = {name: table for name, table in schema.items() if _can_run(params, table)} or schema
+    scores = {name: _score(text, table, dated) for name, table in able.items()}
     tied = [name for name, score in scores.items() if score > max(scores.values()) - 0.05]
     if len(tied) == 1:
         return schema[tied[0]]
@@ -60,17 +57,77 @@ def choose_table(
     return Question("table", again(say("reading.which_table"), replies.get("table")), tuple(tied))
 
 
-def _defined_words(text: str, table: Table) -> int:
-    """The length of the longest name of one of the table's metrics in the text."""
+def _words(text: str) -> list[Term]:
+    return [term for term in split(text) if term.kind in ("word", "quoted")]
+
+
+def _word_scores(terms: list[Term], judge: Callable[[list[str]], tuple[Fit, float]]) -> list[float]:
+    best = [0.0] * len(terms)
+    for start in range(len(terms)):
+        for end in range(start + 1, min(start + 3, len(terms)) + 1):
+            window = terms[start:end]
+            if not any(term.unknown or term.key in _ORDINARY_NAMES for term in window):
+                continue
+            fit, weight = judge([term.key for term in window])
+            if not any(term.unknown for term in window):
+                weight = weight / 2 if fit >= Fit.PLURAL else 0
+            best[start:end] = [max(score, weight) for score in best[start:end]]
+    return best
+
+
+def _weight(fit: Fit) -> float:
+    return _WEIGHTS.get(fit, _WEAK if fit else 0)
+
+
+def _own_fit(table_name: str, columns: Sequence[str], keys: list[str]) -> tuple[Fit, float]:
+    fit = names.match_names(keys, columns)[0]
+    return fit, 1.2 if names.match_names(keys, [table_name])[0] >= Fit.PLURAL else _weight(fit)
+
+
+def _joined_fit(table: Table, keys: list[str]) -> tuple[Fit, float]:
+    fit, found = names.match_joined(keys, table)
+    is_figure = all(names.is_quantity(table.columns[name]) for name in found)
+    weight = _weight(fit) * (_JOINED_FIGURE if is_figure else _JOINED_LABEL)
+    if len(keys) == 1 and line_revenue(keys[0], table):
+        return Fit.WHOLE, _LINE_REVENUE
+    return fit, max(weight, _JOINED_LABEL * names.names_table(keys, *table.paths))
+
+
+def _needs_time(question: str, params: Mapping[str, Any]) -> bool:
+    words = split(question)
+    dated = any(t.kind == "date" or t.key in english.CALENDAR or _YEAR.match(t.key) for t in words)
+    return dated or asks_about_change(words) or params.get("period") is not None
+
+
+def _can_run(params: Mapping[str, Any], table: Table) -> bool:
+    """Whether it has all that the parameters' SQL names, and can add up what the metric does."""
+    texts = [params.get(key) for key in ("metric", "expected", "where")]
+    try:
+        for text in texts:
+            if isinstance(text, str) and re.search(r"[(=<>]", text):
+                require_summable(trees.parse(text, table, "It"), table)
+    except InputError:
+        return False
+    return True
+
+
+def _defined_words(text: str, table: Table) -> float:
+    """The longest name of one of its metrics in the text, and the workspace's other words."""
     words, meanings = split(text), meanings_of(table)
-    found = (read_defined(meanings, words[start : start + 8], 1) for start in range(len(words)))
-    return max((hit[0] for hit in found if hit and hit[1].label), default=0)
+    hits = [read_defined(meanings, words[start : start + 8], 1) for start in range(len(words))]
+    found = [hit for hit in hits if hit]
+    named = [[table.columns[name] for name in t.columns] for _, t in found if not t.label]
+    others = sum(_JOINED_FIGURE if columns and columns[0].reach else 1 for columns in named)
+    return _DEFINED * max((length for length, term in found if term.label), default=0) + others
 
 
-def _score(text: str, table: Table) -> float:
-    keys = {term.key for term in split(text) if term.unknown}
+def _score(text: str, table: Table, dated: bool) -> float:
+    terms = _words(text)
+    scores = _word_scores(terms, partial(_own_fit, table.name, list(table.own_columns)))
+    if table.joins:
+        scores = list(map(max, scores, _word_scores(terms, partial(_joined_fit, table))))
+    keys = {term.key for term in terms if term.unknown}
     held = {squash(str(v)) for c in table.columns.values() if c.type == "text" for v in c.values}
-    score = match_score(text, table.name, list(table.columns)) + _WEAK * len(keys & held)
-    score += _DEFINED * _defined_words(text, table)
+    score = sum(scores) + _WEAK * len(keys & held) + _defined_words(text, table)
     # A change needs a time, so a table with none wins only when it alone matches.
-    return score + 0.1 if table.times else score / 2
+    return score + 0.1 if table.times else score / 2 if dated else score

@@ -11,6 +11,8 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import glossary, idioms, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.labels import in_words
+from agentgraph_lab.knowledge.reading.line_revenue import line_revenue
 from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
 from agentgraph_lab.knowledge.reading.names import Fit
 from agentgraph_lab.knowledge.reading.words import (
@@ -53,6 +55,10 @@ def tagged(reading: Reading, text: str) -> Reading:
             or glossary.read_measure(reading, ahead, length + sure)
             or (length, term)
         )
+        if not (sure or term.meaning) and (revenue := line_revenue(term.key, table)):
+            term = Term(term.text, term.key, "word", term.spaced, named=True)
+            term.meaning, term.label = revenue, term.text.lower()
+            reading.note("read_as", word=term.text, meaning=in_words(revenue.this))
         terms.append(term)
         place += length
     for hit in terms.scan("(?<!based )on (?:- )?time"):
@@ -64,12 +70,30 @@ def tagged(reading: Reading, text: str) -> Reading:
         if term.key == "late" and terms.after(term, ("-",)).key in english.MONTH_NUMBERS:
             term.key, term.named, term.columns, term.values = "latter", False, (), ()
         _settle_ordinary_word(terms, term, shouting=text.isupper())
+        _prefer_near_values(terms, term, table)
         if term.unknown:
             _tag_loosely(result, term, values)
         elif terms.after(term).key == "rate" and _is_level(term, table):
             # "Delay rate" is the share of delayed rows, and only the user can say which those are.
             term.named, term.columns = False, ()
     return replace(reading, words=_join_unknown(terms))
+
+
+def _prefer_near_values(words: Words, term: Term, table: Table) -> None:
+    """A country that the table lists itself is not its customer's, unless the question says so."""
+    columns = {name: table.columns[name] for name, _ in term.values}
+    neighbours = (words.before(term, ("is", "=", ":", "in")), words.after(term))
+    if len(columns) < 2 or any(name in near.columns for near in neighbours for name in columns):
+        return
+    hops = {name: len(c.reach.path) if c.reach else 0 for name, c in columns.items()}
+    labels = {name for name, c in columns.items() if c.role != "other"} or set(columns)
+    nearest = min(hops[name] for name in labels)
+    kinds = {names.parts(name)[-1:] for name in labels}
+    # The same word as a genre and as a track's name is a real doubt, which is asked about.
+    alike = nearest == 0 or (len(kinds) == 1 and not any(c.names_rows for c in columns.values()))
+    kept = {name for name in labels if hops[name] == nearest or not alike}
+    if any(hops.values()):
+        term.values = tuple(pair for pair in term.values if pair[0] in kept)
 
 
 def _is_level(term: Term, table: Table) -> bool:
@@ -108,7 +132,7 @@ def _strange_phrases(words: Words, table: Table, index: Values) -> list[str]:
         code = len(term.text) > 1 and term.text.isupper() and term.text.isalpha()
         if not (term.unknown or code) or term.key in index or _names_rows(term.key, table):
             continue
-        if term.kind == "word" and names.match_names([term.key], table.columns)[0] >= Fit.PART:
+        if term.kind == "word" and names.match_columns([term.key], table)[0] >= Fit.PART:
             continue
         for start in range(max(0, place - 3), place + 1):
             for end in range(place + 1, min(len(words), start + 5) + 1):
@@ -142,7 +166,7 @@ def _tag(term: Term, window: Sequence[Term], table: Table, values: Values) -> bo
     keys = [word.key for word in window if word.kind != "symbol"]
     ordinary = not any(word.unknown for word in window)
     dated = all(word.kind != "word" or word.key in english.CALENDAR for word in window)
-    fit, columns = names.match_names(keys, table.columns)
+    fit, columns = names.match_columns(keys, table)
     if term.kind in ("number", "date") or (len(window) > 1 and keys[-1] == "of"):
         fit = Fit.NONE
     elif term.text in table.columns:
@@ -153,6 +177,12 @@ def _tag(term: Term, window: Sequence[Term], table: Table, values: Values) -> bo
     compound = compound and all(names.is_quantity(table.columns[name]) for name in columns)
     if fit < Fit.PLURAL and ((ordinary and not compound) or punctuated or keys[0] == "of"):
         fit = Fit.NONE
+
+    if ordinary and len(keys) == 1:
+        # A plain word such as "total" or "year" is not about another table's figures.
+        named = [table.columns[name] for name in columns]
+        columns = tuple(c.name for c in named if not c.reach or c.type == "text")
+        fit = fit if columns else Fit.NONE
 
     found = _same_text(term.text, values.get(squash(term.text), []))
     if ordinary and len(window) > 1:
@@ -243,6 +273,7 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
             column.name
             for column in table.columns.values()
             if not term.values
+            and not (column.reach and (column.role == "time" or names.is_quantity(column)))
             and names.shares_root(term.key, column.name)
             and (
                 names.true_value(column) is not None

@@ -139,7 +139,7 @@ def trusted(sql: str) -> Tree:
 
 
 def parse(sql: str, table: Table, what: str) -> Tree:
-    """One expression on the table's own columns, which get their exact spelling."""
+    """One expression on the table's columns, which get their exact spelling."""
     try:
         statements = [s for s in DuckDB().parse_into(exp.Condition, sql) if s is not None]
     # sqlglot's function builders also fail with plain errors on the wrong number of arguments.
@@ -151,7 +151,7 @@ def parse(sql: str, table: Table, what: str) -> Tree:
         raise InputError(f"{what} must be one SQL expression, with no subquery: {sql!r}.")
     for node in list(tree.find_all(exp.Column)):
         dotted = ".".join(part.name for part in node.parts)
-        own = node.table.casefold() in ("", table.name.casefold())
+        own = node.table.casefold() == table.name.casefold()
         name = spelled(dotted, table) or (spelled(node.name, table) if own else None)
         if name is None:
             near = nearest(dotted, list(table.columns)) or list(table.columns)[:10]
@@ -167,7 +167,6 @@ def parse(sql: str, table: Table, what: str) -> Tree:
 
 
 def spelled(name: str, table: Table) -> str | None:
-    """The column of that name, in any case."""
-    if name in table.columns:
-        return name
-    return next((known for known in table.columns if known.casefold() == name.casefold()), None)
+    """The column of that name, in any case, with or without the name of its table."""
+    found = table.column_named(name)
+    return found.name if found else None

@@ -63,7 +63,8 @@ def check_values(reading: Reading, condition: trees.Tree) -> None:
         if not isinstance(test.this, exp.Column) or test.find_ancestor(exp.Not):
             continue
         column = reading.table.columns[test.this.name]
-        if column.role not in ("dimension", "id") or column.type == "boolean":
+        is_label = column.role in ("dimension", "id") or (column.reach and column.role == "other")
+        if not is_label or column.type == "boolean":
             continue
         for node in list(test.expressions or [test.expression]):
             if isinstance(node, exp.Literal):

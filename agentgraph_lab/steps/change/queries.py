@@ -94,7 +94,9 @@ def quality(context: Context) -> exp.Query:
         for condition in comparison.filters
         for found in condition.find_all(exp.Column)
     }
-    watched = [c for c in table.columns.values() if c.nulls and c.role != "time"]
+    needed = used | {found.name.lower() for found in comparison.bucket.find_all(exp.Column)}
+    columns = [c for c in table.columns.values() if not c.reach or c.name.lower() in needed]
+    watched = [c for c in columns if c.nulls and c.role != "time"]
     watched = sorted(watched, key=lambda c: c.name.lower() not in used)[:MAX_COLUMNS_FOR_NULLS]
     if table.rows > MAX_ROWS_FOR_REPEATS:
         counts = {"bucket": comparison.bucket, "row_count": sql("COUNT(*)")}
@@ -102,7 +104,7 @@ def quality(context: Context) -> exp.Query:
         counts |= {f"{c.name} missing": sql(shape, x=column(c.name)) for c in watched}
         tree = select(table.name, counts).where(*comparison.in_periods())
         return tree.group_by("1").order_by(sql("1"))
-    whole = {c.name: column(c.name) for c in table.columns.values() if c.type != "other"}
+    whole = {c.name: column(c.name) for c in columns if c.type != "other"}
     copies = "copies" + "_" * sum(name.lower().startswith("copies") for name in whole)
     distinct = select(table.name, {**whole, copies: sql("COUNT(*)")})
     distinct = distinct.where(*comparison.in_periods()).group_by(*whole.values())

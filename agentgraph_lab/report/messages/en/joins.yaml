@@ -1,0 +1,12 @@
+joins.one: "{to} by {columns} ({rate})"
+joins.used.declared: "Joined, with the share of rows that match: {joins}."
+joins.used.inferred: "Joined on keys found in the data, with the share of rows that match: {joins}."
+joins.low: "{rows} of the {of} rows of {table} have no match in {to}. They still count, with its columns missing."
+joins.repeated: "{to} lists {keys} of its keys ({columns}) more than once. Each is joined once, and a value on which its rows disagree counts as missing."
+joins.multiplied: "{aggregate} counts each row of {table} once for each matching row of {by}"
+joins.fan_out: "In {step}, a join multiplies rows: {what}."
+
+label.joins.used: "joins"
+label.joins.low: "unmatched rows"
+label.joins.repeated: "repeated keys"
+label.joins.fan_out: "rows multiplied by a join"

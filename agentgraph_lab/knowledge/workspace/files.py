@@ -1,16 +1,14 @@
 """The files of a workspace, and the shape of each."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-import yaml
-
 from agentgraph_lab.chain.pattern import Pattern, Record
-from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import (
     BusinessRule,
     CausalEdge,
+    Domain,
     Example,
     Join,
     Layer,
@@ -18,8 +16,12 @@ from agentgraph_lab.knowledge.domain import (
     TableMeaning,
     Term,
 )
+from agentgraph_lab.knowledge.workspace.document import Document, read_text
+from agentgraph_lab.knowledge.workspace.shapes import record_of
 
 WORKSPACE_FORMAT = 1
+WORKSPACE, SCHEMA, CAUSAL = "workspace.yaml", "schema.yaml", "causal_graph.json"
+EXAMPLES, AUTO_EXAMPLES = "few_shots.json", "few_shots_auto.json"
 R = TypeVar("R", bound=Record)
 
 
@@ -52,11 +54,62 @@ class ExamplesFile(Record, frozen=True):
     examples: tuple[Example, ...] = ()
 
 
-def read_file(path: Path, shape: type[R]) -> R:
-    """A file that is absent says nothing."""
-    if not path.exists():
-        return shape()
-    try:
-        return msgspec.convert(yaml.safe_load(path.read_text("utf-8-sig")) or {}, shape)
-    except (msgspec.ValidationError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {error}") from None
+def read_record(document: Document, shape: type[R]) -> R:
+    """The version comes first, since a newer format has fields that would look like mistakes."""
+    version = str(document.data.get("version")) if isinstance(document.data, dict) else ""
+    if version.isdecimal() and int(version) > WORKSPACE_FORMAT:
+        raise document.mistake(
+            ("version",),
+            f"This file is in format {version}, but this version of agentgraph-lab reads up to "
+            f"format {WORKSPACE_FORMAT}. Upgrade agentgraph-lab to open it.",
+        )
+    return record_of(document, shape)
+
+
+class Contents:
+    """All files of a folder, each in its right shape. One that is absent says nothing.
+
+    `drafts` holds text by file name, to be read in place of those files.
+    """
+
+    def __init__(self, folder: Path, drafts: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self.files = {
+            name: Document(folder / name, (drafts or {}).get(name))
+            for name in (WORKSPACE, SCHEMA, CAUSAL, EXAMPLES, AUTO_EXAMPLES)
+        }
+        self.workspace = read_record(self.files[WORKSPACE], WorkspaceFile)
+        self.schema = read_record(self.files[SCHEMA], SchemaFile)
+        self.causal = read_record(self.files[CAUSAL], CausalFile)
+        self.examples = {
+            name: read_record(self.files[name], ExamplesFile).examples
+            for name in (EXAMPLES, AUTO_EXAMPLES)
+        }
+
+    def domain(self) -> Domain:
+        schema, causal = self.schema, self.causal
+        # A proposal that nobody confirmed lapses with its metric.
+        edges = [
+            edge
+            for edge in causal.edges
+            if edge.confirmed or {edge.cause, edge.effect} <= schema.metrics.keys()
+        ]
+        docs = {doc.relative_to(self.folder): doc for doc in sorted(self.folder.glob("docs/**/*"))}
+        return Domain(
+            tables=schema.tables,
+            joins=schema.joins,
+            metrics=schema.metrics,
+            terms=schema.terms,
+            rules=schema.rules,
+            layers=causal.layers,
+            edges=tuple(edges),
+            patterns=causal.analysis_patterns,
+            examples=self.examples[EXAMPLES] + self.examples[AUTO_EXAMPLES],
+            documents={
+                name.as_posix(): read_text(doc).replace("\r\n", "\n")
+                for name, doc in docs.items()
+                if doc.suffix.lower() in (".md", ".txt") and doc.is_file()
+                # Jupyter keeps old copies in .ipynb_checkpoints.
+                if not any(part.startswith(".") for part in name.parts)
+            },
+        )

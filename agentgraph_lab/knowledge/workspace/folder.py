@@ -1,93 +1,178 @@
-"""Finding and opening a workspace."""
+"""The workspace that users hold."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from agentgraph_lab.chain.pattern import Pattern
-from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.domain import Domain, Example
-from agentgraph_lab.knowledge.workspace.files import (
-    CausalFile,
-    ExamplesFile,
-    SchemaFile,
-    WorkspaceFile,
-    read_file,
-)
+from agentgraph_lab.errors import InputError, QueryError
+from agentgraph_lab.knowledge.domain import Domain, Example, Role
+from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.knowledge.workspace import changes, data_checks, frames, places
+from agentgraph_lab.knowledge.workspace.checks import checked_domain
+from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, located
+from agentgraph_lab.knowledge.workspace.files import CAUSAL, EXAMPLES, SCHEMA, WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import edited, plain
-
-_PACKAGE = Path(__file__).resolve().parents[2]
-_BUNDLED = (_PACKAGE / "workspaces", _PACKAGE.parent / "workspaces")
+from agentgraph_lab.settings import load_settings
+from agentgraph_lab.sources.base import Source
 
 
 class Workspace:
-    """Opening one runs none of its code. Its files are read again for each investigation."""
+    """A folder of text in which a team describes its data, by name or by path.
+
+    Opening one runs none of its code. Its files are read again for each use.
+    """
 
     def __init__(self, name: "str | os.PathLike[str] | Workspace") -> None:
-        self.folder: Path = name.folder if isinstance(name, Workspace) else _find(Path(name))
+        folder = name.folder if isinstance(name, Workspace) else places.find(places.as_path(name))
+        if folder is None:
+            raise places.missing(places.as_path(name))
+        self.folder: Path = folder
+
+    def __repr__(self) -> str:
+        return f"Workspace({self.name!r})"
 
     @property
     def name(self) -> str:
         return self.folder.name
 
     def data(self) -> dict[str, str]:
-        """What `open_source` takes."""
-        sources = read_file(self.folder / "workspace.yaml", WorkspaceFile).sources
-        return {name: str(self.folder / os.path.expandvars(at)) for name, at in sources.items()}
+        """What `open_source` takes, once the files are found to fit that data."""
+        with self.opened():
+            sources = Contents(self.folder).workspace.sources
+        return {name: located(text, self.folder) for name, text in sources.items()}
 
     def domain(self) -> Domain:
-        schema = read_file(self.folder / "schema.yaml", SchemaFile)
-        causal = read_file(self.folder / "causal_graph.json", CausalFile)
-        examples = [
-            example
-            for name in ("few_shots.json", "few_shots_auto.json")
-            for example in read_file(self.folder / name, ExamplesFile).examples
-        ]
-        docs = sorted(self.folder.glob("docs/**/*.md"))
-        return Domain(
-            schema.tables,
-            schema.joins,
-            schema.metrics,
-            schema.terms,
-            schema.rules,
-            causal.layers,
-            causal.edges,
-            causal.analysis_patterns,
-            tuple(examples),
-            {doc.relative_to(self.folder).as_posix(): doc.read_text("utf-8") for doc in docs},
-        )
+        return checked_domain(Contents(self.folder))
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[Source, Schema, Domain]]:
+        """The data as an investigation sees it."""
+        contents = Contents(self.folder)
+        domain = checked_domain(contents)
+        with closing(connect(contents)) as source:
+            yield *data_checks.fitted(contents, domain, source), domain
+
+    def check(self) -> None:
+        """Raise for any mistake in the files. Each metric, condition and example is run."""
+        with self.opened() as (source, schema, _):
+            contents = Contents(self.folder)
+            data_checks.try_expressions(contents, source, schema)
+            data_checks.try_examples(contents, source)
+
+    def sql(self, query: str) -> pd.DataFrame:
+        """Run a read-only query on the tables as they are, in the source's own dialect."""
+        if not isinstance(query, str):
+            raise InputError(f"A query is text, not {type(query).__name__}.")
+        limits = load_settings().limits
+        with closing(connect(Contents(self.folder))) as source:
+            result = source.run(query, max_rows=limits.max_rows, seconds=limits.query_seconds)
+        if result.cut:
+            raise QueryError(f"The result is over max_rows, {limits.max_rows:,}. Narrow the query.")
+        return result.frame
+
+    def schema(self) -> pd.DataFrame:
+        """One row for each column: its profile and its meaning."""
+        with self.opened() as (_, schema, _):
+            return frames.columns_frame(schema)
+
+    def metrics(self) -> pd.DataFrame:
+        return frames.metrics_frame(self.domain())
+
+    def joins(self) -> pd.DataFrame:
+        return frames.joins_frame(self.domain())
+
+    def edges(self) -> pd.DataFrame:
+        """The causal edges. Those not `confirmed` are proposals, and are never traced."""
+        return frames.edges_frame(self.domain())
+
+    def copy(self, to: str | os.PathLike[str]) -> "Workspace":
+        """A copy in a new folder, which may be changed. A `.env` file is not copied."""
+        target = places.as_path(to).resolve()
+        if target.exists() and (target.is_file() or any(target.iterdir())):
+            raise InputError(f"{target} exists already. Choose another name for the copy.")
+        sources = Contents(self.folder).workspace.sources
+        places.copy_files(self.folder, target)
+        with edited(target / WORKSPACE) as content:
+            for name, text in sources.items():
+                if text.startswith("..") and not VARIABLE.search(text):
+                    content["sources"][name] = os.path.normpath(self.folder / text)
+        return Workspace(target)
+
+    def describe(
+        self,
+        table: str,
+        column: str | None = None,
+        *,
+        description: str | None = None,
+        synonyms: Sequence[str] | None = None,
+        role: Role | None = None,
+        private: bool | None = None,
+    ) -> None:
+        """Say what a table or a column means. What is not given stays as it is."""
+        given = {"description": description, "synonyms": synonyms, "role": role, "private": private}
+        with self.changing(SCHEMA) as content:
+            fields = {name: value for name, value in given.items() if value is not None}
+            changes.describe(content, table, column, fields)
+
+    def set_metric(self, name: str, **fields: Any) -> None:
+        """Add a metric, or change those of its fields that are given. `None` removes a field."""
+        with self.changing(SCHEMA) as content:
+            changes.set_metric(content, name, fields)
+
+    def drop_metric(self, name: str) -> None:
+        with self.changing(SCHEMA) as content:
+            changes.drop_metric(content, name)
+
+    def confirm_edge(
+        self, cause: str, effect: str, *, sign: str | None = None, lag_days: int | None = None
+    ) -> None:
+        """Confirm a proposed causal edge, or add one of your own."""
+        with self.changing(CAUSAL) as content:
+            changes.confirm_edge(content, cause, effect, sign, lag_days)
+
+    def reject_edge(self, cause: str, effect: str) -> None:
+        """Remove a causal edge. Set-up does not propose it again."""
+        with self.changing(CAUSAL) as content:
+            changes.reject_edge(content, cause, effect)
 
     def add_pattern(self, pattern: Pattern) -> None:
         """Keep a pattern in `causal_graph.json`, in place of any of the same name."""
-        self._put("causal_graph.json", "analysis_patterns", plain(pattern), "name")
+        with self.changing(CAUSAL) as content:
+            changes.put(content, "analysis_patterns", plain(pattern), "name")
 
     def add_example(self, example: Example) -> None:
         """Keep an example in `few_shots.json`, in place of any with the same question."""
-        self._put("few_shots.json", "examples", plain(example), "question")
+        with self.changing(EXAMPLES) as content:
+            changes.put(content, "examples", plain(example), "question")
 
-    def _put(self, file: str, section: str, entry: dict[str, object], key: str) -> None:
+    @contextmanager
+    def changing(self, file: str) -> Iterator[dict[str, Any]]:
+        """A file's content to change. A change that would leave a mistake is refused whole."""
+
+        def check(text: str) -> None:
+            try:
+                self._check_draft(file, text)
+            except InputError as error:
+                raise type(error)(f"Nothing was changed. {error}") from None
+
         self.require_writable()
-        self.domain()
-        with edited(self.folder / file) as content:
-            entries = content.setdefault(section, [])
-            place = next((i for i, e in enumerate(entries) if e[key] == entry[key]), len(entries))
-            entries[place : place + 1] = [entry]
+        Contents(self.folder)
+        with edited(self.folder / file, check) as content:
+            yield content
 
     def require_writable(self) -> None:
-        if self.folder.parent in _BUNDLED:
-            why = "comes with agentgraph-lab"
-        elif not os.access(self.folder, os.W_OK):
-            why = "is read-only"
-        else:
-            return
-        raise InputError(
-            f"The workspace {self.name} {why}, so it cannot be changed. "
-            f'Work on a copy: agl.Workspace("{self.name}").copy("my-{self.name}").'
-        )
+        places.require_writable(self.folder)
 
-
-def _find(name: Path) -> Path:
-    homes = (Path(), Path("workspaces"), *_BUNDLED)
-    for home in homes:
-        if (home / name / "workspace.yaml").is_file():
-            return (home / name).resolve()
-    raise InputError(f"There is no workspace {name}.")
+    def _check_draft(self, file: str, text: str) -> None:
+        contents = Contents(self.folder, {file: text})
+        domain = checked_domain(contents)
+        if file == SCHEMA and contents.workspace.sources:
+            with closing(connect(contents)) as source:
+                joined, schema = data_checks.fitted(contents, domain, source)
+                tried = Contents(self.folder).schema
+                data_checks.try_expressions(contents, joined, schema, but=tried)

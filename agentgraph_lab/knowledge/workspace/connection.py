@@ -1,0 +1,58 @@
+"""From the `sources` of workspace.yaml to an open source."""
+
+import os
+import re
+from pathlib import Path
+
+from agentgraph_lab.errors import DataError, InputError
+from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
+from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.base import Source
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def located(text: str, folder: Path) -> str:
+    """A source's path, with its variables filled in."""
+    variables = _variables(folder)
+    for name in VARIABLE.findall(text):
+        if not variables.get(name):
+            raise InputError(f"{name} is not set. Set it in the environment, or in a .env file.")
+    filled = VARIABLE.sub(lambda found: variables[found[1]], text).removeprefix("sqlite:///")
+    return filled if "://" in filled else str(folder / os.path.expanduser(filled))  # noqa: PTH111
+
+
+def opened(sources: dict[str, str], folder: Path) -> Source:
+    """No error shows what a variable holds."""
+    try:
+        return open_source({name: located(text, folder) for name, text in sources.items()})
+    except DataError as error:
+        problem, variables = str(error), _variables(folder)
+        for name in VARIABLE.findall(" ".join(sources.values())):
+            problem = problem.replace(variables[name], f"${{{name}}}")
+        raise DataError(problem) from None
+
+
+def connect(contents: Contents) -> Source:
+    sources, file = contents.workspace.sources, contents.files[WORKSPACE]
+    if not sources:
+        remedy = f"Add some with: agentgraph setup {contents.folder.name} DATA..."
+        raise file.mistake(("sources",), f"The workspace names no data. {remedy}")
+    try:
+        return opened(sources, contents.folder)
+    except InputError as error:
+        problem = str(error)
+    for name, text in sources.items():
+        try:
+            opened({name: text}, contents.folder).close()
+        except InputError as error:
+            raise file.mistake(("sources", name), str(error)) from None
+    raise file.mistake(("sources",), problem)
+
+
+def _variables(folder: Path) -> dict[str, str]:
+    """The environment wins over `.env` in the working folder, and that over the workspace's."""
+    from dotenv import dotenv_values
+
+    values = {**dotenv_values(folder / ".env"), **dotenv_values(Path.cwd() / ".env"), **os.environ}
+    return {name: value for name, value in values.items() if value}

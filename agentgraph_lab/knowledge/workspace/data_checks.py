@@ -1,0 +1,104 @@
+"""Mistakes that show against the data: tables and columns that it lacks, and SQL that fails."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agentgraph_lab.errors import InputError, QueryError
+from agentgraph_lab.knowledge import sql
+from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.reading import trees
+from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.knowledge.workspace.checks import Mistakes, expressions, refuse, unknown
+from agentgraph_lab.knowledge.workspace.document import Place
+from agentgraph_lab.knowledge.workspace.files import SCHEMA, Contents, SchemaFile
+from agentgraph_lab.sources.base import Source
+
+
+def fitted(contents: Contents, domain: Domain, source: Source) -> tuple[Source, Schema]:
+    """`understand`, once every name in the schema file is found in the data."""
+    file = contents.files[SCHEMA]
+    refuse([file.mistake(*found) for found in _own_names(contents.schema, source)])
+    joined, schema = understand(source, domain)
+    refuse([file.mistake(*found) for found in _joined_names(contents.schema, schema)])
+    return joined, schema
+
+
+def try_expressions(
+    contents: Contents, source: Source, schema: Schema, but: SchemaFile | None = None
+) -> None:
+    """Only the engine knows its functions and types. What is also in `but` is not run again."""
+    tried = set(expressions(but or SchemaFile()))
+    mistakes = [
+        contents.files[SCHEMA].mistake(place, f"{problem} Correct the SQL.")
+        for place, table, text in expressions(contents.schema)
+        if (place, table, text) not in tried
+        if (problem := failure(source, trial(schema, table, text, place[0] == "metrics")))
+    ]
+    refuse(mistakes)
+
+
+def trial(schema: Schema, table: str, text: str, is_metric: bool) -> exp.Select:
+    tree = trees.parse(text, schema[table], "This")
+    query = sql.select(table, {"value": tree if is_metric else trees.count()})
+    return query if is_metric else query.where(tree)
+
+
+def try_examples(contents: Contents, source: Source) -> None:
+    refuse(
+        [
+            contents.files[name].mistake(
+                ("examples", number, "query"), f"{problem} Correct the query, or remove the example."
+            )
+            for name, examples in contents.examples.items()
+            for number, example in enumerate(examples)
+            if (problem := failure(source, example.query))
+        ]
+    )
+
+
+def failure(source: Source, query: str | exp.Expr) -> str | None:
+    try:
+        source.run(query if isinstance(query, str) else source.render(query), max_rows=1)
+    except QueryError as error:
+        return " ".join(str(error).split()).rstrip(".") + "."
+    return None
+
+
+def _own_names(schema: SchemaFile, source: Source) -> Mistakes:
+    tables = {name: list(table.columns) for name, table in source.tables.items()}
+    for place, table, columns in _references(schema):
+        yield from unknown(place, "table", table, list(tables))
+        for at, column in columns if table in tables else ():
+            yield from unknown(at, "column", column, tables[table], table)
+
+
+def _references(schema: SchemaFile) -> Iterator[tuple[Place, str, list[tuple[Place, str]]]]:
+    """Each mention of a table, with the columns that must be its own."""
+    at: Place
+    for name, table in schema.tables.items():
+        at = ("tables", name)
+        columns: list[tuple[Place, str]] = [((*at, "columns", c), c) for c in table.columns]
+        yield at, name, columns + [((*at, "key"), column) for column in table.key]
+    for number, join in enumerate(schema.joins):
+        at = ("joins", number)
+        yield (*at, "table"), join.table, [((*at, "columns"), c) for c in join.columns]
+        yield (*at, "to"), join.to, [((*at, "to_columns"), c) for c in join.to_columns]
+    for place, home, _ in expressions(schema):
+        yield (*place[:2], "table"), home, []
+
+
+def _joined_names(file: SchemaFile, schema: Schema) -> Mistakes:
+    """These may also be columns of joined tables."""
+    for place, table, text in expressions(file):
+        try:
+            trees.parse(text, schema[table], "This")
+        except InputError as error:
+            yield place, str(error)
+    times = [(("tables", name, "time"), name, t.time) for name, t in file.tables.items()]
+    times += [(("metrics", n, "time"), m.table, m.time) for n, m in file.metrics.items() if m.table]
+    for place, table, time in times:
+        known = [name for axis in schema[table].times for name in (*axis.columns, axis.label)]
+        if time and schema[table].rows:
+            yield from unknown(place, "time column", time, known, table)

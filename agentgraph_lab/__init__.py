@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         history,
         investigate,
         resume,
+        tool,
     )
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "history",
     "investigate",
     "resume",
+    "tool",
 ]
 
 

@@ -4,6 +4,7 @@ from agentgraph_lab.investigation.archive import delete, history
 from agentgraph_lab.investigation.entry import investigate, prepare, reopen, resume
 from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.steps.tool import tool
 
 __all__ = [
     "Investigation",
@@ -14,4 +15,5 @@ __all__ = [
     "prepare",
     "reopen",
     "resume",
+    "tool",
 ]

@@ -58,7 +58,10 @@ def _schema(schema: SchemaFile) -> Mistakes:
         if problem := _syntax(sql):
             yield place, problem
         elif place[0] == "metrics" and not is_aggregate(parse(sql)):  # type: ignore[arg-type]
-            yield place, "A metric gives one value for many rows. Put each column in sum() or avg()."
+            yield (
+                place,
+                "A metric gives one value for many rows. Put each column in sum() or avg().",
+            )
         elif place[0] != "metrics" and parse(sql).find(exp.AggFunc):
             yield place, "A condition tests one row. Take the aggregate out."
     for number, rule in enumerate(schema.rules):

@@ -49,7 +49,8 @@ def try_examples(contents: Contents, source: Source) -> None:
     refuse(
         [
             contents.files[name].mistake(
-                ("examples", number, "query"), f"{problem} Correct the query, or remove the example."
+                ("examples", number, "query"),
+                f"{problem} Correct the query, or remove the example.",
             )
             for name, examples in contents.examples.items()
             for number, example in enumerate(examples)

@@ -84,7 +84,9 @@ class _Reader:
             return str(value)
         with suppress(msgspec.ValidationError):
             is_bare = isinstance(value, Bare)
-            found: Any = msgspec.convert(str(value) if is_bare else value, wanted, strict=not is_bare)
+            found: Any = msgspec.convert(
+                str(value) if is_bare else value, wanted, strict=not is_bare
+            )
             if math.isfinite(found):
                 return found
         raise self._expected(value, words, place)

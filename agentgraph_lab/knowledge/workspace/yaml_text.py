@@ -73,7 +73,9 @@ def _hand_comments_on(value: Any) -> None:
     keys = _keys(value)
     for above, key in zip(keys, [*keys[1:], None], strict=True):
         _hand_comments_on(value[above])
-        token = _comment_after(value, above) if key is not None and isinstance(value, dict) else None
+        token = (
+            _comment_after(value, above) if key is not None and isinstance(value, dict) else None
+        )
         if token is not None:
             own, _, below = token.value.partition("\n")
             if below:

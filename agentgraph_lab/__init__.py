@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         history,
         investigate,
         resume,
+        setup,
         tool,
     )
 
@@ -41,6 +42,7 @@ __all__ = [
     "history",
     "investigate",
     "resume",
+    "setup",
     "tool",
 ]
 

@@ -3,6 +3,7 @@
 from agentgraph_lab.investigation.archive import delete, history
 from agentgraph_lab.investigation.entry import investigate, prepare, reopen, resume
 from agentgraph_lab.investigation.handle import Investigation
+from agentgraph_lab.knowledge.setup import setup
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.steps.tool import tool
 
@@ -15,5 +16,6 @@ __all__ = [
     "prepare",
     "reopen",
     "resume",
+    "setup",
     "tool",
 ]

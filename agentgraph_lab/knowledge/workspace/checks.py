@@ -9,7 +9,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain, Metric
 from agentgraph_lab.knowledge.formulas import expanded
-from agentgraph_lab.knowledge.reading.trees import is_aggregate
+from agentgraph_lab.knowledge.reading.trees import is_aggregate, trusted
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.knowledge.workspace.document import Place, WorkspaceError, suggestion
 from agentgraph_lab.knowledge.workspace.files import CAUSAL, SCHEMA, Contents, SchemaFile
@@ -53,16 +53,13 @@ def expressions(schema: SchemaFile) -> Iterator[tuple[Place, str, str]]:
 
 def _schema(schema: SchemaFile) -> Mistakes:
     for name, metric in schema.metrics.items():
-        yield from _metric(("metrics", name), metric, schema)
+        yield from metric_mistakes(("metrics", name), metric, list(schema.metrics))
     for place, _, sql in expressions(schema):
+        if place[0] == "metrics":
+            continue
         if problem := _syntax(sql):
             yield place, problem
-        elif place[0] == "metrics" and not is_aggregate(parse(sql)):  # type: ignore[arg-type]
-            yield (
-                place,
-                "A metric gives one value for many rows. Put each column in sum() or avg().",
-            )
-        elif place[0] != "metrics" and parse(sql).find(exp.AggFunc):
+        elif parse(sql).find(exp.AggFunc):
             yield place, "A condition tests one row. Take the aggregate out."
     for number, rule in enumerate(schema.rules):
         if rule.where and not rule.table:
@@ -72,11 +69,16 @@ def _schema(schema: SchemaFile) -> Mistakes:
             yield ("joins", number), "Give one of `to_columns` for each of `columns`."
 
 
-def _metric(place: Place, metric: Metric, schema: SchemaFile) -> Mistakes:
+def metric_mistakes(place: Place, metric: Metric, metrics: list[str]) -> Mistakes:
     if bool(metric.sql) == (metric.formula is not None):
         yield place, "A metric has either `table` and `sql`, or a `formula`. Give one of them."
     elif metric.sql and not metric.table:
         yield place, "A metric with `sql` needs a `table`. Add it."
+    elif metric.sql:
+        if problem := _syntax(metric.sql):
+            yield (*place, "sql"), problem
+        elif not is_aggregate(trusted(metric.sql)):
+            yield (*place, "sql"), "A metric is an aggregate. Put each column in sum() or the like."
     elif metric.formula is not None:
         place = (*place, "formula")
         if problem := _syntax(metric.formula):
@@ -85,7 +87,7 @@ def _metric(place: Place, metric: Metric, schema: SchemaFile) -> Mistakes:
             yield place, "A formula is arithmetic on metrics. For an aggregate, use `sql`."
         else:
             for part in tree.find_all(exp.Column):
-                yield from unknown(place, "metric", part.name, list(schema.metrics))
+                yield from unknown(place, "metric", part.name, metrics)
     if metric.low is not None and metric.high is not None and metric.low > metric.high:
         yield (*place[:2], "low"), "`low` is above `high`. Swap them."
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from agentgraph_lab.errors import DataError, InputError
@@ -22,13 +23,14 @@ def located(text: str, folder: Path) -> str:
     return filled if "://" in filled else str(folder / os.path.expanduser(filled))  # noqa: PTH111
 
 
-def opened(sources: dict[str, str], folder: Path) -> Source:
+def opened(sources: Mapping[str, object], folder: Path) -> Source:
     """No error shows what a variable holds."""
+    texts = {name: text for name, text in sources.items() if isinstance(text, str)}
     try:
-        return open_source({name: located(text, folder) for name, text in sources.items()})
+        return open_source({**sources, **{n: located(text, folder) for n, text in texts.items()}})
     except DataError as error:
         problem, variables = str(error), _variables(folder)
-        for name in VARIABLE.findall(" ".join(sources.values())):
+        for name in VARIABLE.findall(" ".join(texts.values())):
             problem = problem.replace(variables[name], f"${{{name}}}")
         raise DataError(problem) from None
 

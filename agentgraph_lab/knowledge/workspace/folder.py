@@ -151,12 +151,12 @@ class Workspace:
             changes.put(content, "examples", plain(example), "question")
 
     @contextmanager
-    def changing(self, file: str) -> Iterator[dict[str, Any]]:
+    def changing(self, file: str, try_data: bool = True) -> Iterator[dict[str, Any]]:
         """A file's content to change. A change that would leave a mistake is refused whole."""
 
         def check(text: str) -> None:
             try:
-                self._check_draft(file, text)
+                self._check_draft(file, text, try_data)
             except InputError as error:
                 raise type(error)(f"Nothing was changed. {error}") from None
 
@@ -168,10 +168,10 @@ class Workspace:
     def require_writable(self) -> None:
         places.require_writable(self.folder)
 
-    def _check_draft(self, file: str, text: str) -> None:
+    def _check_draft(self, file: str, text: str, try_data: bool) -> None:
         contents = Contents(self.folder, {file: text})
         domain = checked_domain(contents)
-        if file == SCHEMA and contents.workspace.sources:
+        if try_data and file == SCHEMA and contents.workspace.sources:
             with closing(connect(contents)) as source:
                 joined, schema = data_checks.fitted(contents, domain, source)
                 tried = Contents(self.folder).schema

@@ -1,0 +1,121 @@
+"""The first stage: from data to the `sources` of a workspace."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from agentgraph_lab.errors import DataError, InputError
+from agentgraph_lab.knowledge.setup.ledger import offering
+from agentgraph_lab.knowledge.workspace import Workspace, places
+from agentgraph_lab.knowledge.workspace.connection import VARIABLE, opened
+from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
+from agentgraph_lab.knowledge.workspace.writing import write_text, writing
+from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.duckdb_source import FrameInput
+from agentgraph_lab.sources.fingerprints import digest
+from agentgraph_lab.sources.names import plain_identifier
+from agentgraph_lab.sources.opening import table_name
+from agentgraph_lab.store.journal import write_atomically
+
+Given = dict[str, pd.DataFrame | str]
+
+
+def connected(name: Any, data: Any) -> tuple[Workspace, list[str]]:
+    """The workspace, made if need be, and notes. Nothing is written unless the data opens."""
+    if data is None:
+        return Workspace(name), []
+    path = name.folder if isinstance(name, Workspace) else places.as_path(name)
+    found = places.find(path)
+    if found is None or (found.parent == places.BUNDLED and not path.is_absolute()):
+        folder, listed = path.resolve(), {}
+    else:
+        places.require_writable(found)
+        folder, listed = found, Contents(found).workspace.sources
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give the workspace's name first, then the data.")
+    given = {name: _source(item, folder) for name, item in _by_name(data).items()}
+    # A file that is listed already keeps the name that it has there.
+    names = {text: name for name, text in listed.items()}
+    given = {names.get(v, k) if isinstance(v, str) else k: v for k, v in given.items()}
+    opened(given, folder).close()
+    if any(name not in listed for name in given) and listed:
+        opened({**listed, **given}, folder).close()
+    if folder != found:
+        places.copy_files(places.BUNDLED / "template", folder)
+    workspace = Workspace(folder)
+    return workspace, _record(workspace, given)
+
+
+def _by_name(data: Any) -> Mapping[str, Any]:
+    if isinstance(data, Mapping):
+        return data
+    named = {}
+    for item in data if isinstance(data, list | tuple) else [data]:
+        is_path = isinstance(item, str | os.PathLike)
+        name = table_name(Path(os.fsdecode(item))) if is_path else "data"
+        if name in named:
+            raise InputError(f"Two tables would be called {name}. Pass a dict that names each.")
+        named[name] = item
+    return named
+
+
+def _source(item: Any, folder: Path) -> pd.DataFrame | str:
+    """A path is written from the workspace if both are in the project, so they move together."""
+    if isinstance(item, pd.DataFrame):
+        return item
+    is_path = isinstance(item, str | os.PathLike)
+    text = os.fsdecode(item).removeprefix("sqlite:///") if is_path else ""
+    if VARIABLE.match(text) or ("://" in text and VARIABLE.search(text)):
+        return text
+    if not VARIABLE.search(text):
+        open_source(item).close()
+    path = Path(text).expanduser().resolve()
+    homes = (folder, folder.parent, Path.cwd().resolve())
+    shared = [h for h in homes if path.is_relative_to(h) and folder.is_relative_to(h)]
+    is_near = any(home != home.parent for home in shared)
+    return Path(os.path.relpath(path, folder) if is_near else path).as_posix()
+
+
+def _record(workspace: Workspace, given: Given) -> list[str]:
+    notes = []
+    with offering(workspace, WORKSPACE) as offers:
+        for name, item in given.items():
+            text = item if isinstance(item, str) else f"data/{_file_name(name)}.parquet"
+            if not offers.entry(("sources", name), text):
+                notes.append(f"{WORKSPACE} was edited to say otherwise of {name}, and that stands.")
+            elif isinstance(item, pd.DataFrame):
+                _store(item, workspace.folder / text)
+                notes.append(f"{name} is stored in {text}.")
+    return notes
+
+
+def _file_name(table: str) -> str:
+    plain = plain_identifier(table)
+    return plain if plain == table.lower() else f"{plain}_{digest(table)[:6]}"
+
+
+def _store(frame: pd.DataFrame, path: Path) -> None:
+    """With the types that an investigation gives it. The same rows leave the file untouched."""
+    given = FrameInput(frame)
+    table = given.table.arrow.replace_schema_metadata({"agentgraph": given.stamp})
+    with writing(path):
+        if not path.parent.exists():
+            path.parent.mkdir()
+            write_text(path.parent / ".gitignore", "# Rows stay out of git.\n*\n")
+        if path.exists() and _stamp(path) is None:
+            raise DataError(f"{path} was not written by set-up. Move it, or rename the table.")
+        if not path.exists() or _stamp(path) != given.stamp.encode():
+            write_atomically(path, partial(pq.write_table, table))
+
+
+def _stamp(path: Path) -> bytes | None:
+    try:
+        return (pq.read_schema(path).metadata or {}).get(b"agentgraph")
+    except pa.ArrowException:
+        return None

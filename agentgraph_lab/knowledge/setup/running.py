@@ -1,0 +1,94 @@
+"""Going through the stages, and telling how it goes."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from os import PathLike
+from typing import Any
+
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.setup import stages as work
+from agentgraph_lab.knowledge.setup.connecting import connected
+from agentgraph_lab.knowledge.setup.progress import Progress
+from agentgraph_lab.knowledge.setup.proposer import Proposer
+from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.connection import connect
+from agentgraph_lab.knowledge.workspace.files import Contents
+
+STAGES = {
+    "connect": "Connect",
+    "introspect": "Introspect",
+    "enrich": "Enrich",
+    "graph": "Knowledge graph",
+    "examples": "Index examples",
+}
+_WORK = {
+    "introspect": work.introspect,
+    "enrich": work.enrich,
+    "graph": work.graph,
+    "examples": work.examples,
+}
+
+
+def setup(
+    name: str | PathLike[str] | Workspace,
+    data: Any = None,
+    *,
+    stages: str | Sequence[str] | None = None,
+    download: bool = True,
+    quiet: bool = False,
+    proposer: Proposer | None = None,
+) -> Workspace:
+    """Make the workspace `name` from `data`, or bring it up to date. Your edits are kept.
+
+    `data` is a DataFrame, a path, or a dict of those by name; leave it out to use the workspace's.
+    It goes on where it stopped, unless `stages` names those to run again: "connect", "introspect",
+    "enrich", "graph" or "examples". With `download` false, no embedding model is fetched.
+    """
+    chosen = [stages] if isinstance(stages, str) else list(stages or [])
+    if wrong := [stage for stage in chosen if stage not in STAGES]:
+        raise InputError(f"There is no stage {wrong[0]!r}. Choose from: {', '.join(STAGES)}.")
+    proposer, teller = proposer or Proposer(), _Teller(quiet)
+
+    workspace, notes = connected(name, data)
+    workspace.require_writable()
+    with closing(connect(Contents(workspace.folder))) as source:
+        progress = Progress(workspace, f"{source.fingerprint} {proposer.name} {download}")
+        teller.begin("connect")
+        teller.end(f"{work.counted(len(source.tables), 'table')}, for {workspace.folder}", notes)
+    if chosen:
+        progress.forget(chosen)
+    for stage, run in _WORK.items():
+        if chosen and stage not in chosen:
+            continue
+        teller.begin(stage)
+        if stage in progress.done:
+            teller.end("up to date", [])
+            continue
+        # Whatever this stage adds, the later ones have not seen.
+        progress.forget(list(_WORK)[list(_WORK).index(stage) + 1 :])
+        job = work.Job(workspace, proposer, progress, download)
+        try:
+            summary = run(job)
+        except BaseException:
+            teller.end("stopped; set-up will go on from here", [])
+            raise
+        progress.record(stage)
+        teller.end(summary, job.notes)
+    return workspace
+
+
+class _Teller:
+    """A line is begun before its stage, so that a person sees what is being waited for."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+
+    def begin(self, stage: str) -> None:
+        self._print(f"{list(STAGES).index(stage) + 1}/{len(STAGES)} {STAGES[stage]:<17}")
+
+    def end(self, summary: str, notes: list[str]) -> None:
+        self._print("".join([f"{summary}\n", *(f"{'':21}{note}\n" for note in notes)]))
+
+    def _print(self, text: str) -> None:
+        if not self._quiet:
+            print(text, end="", flush=True)

@@ -35,15 +35,36 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("agentgraph-lab"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    ask = commands.add_parser("ask", help="ask a question about files")
+    ask = commands.add_parser("ask", help="ask a question about files or a workspace")
     ask.set_defaults(command=_ask)
     ask.add_argument("question")
     ask.add_argument("--data", nargs="+", action="extend", default=[], metavar="[NAME=]PATH")
+    ask.add_argument("-w", "--workspace", help="a workspace's name or folder")
     ask.add_argument("-p", "--param", action="append", default=[], metavar="KEY=VALUE")
     ask.add_argument("--reply", action="append", default=[], help="answer a question asked back")
     ask.add_argument("--review", choices=["auto", "none"], default="auto")
     ask.add_argument("--fresh", action="store_true", help="reuse no earlier reply or edit")
     ask.add_argument("--json", action="store_true", help="print the whole result as JSON")
+
+    setup = commands.add_parser("setup", help="make a workspace, or bring it up to date")
+    setup.set_defaults(command=_setup)
+    setup.add_argument("name", help="the workspace's name or folder")
+    setup.add_argument("data", nargs="*", default=[], metavar="[NAME=]PATH")
+    setup.add_argument(
+        "--stage",
+        action="append",
+        help="run only this stage again: connect, introspect, enrich, graph or examples",
+    )
+    setup.add_argument(
+        "--no-download", dest="download", action="store_false", help="fetch no embedding model"
+    )
+    setup.add_argument(
+        "--from", dest="origin", metavar="WORKSPACE", help="begin with a copy of this workspace"
+    )
+
+    check = commands.add_parser("check", help="look for mistakes in a workspace's files")
+    check.set_defaults(command=_check)
+    check.add_argument("workspace")
 
     report = commands.add_parser("report", help="export a notebook as a report")
     report.set_defaults(command=_report)
@@ -76,11 +97,12 @@ def _parser() -> argparse.ArgumentParser:
 def _ask(options: argparse.Namespace) -> int:
     from agentgraph_lab.investigation import investigate
 
-    if not options.data:
-        raise InputError("Name the data with --data PATH.")
+    if not options.data and not options.workspace:
+        raise InputError("Name the data with --data PATH, or a workspace with -w WORKSPACE.")
     inv = investigate(
         options.question,
-        _named_paths(options.data),
+        _named_paths(options.data) or None,
+        workspace=options.workspace,
         params=dict(_pair(text) for text in options.param),
         review=options.review,
         fresh=options.fresh,
@@ -94,6 +116,29 @@ def _ask(options: argparse.Namespace) -> int:
         if inv.status == "waiting":
             print("\nRun it again with --reply TEXT to answer.", file=sys.stderr)
     return {"done": DONE, "waiting": WAITING}.get(inv.status, FAILED)
+
+
+def _setup(options: argparse.Namespace) -> int:
+    from agentgraph_lab.investigation import Workspace, setup
+
+    name, data = options.name, _named_paths(options.data) or None
+    if options.origin:
+        name = Workspace(options.origin).copy(name)
+        if data is None:
+            print(name.folder)
+            return DONE
+    setup(name, data, stages=options.stage, download=options.download)
+    print(f"Review it in its files, or in a notebook: %agentgraph review -w {options.name}")
+    return DONE
+
+
+def _check(options: argparse.Namespace) -> int:
+    from agentgraph_lab.investigation import Workspace
+
+    workspace = Workspace(options.workspace)
+    workspace.check()
+    print(f"No mistakes in {workspace.folder}.")
+    return DONE
 
 
 def _report(options: argparse.Namespace) -> int:

@@ -80,7 +80,7 @@ def _table(table: Table, domain: Domain) -> Iterator[Node | Edge]:
     meaning = domain.tables.get(table.name, TableMeaning())
     home = node_id("table", table.name)
     yield Node(home, "table", table.name, table.name, meaning.description, meaning.synonyms)
-    for name, column in table.columns.items():
+    for name, column in table.own_columns.items():
         said = meaning.columns.get(name, column.meaning)
         kind: NodeKind = "dimension" if (said.role or column.role) == "dimension" else "column"
         id = node_id(kind, name, table.name)

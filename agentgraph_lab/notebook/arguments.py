@@ -47,8 +47,19 @@ def parse_command(line: str, namespace: Mapping[str, Any]) -> Namespace:
     resume.add_argument("id", metavar="ID")
     resume.add_argument("-o", "--output", type=_variable_name)
     commands.add_parser("delete").add_argument("ids", metavar="ID", nargs="+")
-    commands.add_parser("schema").add_argument("data", metavar="DATA", nargs="+")
-    commands.add_parser("patterns")
+    setup = commands.add_parser("setup")
+    setup.add_argument("name", metavar="NAME")
+    setup.add_argument("data", metavar="DATA", nargs="*", default=[])
+    setup.add_argument("--stage", dest="stages", action="append")
+    setup.add_argument("--no-download", dest="download", action="store_false")
+    setup.add_argument("-o", "--output", type=_variable_name)
+    commands.add_parser("review").add_argument("-w", "--workspace", required=True)
+    for name in ("schema", "graph", "patterns", "examples"):
+        command = commands.add_parser(name)
+        command.add_argument("data", metavar="DATA", nargs="*")
+        command.add_argument("-w", "--workspace")
+        if name == "graph":
+            command.add_argument("--around", metavar="NAME")
     return parser.parse_args([filled(word, namespace) for word in _words(line)])
 
 

@@ -1,21 +1,28 @@
 """What `%agentgraph` reports."""
 
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import replace
 
 from agentgraph_lab import investigation
+from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation.opening import current_store
+from agentgraph_lab.investigation.suggestions import suggestions
+from agentgraph_lab.knowledge import retrieval
 from agentgraph_lab.knowledge.domain import Domain
-from agentgraph_lab.knowledge.profile import profile
+from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph, knowledge_graph
+from agentgraph_lab.knowledge.setup.survey import Survey
+from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.frames import columns_frame
 from agentgraph_lab.patterns import library
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources import open_source
-
-EXAMPLE_VALUES = 5
 
 
 def status(review: str, limits: Limits) -> str:
@@ -25,10 +32,11 @@ def status(review: str, limits: Limits) -> str:
         "Store": store.home,
         "Runs": f"{len(store.journals()):,}, taking {_size(store.size())}",
         "Model": "none",
+        "Retrieval": retrieval.status(),
         "Review": review,
         "Limits": ", ".join(f"{name}={value}" for name, value in asdict(limits).items()),
     }
-    return "\n".join(f"{name:<8}{value}" for name, value in facts.items())
+    return "\n".join(f"{name:<10}{value}" for name, value in facts.items())
 
 
 def _size(size: int) -> str:
@@ -48,24 +56,49 @@ def delete(run_ids: list[str]) -> str:
     return f"Deleted {', '.join(run_ids)}. The store now takes {_size(store.size())}."
 
 
-def schema(data: dict[str, Any]) -> pd.DataFrame:
-    with closing(open_source(data)) as source:
-        tables = profile(source)
-    facts = ("type", "role", "distinct", "nulls", "minimum", "maximum")
-    return pd.DataFrame(
-        {
-            "table": table.name,
-            "column": column.name,
-            **{fact: getattr(column, fact) for fact in facts},
-            "values": list(column.values[:EXAMPLE_VALUES]),
-        }
-        for table in tables.values()
-        for column in table.columns.values()
-    )
+def workspace_named(word: str, namespace: Mapping[str, Any]) -> Workspace:
+    """A name, a folder, or a variable that holds a workspace."""
+    held = namespace.get(word)
+    return Workspace(held if isinstance(held, Workspace) else word)
 
 
-def patterns() -> pd.DataFrame:
-    return pd.DataFrame(
+@contextmanager
+def surveyed(data: dict[str, Any], workspace: Workspace | None) -> Iterator[Survey]:
+    if workspace:
+        with workspace.opened(data or None) as opened:
+            yield Survey(*opened)
+    elif data:
+        with closing(open_source(data)) as source:
+            yield Survey(*understand(source, Domain()), Domain())
+    else:
+        raise InputError("Name the data, or a workspace with -w WORKSPACE.")
+
+
+def schema(data: dict[str, Any], workspace: Workspace | None) -> pd.DataFrame:
+    with surveyed(data, workspace) as survey:
+        return columns_frame(survey.schema)
+
+
+def graph(data: dict[str, Any], workspace: Workspace | None) -> KnowledgeGraph:
+    with surveyed(data, workspace) as survey:
+        joins = tuple(join for table in survey.schema.values() for join in table.joins)
+        return knowledge_graph(survey.schema, replace(survey.domain, joins=joins))
+
+
+def examples(data: dict[str, Any], workspace: Workspace | None) -> pd.DataFrame:
+    with surveyed(data, workspace) as survey:
+        return WholeText(suggestions(survey))
+
+
+def patterns(workspace: Workspace | None) -> pd.DataFrame:
+    return WholeText(
         {"name": p.name, "answers": p.trigger, "parameters": ", ".join(p.parameters)}
-        for p in library(Domain()).values()
+        for p in library(workspace.domain() if workspace else Domain()).values()
     )
+
+
+class WholeText(pd.DataFrame):
+    """Shows its sentences uncut, so that they can be copied."""
+
+    def _repr_html_(self) -> str:
+        return self.to_html(justify="left")

@@ -1,5 +1,6 @@
 """`%%investigate` and `%agentgraph`. The engine is imported on first use, to keep loading quick."""
 
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -42,7 +43,7 @@ class AgentGraph(Magics):
     max_steps = _limit("The most steps in a chain.")
     query_seconds = _limit("The longest that one query may take.")
     max_question_length = _limit("The most characters in a question.")
-    max_nodes = _limit("The most steps drawn in the live chain.")
+    max_nodes = _limit("The most nodes drawn in a graph.")
     max_rows = _limit("The most rows kept of one step's result.")
 
     @no_var_expand
@@ -94,14 +95,22 @@ class AgentGraph(Magics):
     @no_var_expand
     @line_magic
     def agentgraph(self, line: str) -> object:
-        """Look after investigations.
+        """Look after investigations and workspaces.
 
         %agentgraph status               the store's place and size, and the settings
         %agentgraph history [WORDS]      past investigations, as a DataFrame
         %agentgraph resume ID [-o NAME]  go on with a stored run
         %agentgraph delete ID...         remove stored runs
-        %agentgraph schema DATA...       how each column is understood
+        %agentgraph setup NAME DATA...   make a workspace, or bring it up to date
+                    [--stage STAGE] [--no-download] [-o VARIABLE]
+        %agentgraph review -w WORKSPACE  the forms for meanings, metrics and causal edges
+
+        These take DATA... or -w WORKSPACE:
+
+        %agentgraph schema               how each column is understood
+        %agentgraph graph [--around X]   the knowledge graph, or one node's neighbours
         %agentgraph patterns             the kinds of investigation
+        %agentgraph examples             questions worth asking
         """
         namespace = self.shell.user_ns
         options = arguments.parse_command(line, namespace)
@@ -112,10 +121,10 @@ class AgentGraph(Magics):
             match options.command:
                 case "history":
                     return commands.history(" ".join(options.words))
-                case "schema":
-                    return commands.schema(variables.named_data(options.data, namespace))
-                case "patterns":
-                    return commands.patterns()
+                case "setup":
+                    self._set_up(options)
+                case "schema" | "graph" | "patterns" | "examples" | "review":
+                    return self._look(options)
                 case "resume":
                     stored = variables.stored_investigation(options.id, namespace, self.limits())
                     outputs.run_and_show(stored, self.shell, options.output)
@@ -123,6 +132,38 @@ class AgentGraph(Magics):
                     print(commands.delete(options.ids))
                 case _:
                     print(commands.status(self.review, self.limits()))
+        return None
+
+    def _set_up(self, options: Namespace) -> None:
+        from agentgraph_lab.investigation import setup
+        from agentgraph_lab.notebook import variables
+        from agentgraph_lab.notebook.workspace.showing import show_review
+
+        data = variables.named_data(options.data, self.shell.user_ns) or None
+        workspace = setup(options.name, data, stages=options.stages, download=options.download)
+        if options.output:
+            self.shell.user_ns[options.output] = workspace
+        show_review(self.shell, workspace)
+
+    def _look(self, options: Namespace) -> object:
+        from agentgraph_lab.notebook import commands, variables
+        from agentgraph_lab.notebook.workspace import showing
+
+        namespace = self.shell.user_ns
+        data = variables.named_data(getattr(options, "data", []), namespace)
+        workspace = options.workspace and commands.workspace_named(options.workspace, namespace)
+        match options.command:
+            case "schema":
+                return commands.schema(data, workspace)
+            case "patterns":
+                return commands.patterns(workspace)
+            case "examples":
+                return commands.examples(data, workspace)
+            case "graph":
+                graph = commands.graph(data, workspace)
+                showing.show_graph(self.shell, graph, options.around, self.limits().max_nodes)
+            case _:
+                showing.show_review(self.shell, workspace)
         return None
 
     def limits(self) -> Limits:

@@ -17,8 +17,8 @@ from agentgraph_lab.knowledge.workspace.connection import VARIABLE, opened
 from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import write_text, writing
 from agentgraph_lab.sources import open_source
-from agentgraph_lab.sources.duckdb_source import FrameInput
-from agentgraph_lab.sources.fingerprints import digest
+from agentgraph_lab.sources.frames import load_frame, to_arrow
+from agentgraph_lab.sources.fingerprints import content_hash, digest
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.opening import table_name
 from agentgraph_lab.store.journal import write_atomically
@@ -102,15 +102,16 @@ def _file_name(table: str) -> str:
 
 def _store(frame: pd.DataFrame, path: Path) -> None:
     """With the types that an investigation gives it. The same rows leave the file untouched."""
-    given = FrameInput(frame)
-    table = given.table.arrow.replace_schema_metadata({"agentgraph": given.stamp})
+    arrow, notes = to_arrow(frame)
+    stamp = digest(content_hash(arrow), list(frame.columns)).encode()
+    table = load_frame(arrow, notes).arrow.replace_schema_metadata({b"agentgraph": stamp})
     with writing(path):
         if not path.parent.exists():
             path.parent.mkdir()
             write_text(path.parent / ".gitignore", "# Rows stay out of git.\n*\n")
         if path.exists() and _stamp(path) is None:
             raise DataError(f"{path} was not written by set-up. Move it, or rename the table.")
-        if not path.exists() or _stamp(path) != given.stamp.encode():
+        if not path.exists() or _stamp(path) != stamp:
             write_atomically(path, partial(pq.write_table, table))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import permutations
+from typing import Literal
 
 import pandas as pd
 from sqlglot import exp
@@ -55,7 +56,7 @@ def _from_history(survey: Survey) -> Iterator[CausalEdge]:
     for found in precedences(daily)[:_MOST_LEADS]:
         ahead = "a day" if found.days == 1 else f"{found.days} days"
         why = f"It moves {ahead} ahead (correlation {found.correlation:.2f}), which is no proof."
-        sign = "+" if found.correlation > 0 else "-"
+        sign: Literal["+", "-"] = "+" if found.correlation > 0 else "-"
         yield CausalEdge(found.first, found.then, sign, found.days, description=why)
 
 

@@ -25,7 +25,7 @@ def covering_examples(survey: Survey) -> Iterator[Example]:
 
 
 def _of(metric: NamedMetric, table: Table) -> Iterator[Pair]:
-    value = {metric.name: trees.parse(metric.sql, table, metric.name)}
+    value: dict[str, exp.Expr] = {metric.name: trees.parse(metric.sql, table, metric.name)}
     yield f"What is the {metric.label}?", sql.select(table.name, value)
     for column in [c for c in groupings(table) if c.name != metric.name][:1]:
         group = sql.column(column.name)

@@ -31,7 +31,8 @@ class Offers:
 
     def entry(self, keys: Sequence[str], value: Any) -> bool:
         """Whether the file now holds `value`. Text that nobody has touched is kept current."""
-        name, value, held = " / ".join(keys), plain(value), self._content
+        name, value = " / ".join(keys), plain(value)
+        held: Any = self._content
         for key in keys:
             # An anchor shares the entries under it with other places.
             if getattr(getattr(held, "anchor", None), "value", None):

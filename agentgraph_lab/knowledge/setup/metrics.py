@@ -8,6 +8,7 @@ from agentgraph_lab.knowledge.domain import Metric
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.defaults import of_column
+from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.knowledge.schema import Column, Table
 from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.setup.wording import row_noun, rows_noun, spaced, spelt_out
@@ -53,7 +54,7 @@ def _candidates(table: Table, survey: Survey) -> Iterator[Candidate]:
 
 def _of_measure(column: Column, table: Table, survey: Survey) -> Candidate:
     """Combined as a question would combine it: a rate is weighted, and stock is not summed."""
-    reading = Reading([], table, {}, survey.query)
+    reading = Reading(split(""), table, {}, survey.query)
     tree, words = of_column(reading, column.name).tree, _words(column, table, survey)
     if isinstance(tree, exp.Sum):
         words = " ".join(word for word in words.split() if word != "total")

@@ -177,7 +177,8 @@ def graph(job: Job) -> str:
     domain = job.workspace.domain()
     whole = knowledge_graph(survey.schema, domain)
     waiting = counted(sum(not edge.confirmed for edge in domain.edges), "causal edge")
-    return f"{counted(len(whole.nodes), 'node')}, {counted(len(whole.edges), 'edge')}; {waiting} to review"
+    size = f"{counted(len(whole.nodes), 'node')}, {counted(len(whole.edges), 'edge')}"
+    return f"{size}; {waiting} to review"
 
 
 def examples(job: Job) -> str:

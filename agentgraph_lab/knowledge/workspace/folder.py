@@ -18,6 +18,7 @@ from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, loc
 from agentgraph_lab.knowledge.workspace.files import CAUSAL, EXAMPLES, SCHEMA, WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import edited, plain
 from agentgraph_lab.settings import load_settings
+from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
 
 
@@ -50,11 +51,11 @@ class Workspace:
         return checked_domain(Contents(self.folder))
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[Source, Schema, Domain]]:
-        """The data as an investigation sees it."""
+    def opened(self, data: object = None) -> Iterator[tuple[Source, Schema, Domain]]:
+        """The data as an investigation sees it. `data` stands in for the workspace's own."""
         contents = Contents(self.folder)
         domain = checked_domain(contents)
-        with closing(connect(contents)) as source:
+        with closing(connect(contents) if data is None else open_source(data)) as source:
             yield *data_checks.fitted(contents, domain, source), domain
 
     def check(self) -> None:

@@ -21,7 +21,7 @@ def columns_frame(schema: Schema) -> pd.DataFrame:
             "synonyms": list(column.meaning.synonyms),
         }
         for table in schema.values()
-        for column in table.columns.values()
+        for column in table.own_columns.values()
     )
 
 

@@ -1,0 +1,1 @@
+"""A workspace in a notebook: its knowledge graph, and the forms that review it."""

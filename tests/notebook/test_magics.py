@@ -148,7 +148,7 @@ def test_stored_runs_are_listed_resumed_and_deleted(shell, tmp_path, capsys):
     assert list(shell.run_line_magic("agentgraph", "history revenue march").id) == [run_id]
     assert shell.run_line_magic("agentgraph", "history profit").empty
     shell.run_line_magic("agentgraph", "status")
-    assert f"Store   {tmp_path / 'store'}\nRuns    1, taking" in capsys.readouterr().out
+    assert f"Store     {tmp_path / 'store'}\nRuns      1, taking" in capsys.readouterr().out
 
     orders = shell.user_ns.pop("orders")
     with pytest.raises(UsageError, match="read the DataFrame orders"):
@@ -167,5 +167,32 @@ def test_schema_and_patterns_are_frames(shell):
     roles = shell.run_line_magic("agentgraph", "schema orders").set_index("column").role
     assert (roles["revenue"], roles["region"]) == ("measure", "dimension")
     assert "explain-change" in list(shell.run_line_magic("agentgraph", "patterns").name)
-    with pytest.raises(UsageError, match="invalid choice: 'graph'"):
+    with pytest.raises(UsageError, match="Name the data, or a workspace"):
         shell.run_line_magic("agentgraph", "graph")
+
+
+def test_a_workspace_is_set_up_and_looked_at(shell):
+    with capture_output() as captured:
+        shell.run_line_magic("agentgraph", "setup shop orders --no-download -o shop")
+        shell.run_line_magic("agentgraph", "graph -w shop --around orders")
+        shell.run_line_magic("agentgraph", "status")
+    assert "5/5 Index examples" in captured.stdout
+    assert "Retrieval lexical matching alone" in captured.stdout
+    review, graph = (output.data for output in captured.outputs)
+    assert "total_revenue" in review["text/html"]
+    assert "table:orders has column:orders.region" in graph["text/plain"]
+    shell.user_ns["shop"].describe("orders", "region", synonyms=["territory"])
+    columns = shell.run_line_magic("agentgraph", "schema -w shop").set_index("column")
+    assert columns.synonyms["region"] == ["territory"]
+    assert causes(investigate(shell, "-w shop")) == [{"region": "West", "channel": "web"}]
+    with pytest.raises(UsageError, match="Did you mean orders"):
+        shell.run_line_magic("agentgraph", "graph -w shop --around ordrs")
+
+
+def test_every_suggested_question_is_answered_without_asking_back(shell):
+    suggested = shell.run_line_magic("agentgraph", "examples orders")
+    assert len(suggested) >= 2
+    for question, pattern in zip(suggested.question, suggested.pattern, strict=True):
+        inv = investigate(shell, "orders", question)
+        assert (inv.status, inv.goal.pattern) == ("done", pattern), question
+        assert inv.outcome in ("answered", "nothing_unusual"), question

@@ -17,8 +17,8 @@ from agentgraph_lab.knowledge.workspace.connection import VARIABLE, opened
 from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import write_text, writing
 from agentgraph_lab.sources import open_source
-from agentgraph_lab.sources.frames import load_frame, to_arrow
 from agentgraph_lab.sources.fingerprints import content_hash, digest
+from agentgraph_lab.sources.frames import load_frame, to_arrow
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.opening import table_name
 from agentgraph_lab.store.journal import write_atomically

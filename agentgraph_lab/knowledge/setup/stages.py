@@ -58,8 +58,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def introspect(job: Job) -> str:
-    contents = Contents(job.workspace.folder)
-    with job.survey() as survey, closing(connect(contents)) as source:
+    with job.survey() as survey:
+        source = survey.source.plain
         found = find_joins(source, profile(source), Domain())
         with offering(job.workspace, SCHEMA) as offers:
             for table in survey.schema.values():
@@ -85,7 +85,7 @@ def _profile(table: Table, survey: Survey) -> dict[str, Any]:
             "columns": join.columns,
             "to": join.to,
             "cardinality": join.cardinality,
-            "match_rate": round(match_of(survey.source, join).rate, 4),
+            "match_rate": round(match_of(survey.source.plain, join).rate, 4),
         }
         for join in table.joins
     ]

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge import sql
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.reading import trees
-from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.knowledge.schema import Schema, Table
+from agentgraph_lab.knowledge.joins.spelling import flattened
+from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace.checks import Mistakes, expressions, refuse, unknown
 from agentgraph_lab.knowledge.workspace.document import Place
@@ -20,7 +23,11 @@ def fitted(contents: Contents, domain: Domain, source: Source) -> tuple[Source, 
     """`understand`, once every name in the schema file is found in the data."""
     file = contents.files[SCHEMA]
     refuse([file.mistake(*found) for found in _own_names(contents.schema, source)])
-    joined, schema = understand(source, domain)
+    try:
+        joined, schema = understand(source, domain)
+    except InputError:
+        refuse([file.mistake(*found) for found in _each_alone(domain, source)])
+        raise
     refuse([file.mistake(*found) for found in _joined_names(contents.schema, schema)])
     return joined, schema
 
@@ -40,9 +47,13 @@ def try_expressions(
 
 
 def trial(schema: Schema, table: str, text: str, is_metric: bool) -> exp.Select:
-    tree = trees.parse(text, schema[table], "This")
+    tree = _tree(text, schema[table])
     query = sql.select(table, {"value": tree if is_metric else trees.count()})
     return query if is_metric else query.where(tree)
+
+
+def _tree(text: str, table: Table) -> exp.Expr:
+    return trees.parse(to_sql(flattened(sql.parse(text), table)), table, "This")
 
 
 def try_examples(contents: Contents, source: Source) -> None:
@@ -65,6 +76,16 @@ def failure(source: Source, query: str | exp.Expr) -> str | None:
     except QueryError as error:
         return " ".join(str(error).split()).rstrip(".") + "."
     return None
+
+
+def _each_alone(domain: Domain, source: Source) -> Mistakes:
+    """Finds which metric cannot be understood, such as one that a join would multiply."""
+    understand(source, replace(domain, metrics={}))
+    for name, metric in domain.metrics.items():
+        try:
+            understand(source, replace(domain, metrics={name: metric} if metric.sql else {}))
+        except InputError as error:
+            yield ("metrics", name, "sql"), str(error)
 
 
 def _own_names(schema: SchemaFile, source: Source) -> Mistakes:
@@ -94,7 +115,7 @@ def _joined_names(file: SchemaFile, schema: Schema) -> Mistakes:
     """These may also be columns of joined tables."""
     for place, table, text in expressions(file):
         try:
-            trees.parse(text, schema[table], "This")
+            _tree(text, schema[table])
         except InputError as error:
             yield place, str(error)
     times = [(("tables", name, "time"), name, t.time) for name, t in file.tables.items()]
@@ -102,4 +123,5 @@ def _joined_names(file: SchemaFile, schema: Schema) -> Mistakes:
     for place, table, time in times:
         known = [name for axis in schema[table].times for name in (*axis.columns, axis.label)]
         if time and schema[table].rows:
-            yield from unknown(place, "time column", time, known, table)
+            column = schema[table].column_named(time)
+            yield from unknown(place, "time column", column.name if column else time, known, table)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from engine.test_outputs import run_all
 from workspace import shop
 
 import agentgraph_lab as agl
@@ -177,3 +178,9 @@ def test_a_workspace_written_by_hand_is_only_added_to(tiny):
     now = iter((tiny.folder / "schema.yaml").read_text("utf-8").splitlines())
     assert all(line in now for line in lines)
     assert "total_amount" not in list(tiny.metrics().name), "revenue is that already"
+
+
+def test_the_notebook_finds_the_region_through_a_join(tmp_path):
+    (run,) = run_all("04-your-own-database.ipynb", tmp_path)
+    assert run.outcome == "answered"
+    assert "West" in "".join(span.text for span in run.answer)

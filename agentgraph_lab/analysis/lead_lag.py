@@ -10,6 +10,7 @@ from scipy import stats
 MOST_LAG = 14
 FEWEST_DAYS = 60
 _MEMORY = 7
+_DENSE = 0.6
 _FALSE_ALARMS = 0.01
 _WEAKEST = 0.2
 
@@ -27,8 +28,8 @@ def precedences(daily: pd.DataFrame) -> list[Precedence]:
 
     Only surprises are compared, since a shared trend or week makes any two series correlate.
     """
-    known = daily.loc[:, (daily.count() >= FEWEST_DAYS) & (daily.nunique() > 2)]
-    ranks = pd.DataFrame({name: _surprises(known[name]) for name in known}).rank()
+    known = {name: series for name, series in daily.items() if _is_daily(series)}
+    ranks = pd.DataFrame({name: _surprises(series) for name, series in known.items()}).rank()
     scores = ((ranks - ranks.mean()) / ranks.std()).to_numpy()
     present, filled, count = np.isfinite(scores) * 1.0, np.nan_to_num(scores), ranks.shape[1]
     if count < 2:
@@ -47,6 +48,13 @@ def precedences(daily: pd.DataFrame) -> list[Precedence]:
                 Precedence(str(ranks.columns[first]), str(ranks.columns[then]), lag, value)
             )
     return sorted(found, key=lambda precedence: -abs(precedence.correlation))
+
+
+def _is_daily(series: "pd.Series[float]") -> bool:
+    """With long gaps, the rhythm in which values come would pass for a lag."""
+    days = np.flatnonzero(series.notna())
+    is_dense = len(days) >= FEWEST_DAYS and len(days) >= _DENSE * (np.ptp(days) + 1)
+    return bool(is_dense and series.nunique() > 2)
 
 
 def _surprises(series: "pd.Series[float]") -> "pd.Series[float]":

@@ -48,8 +48,8 @@ def _goal(question: str, survey: Survey) -> Goal | None:
 
 
 def _ideas(table: Table, survey: Survey) -> Iterator[Idea]:
-    # The count of rows goes last, since an amount says more.
-    metrics = sorted(table.metrics.values(), key=lambda m: m.sql.lower() == "count(*)")
+    # An amount says more than a count or an average.
+    metrics = sorted(table.metrics.values(), key=lambda m: not m.sql.upper().startswith("SUM("))
     quantities = [spaced(name) for name in names.quantities(table) if name in table.own_columns]
     subjects = [metric.label for metric in metrics] or quantities
     subjects = subjects[:_SUBJECTS] or [f"the number of {rows_noun(table.name)}"]

@@ -134,7 +134,9 @@ def test_a_change_touches_nothing_else_and_a_wrong_one_nothing_at_all(tiny):
 
 def test_a_comment_stays_with_the_entry_below_it(tiny):
     path = tiny.folder / S
-    rewrite(path, "  profit:", "  spare: {table: orders, sql: count(*)}\n  # Before tax.\n  profit:")
+    rewrite(
+        path, "  profit:", "  spare: {table: orders, sql: count(*)}\n  # Before tax.\n  profit:"
+    )
     tiny.drop_metric("spare")
     tiny.set_metric("spend", description="What we paid")
     assert "What we paid\n  # Before tax.\n  profit:" in path.read_text("utf-8")

@@ -46,7 +46,12 @@ def test_introspection_finds_keys_joins_and_profiles(space):
     orders = json.loads((space.folder / "profile.json").read_text())["tables"]["orders"]
     assert orders["key"] == ["order_id"]
     assert orders["joins"] == [
-        {"columns": ["customer_id"], "to": "customers", "cardinality": "many-to-one", "match_rate": 1}
+        {
+            "columns": ["customer_id"],
+            "to": "customers",
+            "cardinality": "many-to-one",
+            "match_rate": 1,
+        }
     ]
     assert sorted(orders["columns"]["channel"]["common_values"]) == ["store", "web"]
     assert space.domain().tables["orders"].columns["qty"].synonyms == ("quantity",)
@@ -153,7 +158,9 @@ def test_frames_serve_a_later_process():
     orders = shop.frames()["orders"].rename(columns={"amount": "销售额", "qty": "a.b"})
     set_up("商店", {"Order Lines": orders.set_index("ordered_at")}).check()
     question = "Why did 销售额 change in March?"
-    command = f"from agentgraph_lab.cli import main; main(['ask', {question!r}, '-w', '商店', '--json'])"
+    command = (
+        f"from agentgraph_lab.cli import main; main(['ask', {question!r}, '-w', '商店', '--json'])"
+    )
     done = subprocess.run([sys.executable, "-c", command], capture_output=True, check=True)
     march = orders[orders.ordered_at.dt.month == 3]["销售额"].sum()
     assert json.loads(done.stdout)["findings"][0]["current"] == pytest.approx(march)
@@ -166,7 +173,9 @@ def test_no_secret_is_written(tiny, monkeypatch):
     with pytest.raises(agl.InputError, match="ORDERS is not set"):
         set_up("new", {"orders": "${ORDERS}"})
     assert not Path("new").exists()
-    monkeypatch.setenv("ORDERS", str(shutil.copy(tiny.folder / "orders.csv", Path.cwd() / "s3cret")))
+    monkeypatch.setenv(
+        "ORDERS", str(shutil.copy(tiny.folder / "orders.csv", Path.cwd() / "s3cret"))
+    )
     written = b"".join(texts(set_up("new", {"orders": "${ORDERS}"})).values())
     assert b"${ORDERS}" in written
     assert b"s3cret" not in written

@@ -33,7 +33,8 @@ def _from_arithmetic(table: Table) -> Iterator[CausalEdge]:
         columns = [table.columns[name] for name in trees.columns_in(whole)]
         if not columns or any(not isinstance(c.minimum, int | float) for c in columns):
             continue
-        if part == trees.count() and all(column.minimum >= 0 for column in columns):
+        counts_rows = isinstance(part, exp.Count) and isinstance(part.this, exp.Star)
+        if counts_rows and all(column.minimum >= 0 for column in columns):
             why = f"More {rows_noun(table.name)} add up to more."
         elif isinstance(whole.this, exp.Mul) and _is_factor(part, whole.this):
             why = f"{part.this.name} is a factor of it."

@@ -58,13 +58,13 @@ def _through(join: Join, survey: Survey) -> Pair:
     """Counting the rows of the many side cannot multiply anything."""
     table, other = survey.schema[join.table], survey.schema[join.to]
     alias = f"{join.to}_2" if join.to == join.table else join.to
-    groups = [c.name for c in groupings(other) if c.name not in join.to_columns]
-    texts = [c.name for c in other.own_columns.values() if c.type == "text" and c.role == "id"]
-    by = [*groups, *(n for n in texts if not other.columns[n].meaning.private), *join.to_columns][0]
+    own = [c for c in other.own_columns.values() if c.name not in join.to_columns]
+    texts = [c for c in own if c.type == "text" and not c.meaning.private]
+    by = next((c.name for c in [*groupings(other), *texts] if c in texts), join.to_columns[0])
     group = exp.column(by, alias, quoted=True)
     keys = [
-        exp.column(own, join.table, quoted=True).eq(exp.column(theirs, alias, quoted=True))
-        for own, theirs in zip(join.columns, join.to_columns, strict=True)
+        exp.column(ours, join.table, quoted=True).eq(exp.column(theirs, alias, quoted=True))
+        for ours, theirs in zip(join.columns, join.to_columns, strict=True)
     ]
     target = sql.table(join.to)
     query = sql.select(table.name, {by: group, "row_count": trees.count()}).join(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +21,6 @@ from agentgraph_lab.knowledge.setup.proposer import Proposer
 from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.knowledge.workspace.checks import metric_mistakes
-from agentgraph_lab.knowledge.workspace.connection import connect
 from agentgraph_lab.knowledge.workspace.data_checks import failure, trial, try_examples
 from agentgraph_lab.knowledge.workspace.files import (
     AUTO_EXAMPLES,

@@ -49,20 +49,22 @@ def rows_noun(table: str) -> str:
 
 
 def groupings(table: Table) -> list[Column]:
-    """The table's own columns that make a short list of groups, the likeliest first."""
+    """The columns that make a short list of groups, the likeliest first."""
     keys = {name for join in table.joins for name in join.columns}
     found = [
         column
-        for column in table.own_columns.values()
-        if column.role == "dimension" and column.distinct > 1 and not column.meaning.private
+        for column in table.columns.values()
+        if column.role == "dimension" and not column.meaning.private
+        if 1 < column.distinct < table.rows
     ]
     return sorted(
         found,
         key=lambda column: (
             column.distinct > _MOST_GROUPS,
             column.type != "text",
-            column.name in keys,
             column.nulls > table.rows / 10,
-            max(column.distinct, 4),
+            len(column.reach.path) if column.reach else 0,
+            column.name in keys,
+            column.distinct,
         ),
     )

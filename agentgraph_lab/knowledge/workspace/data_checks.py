@@ -8,15 +8,15 @@ from sqlglot import exp
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge import sql
 from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.joins.spelling import flattened
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Schema, Table
-from agentgraph_lab.knowledge.joins.spelling import flattened
-from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace.checks import Mistakes, expressions, refuse, unknown
 from agentgraph_lab.knowledge.workspace.document import Place
 from agentgraph_lab.knowledge.workspace.files import SCHEMA, Contents, SchemaFile
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.render import to_sql
 
 
 def fitted(contents: Contents, domain: Domain, source: Source) -> tuple[Source, Schema]:

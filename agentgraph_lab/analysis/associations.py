@@ -38,7 +38,7 @@ _AKIN = 0.25
 def with_levels(cells: pd.DataFrame) -> pd.DataFrame:
     """One factor's cells, with the values that have too few rows to judge taken together."""
     cells = completed(cells)
-    level = cells["level"].astype(object).fillna(MISSING)
+    level = cells["level"].astype(object).fillna(MISSING).astype(str)
     rows = cells["row_count"].groupby(level).transform("sum")
     least = np.clip(cells["row_count"].sum() / 25, 1, FEW_ROWS)
     cells = cells.assign(level=level.where(rows >= least, RARE))
@@ -145,9 +145,9 @@ def _ends(errors: Errors, cells: pd.DataFrame) -> dict[str, Any]:
     real = levels.drop(RARE, errors="ignore")
     real = real if len(real) > 1 else levels
     shape, margin = "levels", real["margin"].fillna(0)
-    low, high = (real["value"] + margin).idxmin(), (real["value"] - margin).idxmax()
+    low, high = str((real["value"] + margin).idxmin()), str((real["value"] - margin).idxmax())
     if real["value"][low] >= real["value"][high]:
-        low, high = real["value"].idxmin(), real["value"].idxmax()
+        low, high = str(real["value"].idxmin()), str(real["value"].idxmax())
     if "start" in real and len(ordered := real.dropna(subset="start")) > 1:
         values = ordered["value"].to_numpy()
         rise = values[-1] - values[0]
@@ -179,9 +179,8 @@ def _line(cells: pd.DataFrame) -> dict[str, float]:
         rows, ys, _, xs, xxs, xys = parts.to_numpy().T
         cross = xys - mean_x * ys - mean_y * xs + rows * mean_x * mean_y
         scores = cross - slope * (xxs - 2 * mean_x * xs + rows * mean_x**2)
-        errors.append(
-            (np.sqrt(scores @ scores * len(parts) / (len(parts) - 1)) / sxx, len(parts) - 1)
-        )
+        freedom = len(parts) - 1
+        errors.append((np.sqrt(scores @ scores * len(parts) / freedom) / sxx, freedom))
     margin = max(critical(freedom) * error for error, freedom in errors)
     return {
         "strength": 1 - (1 - correlation**2) * (n - 1) / (n - 2),
@@ -226,7 +225,9 @@ def held_fixed(cells: pd.DataFrame, order: list[str]) -> pd.DataFrame:
                 twins = vanishes and held_left < VANISHED * held_alone
                 found.append((factor, held, alone, left, vanishes, twins))
                 gone |= {factor} if vanishes else set()
-    return pd.DataFrame(found, columns=["factor", "held", "strength", "strength_left", "vanishes", "twins"])
+    return pd.DataFrame(
+        found, columns=["factor", "held", "strength", "strength_left", "vanishes", "twins"]
+    )
 
 
 def _partial(cells: pd.DataFrame, own: str, fixed: str) -> tuple[float, float]:

@@ -74,7 +74,7 @@ def of_quantiles(shares: Errors, bounds: pd.DataFrame, fraction: float) -> Error
     bounds = bounds.set_index("side").reindex(shares.sums.index).astype(float)
     # The longer arm, since tied values make a quantile move in steps.
     reach = np.maximum(bounds["high"] - bounds["value"], bounds["value"] - bounds["low"])
-    slope = reach.to_numpy() / rank_margins(shares, fraction)
+    slope = np.asarray(reach) / rank_margins(shares, fraction)
     rows = shares.sums["row_count"].to_numpy()
     variances = np.where(rows > 2, slope**2 * fraction * (1 - fraction) / rows, np.nan)
     values, swings = bounds["value"].to_numpy(), shares.swings * slope[:, None]

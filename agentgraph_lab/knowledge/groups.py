@@ -87,7 +87,7 @@ class Groups:
 
     @cached_property
     def third_columns(self) -> dict[str, Dimension]:
-        """What the groups may hold different mixes of. A measure akin to the metric is an effect."""
+        """What the groups may hold different mixes of, apart from measures akin to the metric."""
         params, population = self.goal.params, self.population
         found = population.factors(columns_of(params.get("groups") or [params["across"]]))
         if not params.get("dimensions"):

@@ -37,7 +37,9 @@ def test_with_no_time_the_interval_is_welchs(orders):
     welch = stats.ttest_ind(web, store, equal_var=False).confidence_interval()
     row = inv.result.iloc[0]
     assert (row.difference_low, row.difference_high) == pytest.approx(welch)
-    assert inv.findings.loc[0, ["current", "baseline"]].tolist() == pytest.approx(by_channel(orders))
+    assert inv.findings.loc[0, ["current", "baseline"]].tolist() == pytest.approx(
+        by_channel(orders)
+    )
     assert inv.answer.startswith("*average revenue in orders · web against store")
     assert len(inv.rows(2)) == len(web)
 
@@ -70,7 +72,7 @@ def test_one_value_stands_out_among_all(orders):
 def test_totals_of_weekends_and_weekdays_are_per_day(orders):
     inv = ask("weekends against weekdays", orders)
     daily = orders.groupby("order_date").revenue.sum()
-    expected = daily.groupby(daily.index.dayofweek < 5).mean().tolist()
+    expected = daily.groupby(daily.index.day_of_week < 5).mean().tolist()
     assert inv.result.value.tolist() == pytest.approx(expected)
     assert inv.replay().answer.split("\n")[:3] == inv.answer.split("\n")[:3]
 
@@ -80,7 +82,10 @@ def test_simpsons_paradox_is_named():
     counts = {("open", "small"): (81, 6), ("open", "large"): (192, 71)}
     counts |= {("keyhole", "small"): (234, 36), ("keyhole", "large"): (55, 25)}
     rows = [
-        (*key, cured) for key, pair in counts.items() for cured in (1, 0) for _ in range(pair[1 - cured])
+        (*key, cured)
+        for key, pair in counts.items()
+        for cured in (1, 0)
+        for _ in range(pair[1 - cured])
     ]
     table = pd.DataFrame(rows * 5, columns=["surgery", "stone", "cured"])
     inv = agl.investigate("Why is the cured rate higher for keyhole than for open surgery?", table)

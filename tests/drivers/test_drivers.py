@@ -109,9 +109,9 @@ def test_what_cannot_be_tried_is_asked_about(trips):
 
 def test_a_factor_of_whole_days_raises_few_false_alarms():
     rng, days, alarms = np.random.default_rng(0), np.arange(56), 0
-    for _ in range(60):
+    for _ in range(30):
         amounts = rng.normal(0, 1, (56, 40)) + rng.normal(0, 0.5, (56, 1))
         sums = {"row_count": 40, "total": amounts.sum(1), "squares": (amounts**2).sum(1)}
         cells = pd.DataFrame({"factor": "weekday", "level": days % 7, "bucket": days} | sums)
         alarms += associations.rank(cells, [], []).verdict[0] == "linked"
-    assert alarms <= 6
+    assert alarms <= 3

@@ -14,6 +14,7 @@ from agentgraph_lab.knowledge.population import MOST_LEVELS, columns_of
 from agentgraph_lab.knowledge.reading import labels, names, sides, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
 from agentgraph_lab.knowledge.reading.conditions import combined, read_values, read_weekdays
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
@@ -25,7 +26,6 @@ from agentgraph_lab.knowledge.reading.spans import is_finer
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.values import check_values
 from agentgraph_lab.knowledge.reading.words import Words, either, singular, split
-from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.sources.render import to_sql
 
 KEYS = ("metric", "groups", "across", "time", "period", "dimensions", "where", "now")
@@ -38,13 +38,20 @@ _PLAIN = {
     r"\bvaries\b": "vary",
     r"\bcompares\b": "compare",
     r"\bon average\b": "average",
-    r"\b(?:(?:everyone|everything|everywhere|anywhere) else|elsewhere|others|otherwise)\b": "the other",
+    r"\b(?:every|any)(?:one|thing|where) else\b": "the other",
+    r"\b(?:elsewhere|others|otherwise)\b": "the other",
     r"\bthe rest\b(?: of)?": "the other",
 }
 _DAY_KINDS = {f"{day}s" for day in english.WEEKDAYS} | english.among("weekdays weekends")
 _TIMES = english.CALENDAR - _DAY_KINDS | english.among("usual usually normal normally period")
-_OVER_TIME = r"yoy|mom|wow|qoq|over time|(?:by|over|on|across|between) (?:day|week|month|quarter|year)s?(?! of)"
-_DIFFERS = r"differs?|differences? (?:between|in|by|across)|(?:different|vary|varies) (?:by|across|between|among)"
+_OVER_TIME = (
+    r"yoy|mom|wow|qoq|over time"
+    r"|(?:by|over|on|across|between) (?:day|week|month|quarter|year)s?(?! of)"
+)
+_DIFFERS = (
+    r"differs?|differences? (?:between|in|by|across)"
+    r"|(?:different|vary|varies) (?:by|across|between|among)"
+)
 
 
 _LISTS = r"^(?:list|top|count|how many(?! more| fewer)|which(?! is| has| one))"
@@ -88,7 +95,7 @@ def _is_about_periods(words: Words) -> bool:
 
 
 def read(asked: Asked) -> Goal | Question:
-    given.check(asked.params, KEYS)
+    given.check({key: value for key, value in asked.params.items() if value is not None}, KEYS)
     if asked.params.get("groups") and asked.params.get("across"):
         raise InputError("Give either groups or across: each replaces the other.")
     question = asked.question

@@ -41,7 +41,7 @@ def claim(asked: Asked) -> float:
 
 
 def read(asked: Asked) -> Goal | Question:
-    given.check(asked.params, KEYS)
+    given.check({key: value for key, value in asked.params.items() if value is not None}, KEYS)
     marked = factors.marked(asked.question)
     columns = [column for table in asked.schema.values() for column in table.columns.values()]
     held = {str(value).lower() for column in columns for value in column.values}
@@ -80,7 +80,7 @@ class DriversDraft(Draft):
             self.check_rows(where, spans)
 
     def _average(self, metric: Metric) -> None:
-        """Rows are set against rows, so a total or a median stands for the average of its values."""
+        """Rows are set against rows, so a total or a median gives way to the average."""
         reading, table = self.reading, self.reading.table
         measure = take_apart(to_sql(metric.tree), table)
         if measure.shape in ("mean", "ratio"):

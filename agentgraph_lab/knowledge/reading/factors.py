@@ -8,20 +8,24 @@ from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.spans import is_finer
 from agentgraph_lab.knowledge.reading.words import Term, singular, use
+from agentgraph_lab.knowledge.schema import Table
 
 # Signs that stand in for the words of a link: the factor is before it, after it, or on either side.
 BEFORE, AFTER, EITHER = "⇒", "⇐", "⇔"
-_ACTS = (
-    r"(?:drives?|driving|affects?|affecting|influences?|influencing|impacts?|predicts?|determines?)"
-)
+_ACTS = r"(?:(?:driv|influenc|determin)(?:es?|ing)|(?:affect|impact|predict)(?:s|ing)?)"
 _LINKED = r"(?:associated|correlated|correlates?|related|linked|connected|tied)"
 _STRONGLY = r"(?:(?:most|best|more|strongly|closely|positively|negatively|really) )*"
-_OPEN = r"\b(?:what|which)(?:['’]s)?(?: (?:other )?(?:factors?|columns?|variables?|features?|things?|else))?"
+_THINGS = r"(?:factors?|columns?|variables?|features?|things?|else)"
+_GOES = rf"(?:{_LINKED} (?:with|to)|go(?:es)? with)"
+_CHIEF = r"(?:(?:key|main|top|biggest|strongest|best|risk) )*"
+_ROLES = r"(?:drivers|predictors?|correlates|determinants)"
+_OPEN = rf"\b(?:what|which)(?:['’]s)?(?: (?:other )?{_THINGS})?"
 _NOUN = r"(?:relationship|relation|correlation|association|link|connection)"
 _LINKS = {
-    rf"{_OPEN}(?: is| are)? {_STRONGLY}(?:{_ACTS}|{_LINKED} (?:with|to)|go(?:es)? with|matters?(?: most)? (?:for|to))\b": "",
-    r"\b(?:(?:key|main|top|biggest|strongest|best|risk) )*(?:(?:drivers|predictors?|correlates|determinants) (?:of|for)|factors (?:of|for|behind|in))\b": "",
+    rf"{_OPEN}(?: is| are)? {_STRONGLY}(?:{_ACTS}|{_GOES}|matters?(?: most)? (?:for|to))\b": "",
+    rf"\b{_CHIEF}(?:{_ROLES} (?:of|for)|factors (?:of|for|behind|in))\b": "",
     r"\bwhat does (.+) depend on\b": r"\1",
     r"^(\w+(?: \w+)?) (?<!by )(?<!many )(?:drivers|predictors)\W*$": r"\1",
     rf"\b{_NOUN} between (.+?) and\b": rf"\1 {EITHER}",
@@ -29,7 +33,7 @@ _LINKS = {
     r"\b(?:effect|impact|influence) of (.+?) on\b": rf"\1 {BEFORE}",
     r"\bha(?:ve|s) (?:an?|any) (?:effect|impact|influence) on\b": BEFORE,
     r"\b(?:depends? (?:on|upon)|(?:affected|influenced|driven|predicted) by)\b": AFTER,
-    rf"\b{_STRONGLY}(?:{_LINKED} (?:with|to)|go(?:es)? with)\b": EITHER,
+    rf"\b{_STRONGLY}{_GOES}\b": EITHER,
     rf"\b((?:do|does|did|can) .+?) (?:{_ACTS}|matters? (?:for|to))\b(?= \w)": rf"\1 {BEFORE}",
 }
 _DEGREES = r"(?:very )?(?:long|short|big|large|small|high|low)(?:er|r|ger)?"
@@ -102,13 +106,22 @@ def read_factors(reading: Reading, terms: list[Term]) -> list[trees.Tree]:
     return found
 
 
+def _cycle(table: Table, part: type[trees.Tree]) -> trees.Tree | None:
+    """The table's own column for it, or else that part of the first time that is fine enough."""
+    unit = "hour" if part is exp.Hour else "weekday" if part is exp.Dayname else "month"
+    if own := trees.spelled(unit, table):
+        return trees.column(own)
+    fine = (axis for axis in table.times if not is_finer(unit.removeprefix("week"), axis.grain))
+    return next((part(this=trees.trusted(axis.sql)) for axis in fine), None)
+
+
 def _factor(reading: Reading, term: Term) -> trees.Tree | None:
     table = reading.table
     for pattern, part in _CYCLES.items():
         hits = (h for h in reading.words.scan(pattern, spelled=True) if h.terms()[0] is term)
-        if table.times and (hit := next(hits, None)):
+        if (hit := next(hits, None)) and (tree := _cycle(table, part)):
             hit.take()
-            return part(this=trees.trusted(table.times[0].sql))
+            return tree
     if term.meaning is not None and not trees.is_aggregate(term.meaning):
         return term.meaning
     if term.columns and (term.named or term.key in map(str.lower, term.columns)):

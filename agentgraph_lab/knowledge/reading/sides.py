@@ -16,7 +16,6 @@ COMPARING = english.among("compare compares compared comparing comparison relati
 DIFFERING = english.among("differ differs different difference differences vary varies")
 
 
-
 def find_marker(words: Words) -> Term | None:
     """The word between the two sides: "than", "vs", the "with" of "compare A with B"."""
     free = [term for term in words if not term.named]

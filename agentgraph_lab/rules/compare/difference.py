@@ -60,8 +60,8 @@ class Gaps:
         }
 
     def extremes(self) -> Sentence:
-        order = self.frame["value"].astype(float).reset_index(drop=True)
-        top, bottom = int(order.idxmax()), int(order.idxmin())
+        values = self.frame["value"].astype(float)
+        top, bottom = int(values.argmax()), int(values.argmin())
         ends = {"before": self.value(bottom), "after": self.value(top)}
         return say(
             "compare.range",

@@ -100,9 +100,7 @@ class Links:
         assert cells is not None
         levels = associations.level_values(cells[cells["factor"] == key])
         if self.factors[key].kind == "hour":
-            levels = levels.sort_index(
-                key=lambda hours: pd.Index(pd.to_numeric(hours, errors="coerce"))
-            )
+            levels = levels.loc[sorted(levels.index, key=lambda hour: hour.zfill(4))]
         most = 24 if self.factors[key].kind == "hour" else 12
         shown = levels[levels.index.isin(levels["row_count"].nlargest(most).index)]
         title = "drivers.chart.levels" + ".largest" * (len(shown) < len(levels))

@@ -32,7 +32,7 @@ drivers.line: "The correlation is {correlation}, and one more unit of {factor} g
 drivers.not_cause: "This is association, and does not show what causes what."
 
 drivers.held.vanishes: "The link with {factor} all but vanishes once {held} is held fixed: its share of the variation goes from {before} to {after}."
-drivers.held.stays: "The link with {factor} remains with {held} held fixed: its share of the variation goes from {before} to {after}."
+drivers.held.stays: "A link with {factor} remains with {held} held fixed: its share of the variation goes from {before} to {after}."
 drivers.held.twin: "{factor:capital} and {held} carry nearly the same information, so the data cannot tell which of them matters."
 drivers.held.one: "{factor} (given {held})"
 drivers.held.some: "With a stronger factor held fixed, little or nothing is left of the link with {factors}."

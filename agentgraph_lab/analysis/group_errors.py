@@ -132,6 +132,7 @@ def _of_totals(sums: pd.DataFrame, totals: Floats, kind: Kind) -> Errors:
     count = totals.shape[1]
     swings = (totals - totals.mean(1, keepdims=True)) * np.sqrt(count / max(count - 1, 1))
     values, rows = sums["total"].to_numpy(), sums["row_count"].to_numpy()
+    values = values.round() if kind == "distinct" else values
     # Events arrive by chance, so their number varies too. A panel's rows are there by design.
     variances = values if kind == "distinct" else sums["squares"].to_numpy()
     if kind == "panel":

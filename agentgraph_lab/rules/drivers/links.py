@@ -79,7 +79,9 @@ class Links:
         )
 
     def strengths_chart(self, faded: set[str]) -> Chart:
-        shown = self.frame[self.frame["verdict"] != "restates"].head(MOST_BARS)
+        # A few of the others show what noise looks like.
+        bars = min(int((self.frame["verdict"] == "linked").sum()) + 3, MOST_BARS)
+        shown = self.frame[self.frame["verdict"] != "restates"].head(bars)
         standing = (shown["verdict"] == "linked") & ~shown["factor"].isin(faded)
         labels = [
             say("drivers.chart.faded" if key in faded else f"drivers.chart.{verdict}", factor=key)
@@ -89,7 +91,7 @@ class Links:
             "levels",
             say("drivers.chart.strengths", metric=self.metric),
             tuple(labels),
-            tuple(shown["strength"]),
+            tuple(shown["strength"].round(4)),
             "percent",
             marked=tuple(shown.index[standing]),
             prominence=0 if self.named or not standing.any() else 3,

@@ -1,5 +1,6 @@
 """A run as a snapshot."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from platform import python_version
@@ -10,12 +11,15 @@ from agentgraph_lab.errors import Waiting
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.audit import audit_trail
 from agentgraph_lab.investigation.findings import difference_lines, finding_records, json_value
+from agentgraph_lab.investigation.narrowing import narrowings
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.knowledge.reading.params import KEYS
+from agentgraph_lab.report.answer import narrowing_words
 from agentgraph_lab.report.prose import finite, messages, paragraph, plain
 from agentgraph_lab.report.snapshot import (
     SNAPSHOT_FORMAT,
     ChartData,
+    Narrowing,
     PendingData,
     Preview,
     Snapshot,
@@ -31,6 +35,7 @@ def snapshot(run: Run) -> Snapshot:
     now, goal = run.now, run.now.goal
     caveats = [f.summary for f in now.findings if f.role == "caveat" and not f.prose]
     read = {table for step in now.chain for table in tables_read(step.query or "")}
+    narrowed = narrowings(now.chain)
     if run.journal.failure:
         home = str(run.journal.folder.parent.parent)
         caveats.append(say("run.not_saved", home=home, cause=run.journal.failure))
@@ -50,7 +55,8 @@ def snapshot(run: Run) -> Snapshot:
             "params": json_value(goal.params),
             "labels": dict(goal.labels),
         },
-        "reading": reading(goal) if goal else None,
+        "reading": reading(goal, narrowed) if goal else None,
+        "narrowed": narrowed,
         "pending": pending(run),
         "answer": paragraph(now.answer, run.steps),
         "caveats": [paragraph([caveat], run.steps) for caveat in caveats],
@@ -77,8 +83,8 @@ def ordered_steps(run: Run) -> list[Step]:
     return sorted(run.steps.copy().values(), key=lambda step: int(step.id[1:]))
 
 
-def reading(goal: Goal) -> str:
-    """The question as understood, on one line."""
+def reading(goal: Goal, narrowed: Sequence[Narrowing] = ()) -> str:
+    """The question as understood, and as edits have narrowed it, on one line."""
     labels = goal.labels
     keys = ["metric" if "metric" in labels else "table"]
     # A pattern's own parameter is shown when it has a message.
@@ -88,8 +94,9 @@ def reading(goal: Goal) -> str:
     else:
         keys += [key for key in ("period", "expected") if key in labels]
     keys += [key for key in ("time", "dimensions") if key in labels]
-    keys.append("where" if "where" in labels else "all_rows")
-    return " · ".join(plain(say(f"run.reading.{key}", table=goal.table, **labels)) for key in keys)
+    keys += ["where"] if "where" in labels else [] if narrowed else ["all_rows"]
+    parts = [plain(say(f"run.reading.{key}", table=goal.table, **labels)) for key in keys]
+    return " · ".join([*parts, *map(narrowing_words, narrowed)])
 
 
 def pending(run: Run) -> PendingData | None:
@@ -175,6 +182,7 @@ def _preview(step: Step) -> Preview | None:
         "columns": [str(column) for column in head.columns],
         "rows": [[shown(value) for value in row] for row in head.itertuples(index=False)],
         "total": len(step.frame),
+        "width": step.frame.shape[1],
         "cut": step.cut,
         # What a person wrote may return anything.
         "row_level": step.lead.row_level or step.lead.uses is None or step.edited,

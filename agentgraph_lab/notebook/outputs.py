@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import logging
-import os
 import secrets
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
 from agentgraph_lab.investigation import Investigation
 from agentgraph_lab.report.answer import answer_markdown
-from agentgraph_lab.report.html import render_investigation
+from agentgraph_lab.report.export.saved import output_metadata
+from agentgraph_lab.report.html import render_investigation, saved_form
 
 if TYPE_CHECKING:
     from agentgraph_lab.notebook.widget.view import LiveView
@@ -79,21 +77,14 @@ class Twin:
             logger.exception("The saved output could not be drawn.")
 
     def _publish(self) -> None:
-        snapshot = self._investigation.snapshot()
+        snapshot = saved_form(self._investigation.snapshot())
         page = render_investigation(snapshot, anchor=f"agl-{snapshot['id']}-{self.token}")
         html = f'<div class="agl-twin agl-twin-{self.token}">{HIDE_LOST_WIDGET}{page}</div>'
-        home = _relative(self._investigation.run.journal.folder.parent.parent)
+        home = self._investigation.run.journal.folder.parent.parent
         self._shell.display_pub.publish(
             {"text/html": html, "text/plain": answer_markdown(snapshot)},
-            {"agentgraph": {"id": snapshot["id"], "home": home, "snapshot": snapshot}},
+            output_metadata(snapshot, home),
             transient={"display_id": f"agentgraph-{self.token}"},
             update=self._published,
         )
         self._published = True
-
-
-def _relative(folder: Path) -> str:
-    # On Windows there is no relative path to another drive.
-    with suppress(ValueError):
-        folder = Path(os.path.relpath(folder))
-    return folder.as_posix()

@@ -4,7 +4,7 @@ from typing import Any
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.prose import escape_markdown, markdown, plain
-from agentgraph_lab.report.snapshot import Snapshot
+from agentgraph_lab.report.snapshot import Narrowing, Snapshot
 
 
 def answer_markdown(snapshot: Snapshot) -> str:
@@ -21,6 +21,10 @@ def answer_markdown(snapshot: Snapshot) -> str:
         blocks.append(plain(say("run.replay.heading")))
         blocks.append(_bullets([escape_markdown(line) for line in snapshot["differences"]]))
     return "\n\n".join(block for block in blocks if block)
+
+
+def narrowing_words(edit: Narrowing) -> str:
+    return plain(say(f"run.narrowed.{edit['reach']}", step=edit["step"], filter=edit["filter"]))
 
 
 def public_dict(snapshot: Snapshot) -> dict[str, Any]:
@@ -47,6 +51,11 @@ def public_dict(snapshot: Snapshot) -> dict[str, Any]:
         "answer": answer_markdown(snapshot),
         "findings": snapshot["findings"],
         "steps": steps,
+        "started": snapshot["started"],
+        "sources": snapshot["sources"],
+        "audit": snapshot["audit"],
+        "versions": snapshot["versions"],
+        "model": snapshot["model"],
     }
 
 

@@ -4,16 +4,23 @@ It has no script and makes no request. An untrusted notebook strips the styleshe
 markup must read well without it.
 """
 
-from functools import cache
+import json
+from functools import cache, partial
 from html import escape
 from pathlib import Path
 
+from agentgraph_lab.report.abridge import abridged
+from agentgraph_lab.report.answer import answer_markdown
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.chain_svg import chain_picture
 from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, prose
 from agentgraph_lab.report.snapshot import Snapshot, main_charts
 from agentgraph_lab.report.step_html import folded_step
 
+# Under 300 KB, with room for the rest of the cell.
+NOTEBOOK_BYTES = 285_000
+OUTPUT_DEPTH = 6
+CHAIN_COLUMNS = 10
 BADGES = {
     "running": "► Running",
     "waiting": "◆ Waiting",
@@ -39,11 +46,28 @@ def render_investigation(
     Without `styled`, the page must hold `stylesheet()`. Without `row_level`, the tables that may
     show single source rows are left out.
     """
-    anchor = anchor or f"agl-{snapshot['id']}"
+    return _page(saved_form(snapshot), anchor or f"agl-{snapshot['id']}", styled, row_level)
+
+
+def saved_form(snapshot: Snapshot) -> Snapshot:
+    """As much of a snapshot as a notebook has room for, together with its page."""
+    return abridged(snapshot, lambda version: _saved_bytes(version) <= NOTEBOOK_BYTES)
+
+
+def _saved_bytes(snapshot: Snapshot) -> int:
+    """A notebook is indented JSON, which holds text as a list of lines."""
+    page = _page(snapshot, f"agl-{snapshot['id']}-{'0' * 8}", styled=True, row_level=True)
+    saved: object = [snapshot, (page + answer_markdown(snapshot)).splitlines(keepends=True)]
+    for _ in range(OUTPUT_DEPTH):
+        saved = [saved]
+    return len(json.dumps(saved, indent=1, ensure_ascii=False).encode(errors="replace"))
+
+
+def _page(snapshot: Snapshot, anchor: str, styled: bool, row_level: bool) -> str:
     steps = chain_steps(snapshot)
     parts = [headline(snapshot), answer(snapshot, anchor), _wait(snapshot), charts(snapshot)]
     if steps:
-        parts.append(f"<div>{chain_picture(snapshot)}</div>")
+        parts.append(f"<div>{chain_picture(snapshot, CHAIN_COLUMNS)}</div>")
         parts += [folded_step(step, anchor, row_level) for step in steps]
     parts.append(audit_trail(snapshot))
     style = f"<style>{stylesheet()}</style>" if styled else ""
@@ -57,13 +81,18 @@ def headline(snapshot: Snapshot) -> str:
     tables = ", ".join(source["table"] for source in snapshot["sources"])
     reading = snapshot["reading"] or f"A question about {tables}"
     return (
-        f'<div class="agl-headline">{badge(snapshot)} '
+        f'<div class="agl-headline">{badges(snapshot)} '
         f'<span class="agl-reading">{escape(reading)}</span></div>'
     )
 
 
-def badge(snapshot: Snapshot) -> str:
-    return f'<b class="agl-badge agl-{escape(_state(snapshot))}">{state_words(snapshot)}</b>'
+def badges(snapshot: Snapshot) -> str:
+    state = f'<b class="agl-badge agl-{escape(_state(snapshot))}">{state_words(snapshot)}</b>'
+    reaches = {edit["reach"] for edit in snapshot.get("narrowed", [])}
+    if not reaches:
+        return state
+    words = "Changed by an edit" if reaches == {"unknown"} else "Narrowed by an edit"
+    return f'{state} <b class="agl-narrowed">▼ {words}</b>'
 
 
 def state_words(snapshot: Snapshot) -> str:
@@ -75,11 +104,12 @@ def _state(snapshot: Snapshot) -> str:
     return (snapshot["outcome"] or "answered") if status == "done" else status
 
 
-def answer(snapshot: Snapshot, anchor: str) -> str:
+def answer(snapshot: Snapshot, anchor: str, *, to_figures: bool = False) -> str:
+    linked = partial(prose, anchor=anchor, to_figures=to_figures)
     parts = []
     if snapshot["answer"]:
-        parts.append(f'<p class="agl-answer">{prose(snapshot["answer"], anchor)}</p>')
-    parts.append(bullets((prose(caveat, anchor) for caveat in snapshot["caveats"]), "caveats"))
+        parts.append(f'<p class="agl-answer">{linked(snapshot["answer"])}</p>')
+    parts.append(bullets(map(linked, snapshot["caveats"]), "caveats"))
     if snapshot["differences"]:
         parts.append("<p><b>Against the run that this replays</b></p>")
         parts.append(bullets(map(escape, snapshot["differences"]), "differences"))

@@ -1,48 +1,59 @@
 """Small pieces of HTML. All text that comes from a user or from data is escaped here."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+from agentgraph_lab.chain.step import digest
+from agentgraph_lab.report.numbers import exact_number
 from agentgraph_lab.report.prose import Span
+from agentgraph_lab.report.query_changes import query_changes
 from agentgraph_lab.report.snapshot import AuditEntry, ChartData, Preview
 
 
-def prose(spans: Iterable[Span], anchor: str) -> str:
-    """Figures and citations link to their steps, whose element ids begin with `anchor`."""
-    return "".join(_link(s, anchor) if "step" in s else escape(s["text"]) for s in spans)
+def prose(spans: Iterable[Span], anchor: str, *, to_figures: bool = False) -> str:
+    """Figures and citations link to their steps, whose element ids begin with `anchor`.
+
+    With `to_figures`, the page has an element for each `figure_id`, and figures link to that.
+    """
+    return "".join(
+        _link(span, anchor, to_figures) if "step" in span else escape(span["text"])
+        for span in spans
+    )
 
 
-def _link(span: Span, anchor: str) -> str:
+def _link(span: Span, anchor: str, to_figures: bool) -> str:
     step = span["step"]
     kind, hint = ("figure", derivation(span)) if "cells" in span else ("cite", f"Step {step}")
+    target = figure_id(span, anchor) if to_figures and "cells" in span else f"{anchor}-{step}"
     return (
-        f'<a class="agl-{kind}" href="#{escape(f"{anchor}-{step}")}" data-step="{escape(step)}" '
+        f'<a class="agl-{kind}" href="#{escape(target)}" data-step="{escape(step)}" '
         f'title="{escape(hint)}">{escape(span["text"])}</a>'
     )
 
 
+def figure_id(figure: Span, anchor: str) -> str:
+    return f"{anchor}-{figure['step']}-{digest(figure['text'], derivation(figure))[:8]}"
+
+
 def derivation(figure: Span) -> str:
     """A figure's exact value, and how it follows from cells. Rows count from 0, as in pandas."""
-    cells = figure["cells"]
+    cells, calculation = figure["cells"], figure["calculation"]
     places = [f"{cell['column']} in row {cell['row']} of step {cell['step']}" for cell in cells]
-    if figure["calculation"] == "{0}" and places:
-        return f"{_exact(figure['value'])}\n{places[0]}"
-    letters = [chr(ord("a") + n) if len(cells) <= 26 else f"x{n}" for n in range(len(cells))]
-    calculation = figure["calculation"]
-    for number, letter in enumerate(letters):
-        calculation = calculation.replace(f"{{{number}}}", letter)
-    terms = [
-        f"{letter} = {_exact(cell['value'])}: {place}"
-        for letter, cell, place in zip(letters, cells, places, strict=True)
-    ]
-    return "\n".join([f"{_exact(figure['value'])} = {calculation}", *terms])
-
-
-def _exact(value: float | None) -> str:
-    # Fifteen digits are all that a float holds; any more are noise from binary fractions.
-    return "n/a" if value is None else f"{value:,.15g}"
+    if calculation == "{0}" and places:
+        return f"{exact_number(figure['value'])}\n{places[0]}"
+    # A difference has no more true decimals than what it was taken from.
+    is_sum = not re.search(r"[*/]", calculation)
+    scale = max((abs(cell["value"] or 0) for cell in cells if is_sum), default=0)
+    terms = []
+    for number, (cell, place) in enumerate(zip(cells, places, strict=True)):
+        letter = chr(ord("a") + number) if len(cells) <= 26 else f"x{number}"
+        if f"{{{number}}}" in calculation:
+            calculation = calculation.replace(f"{{{number}}}", letter)
+            terms.append(f"{letter} = {exact_number(cell['value'])}: {place}")
+    return "\n".join([f"{exact_number(figure['value'], scale)} = {calculation}", *terms])
 
 
 def picture(svg: str, description: str, kind: str) -> str:
@@ -76,6 +87,8 @@ def result_table(preview: Preview, limit: int | None = None) -> str:
     )
     count = f"{total:,} row{'' if total == 1 else 's'}"
     note = f"First {len(rows)} of {count}" if len(rows) < total else count
+    if (shown := len(preview["columns"])) < preview.get("width", 0):
+        note += f", {shown} of {preview['width']:,} columns"
     note += ", cut at the row limit" if preview["cut"] else ""
     return f'{_table(head, body, "result")}<div class="agl-note">{note}</div>'
 
@@ -98,6 +111,8 @@ def audit_table(entries: Iterable[AuditEntry]) -> str:
             for name, query in (("Query before", entry["before"]), ("Query", entry["after"]))
             if query
         )
+        if entry["before"] and entry["after"]:
+            versions = query_changes(entry["before"], entry["after"]) + versions
         cells = "".join(f"<td>{escape(fact or '')}</td>" for fact in facts)
         body += f"<tr>{cells}<td>{escape(entry['detail'])}{versions}</td></tr>"
     return _table(head, body, "audit")

@@ -4,6 +4,20 @@ import math
 
 from agentgraph_lab.chain import Style
 
+# A float holds 15 digits, but adding up many rows leaves noise in the last three.
+TRUE_DIGITS = 12
+
+
+def exact_number(value: float | None, scale: float = 0) -> str:
+    """All the digits that are not noise. `scale` is the size of the terms, if it is their sum."""
+    if value is None or not math.isfinite(value):
+        return "n/a"
+    if value == round(value) and abs(value) < 2**53:
+        return f"{int(value):,}"
+    whole_digits = math.floor(math.log10(max(abs(value), scale))) + 1
+    # Cents are kept for as long as a float can hold them.
+    return f"{round(value, max(TRUE_DIGITS - whole_digits, 2)) + 0.0:,.15g}"
+
 
 def format_number(value: float | None, style: Style = "number", digits: int = 0) -> str:
     """About three significant digits, and `digits` more where two figures would look alike."""

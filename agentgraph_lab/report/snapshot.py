@@ -34,6 +34,8 @@ class Preview(TypedDict):
     total: int
     cut: bool
     row_level: bool
+    # How many columns the result has, of which `columns` are the first.
+    width: NotRequired[int]
 
 
 class Judgement(TypedDict):
@@ -99,6 +101,14 @@ class AuditEntry(TypedDict):
     after: str | None
 
 
+class Narrowing(TypedDict):
+    """An edit that leaves rows out: of every step, of some, or in a way that is not known."""
+
+    step: str
+    reach: str
+    filter: str
+
+
 class Snapshot(TypedDict):
     """`reading` is the question as understood. `revision` grows with each recorded event."""
 
@@ -122,6 +132,9 @@ class Snapshot(TypedDict):
     audit: list[AuditEntry]
     versions: dict[str, str]
     model: str | None
+    narrowed: NotRequired[list[Narrowing]]
+    # True of a notebook's copy that was cut to size.
+    abridged: NotRequired[bool]
 
 
 def main_charts(snapshot: Snapshot) -> list[ChartData]:

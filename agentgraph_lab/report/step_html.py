@@ -46,10 +46,11 @@ def step_facts(step: StepData) -> str:
     return f'<small class="agl-note">{" · ".join(facts)}</small>'
 
 
-def why_and_verdict(step: StepData, anchor: str) -> str:
+def why_and_verdict(step: StepData, anchor: str, *, to_figures: bool = False) -> str:
     parts = [f'<p><b class="agl-label">Why</b> {escape(step["why"])}</p>']
     if step["verdict"]:
-        parts.append(f'<p><b class="agl-label">Verdict</b> {prose(step["verdict"], anchor)}</p>')
+        verdict = prose(step["verdict"], anchor, to_figures=to_figures)
+        parts.append(f'<p><b class="agl-label">Verdict</b> {verdict}</p>')
     return "".join(parts)
 
 

@@ -63,6 +63,10 @@ def test_a_figure_unfolds_its_step_and_gives_its_exact_value(page, html):
     assert float(exact.replace(",", "")) == pytest.approx(march, abs=1e-6)
     figure.click()
     expect(step.get_by_role("cell", name=exact, exact=True).first).to_be_in_viewport()
+    colours = step.locator(".agl-exact tbody tr").evaluate_all(
+        "rows => rows.map(row => getComputedStyle(row).backgroundColor)"
+    )
+    assert [colour != "rgba(0, 0, 0, 0)" for colour in colours] == [False, False, True]
     expect(step.locator("pre")).to_contain_text("FROM orders")
 
 

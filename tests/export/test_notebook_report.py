@@ -1,6 +1,7 @@
 """An executed notebook, exported as a user does it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -38,6 +39,17 @@ def test_waiting_and_stopped_runs_are_marked(html):
     waiting, stopped = page_of(html).select(".investigation .agl-notice")
     assert "has no final answer" in waiting.get_text()
     assert "stopped before its end" in stopped.get_text()
+    assert stopped.find_parent("section").get_text().count("was stopped") == 1
+    assert page_of(html).select(".summary li")[2].get_text().count("was stopped") == 1
+    assert "your approval" not in page_of(html).get_text()
+
+
+def test_the_summary_gives_what_happened_and_its_main_cause(html):
+    page = page_of(html)
+    gist, whole = page.select(".summary li p")[2].get_text(), page.select_one(".agl-answer").text
+    assert gist.startswith("Revenue fell") and "华西" in gist
+    assert "month-on-month" in whole and "month-on-month" not in gist
+    assert gist.endswith("]. Full answer, with 1 caveat.")
 
 
 def test_the_appendix_names_the_data_and_the_software(html):
@@ -80,6 +92,9 @@ def test_the_pdf_has_the_answer_and_the_steps_unfolded(notebook, tmp_path):
     for words in ("三月", "华西", "onerror=alert(1)>", "Waiting", "FROM orders", "Page 1 of"):
         assert words in text
     assert "investigation-1-s1" in subprocess.check_output(["pdfinfo", "-dests", file], text=True)
+    pages = subprocess.check_output(["pdftotext", "-layout", file, "-"], text=True).split("\f")
+    (listed,) = re.findall(r"Appendix: the steps +(\d+)", pages[0])
+    assert listed != "1" and "Appendix: the steps" in pages[int(listed) - 1]
 
 
 def test_nbconvert_writes_the_same_report(notebook, html, tmp_path):

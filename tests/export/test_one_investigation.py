@@ -2,17 +2,22 @@
 
 import io
 import json
+import re
+import subprocess
 from datetime import datetime
 
 import openpyxl
 import pandas as pd
 import pytest
 import tables
+from bs4 import BeautifulSoup
 from export.reports import HOSTILE, ROW_ID, browser_program, everything_in, hard_orders, page_of
 from report import example_snapshot as example
 
 import agentgraph_lab as agl
-from agentgraph_lab.report.export.files import INVESTIGATION_FORMATS
+from agentgraph_lab.report.export.document import Passage, Report, Showing
+from agentgraph_lab.report.export.files import INVESTIGATION_FORMATS, write_report
+from agentgraph_lab.report.export.page import report_body
 from agentgraph_lab.report.export.row_level import without_rows
 from agentgraph_lab.report.export.workbook import workbook
 
@@ -41,6 +46,13 @@ def one_big_order(tmp_path_factory):
     return inv.add_step(f"SELECT * FROM orders WHERE customer = '{CUSTOMER}'")
 
 
+@pytest.fixture(scope="module")
+def narrowed(tmp_path_factory):
+    inv = investigated(tmp_path_factory, tables.QUESTION, tables.orders())
+    query = inv.step("overall").query.replace("WHERE ", f"WHERE order_id <> {ROW_ID} AND ")
+    return inv.edit("overall", query).drop_step("history", reason=f"{CUSTOMER}\nskews it")
+
+
 def test_html_is_titled_by_the_question(inv, tmp_path):
     page = page_of(inv.export(tmp_path / "r.HTML"))
     assert page.h1.string == tables.QUESTION
@@ -50,6 +62,77 @@ def test_html_is_titled_by_the_question(inv, tmp_path):
 
 def test_json_is_the_public_dict(inv, tmp_path):
     assert json.loads(inv.export(tmp_path / "r.json").read_bytes()) == inv.to_dict()
+
+
+def test_json_has_the_sources_and_the_audit_trail(narrowed, tmp_path):
+    saved = json.loads(narrowed.export(tmp_path / "r.json").read_bytes())
+    assert saved["sources"][0]["fingerprint"] == narrowed.run.fingerprint
+    (edit,) = (entry for entry in saved["audit"] if entry["action"] == "edited")
+    assert ROW_ID in edit["after"] and ROW_ID not in edit["before"]
+
+
+def test_the_first_screen_says_that_an_edit_narrowed_the_answer(narrowed):
+    reading = narrowed.answer.splitlines()[0]
+    assert f"· narrowed by an edit to rows where order_id <> {ROW_ID}" in reading
+    assert "no filter" not in reading
+    run = narrowed.snapshot()
+    page = BeautifulSoup(report_body(Report("t", [Showing(run["id"])], [run], "n")), "html.parser")
+    assert "Narrowed by an edit" in page.select_one(".summary .asked").text
+    assert run["reading"] in page.select_one(".summary").text
+
+
+def test_an_edit_of_a_later_step_narrows_only_part(tmp_path_factory):
+    inv = investigated(tmp_path_factory, tables.QUESTION, tables.orders())
+    inv.edit("by_dimension", params={"where": "region <> 'East'"})
+    assert inv.snapshot()["reading"].endswith(
+        "partly narrowed by an edit of step s6 to rows where region <> 'East'"
+    )
+
+
+def test_an_edit_is_shown_as_what_it_changed(narrowed, tmp_path):
+    changes = page_of(narrowed.export(tmp_path / "r.html")).select_one(".change .agl-changes")
+    assert "".join(part.text for part in changes("ins")).split() == [
+        "order_id",
+        "<>",
+        ROW_ID,
+        "AND",
+    ]
+    assert not changes("del")
+    assert "GROUP BY" not in changes.text
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md", ".json", ".xlsx"])
+def test_the_switch_leaves_out_an_edits_filter_and_a_rejections_reason(narrowed, tmp_path, suffix):
+    whole = everything_in(narrowed.export(tmp_path / f"whole{suffix}"))
+    bare = everything_in(narrowed.export(tmp_path / f"bare{suffix}", row_level=False))
+    for secret in (ROW_ID, CUSTOMER):
+        assert secret in whole
+        assert secret not in bare
+    assert "narrowed by an edit" in bare
+
+
+def test_counts_of_earlier_changes_are_figures(tmp_path_factory):
+    table = tables.steady_orders(per_day=30)
+    inv = investigated(tmp_path_factory, "Why did revenue change in January?", table)
+    count, as_large = (s for s in inv.snapshot()["steps"][1]["verdict"] if "cells" in s)
+    moves = inv["history"]["value"].pct_change().abs().dropna()
+    assert count["value"] == len(moves) - 1
+    assert as_large["value"] == (moves.iloc[:-1] >= moves.iloc[-1]).sum()
+    for figure in (count, as_large):
+        values = [cell["value"] for cell in figure["cells"]]
+        assert eval(figure["calculation"].format(*values)) == figure["value"]
+
+
+def test_a_wide_table_is_printed_whole_and_in_readable_type(tmp_path):
+    browser_program()
+    frame = pd.DataFrame([range(7000, 7030)] * 2, columns=[f"measurement_{n}" for n in range(30)])
+    frame.index = pd.MultiIndex.from_tuples([("West", "web"), ("West", "app")])
+    write_report(Report("Wide", [Passage(frame.to_html())], []), tmp_path / "r.pdf")
+    words = everything_in(tmp_path / "r.pdf").split()
+    assert all(words.count(str(value)) == 2 for value in range(7000, 7030))
+    boxes = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "r.pdf", "-"], text=True)
+    heights = re.findall(r'yMin="([\d.]+)".*yMax="([\d.]+)"', boxes)
+    assert min(float(bottom) - float(top) for top, bottom in heights) > 7
 
 
 def test_a_workbook_has_each_steps_whole_result(inv, tmp_path):

@@ -108,5 +108,35 @@ def test_long_labels_wrap_and_end_in_an_ellipsis():
 def test_a_long_chain_wraps_into_even_lines(length, lines, columns):
     steps = [step(number, [number - 1]) for number in range(1, length + 1)]
     picture = ElementTree.fromstring(chain_svg(snapshot(steps=steps), 8))
-    assert len(picture.findall("{*}svg")) == lines
-    assert round(int(picture.get("width")) / COLUMN_WIDTH) == columns
+    assert len(picture.findall("{*}g[@class='line']")) == lines
+    assert int(picture.get("width")) // COLUMN_WIDTH == columns
+
+
+def test_a_link_that_leaves_its_line_says_where_it_goes_and_where_it_came_from():
+    line = [step(number, [number - 1]) for number in range(1, 9)]
+    steps = [*line, step(9, [1]), step(10, [8, 9])]
+    picture = ElementTree.fromstring(chain_svg(snapshot(steps=steps), 3))
+    first, middle, last = (" ".join(line.itertext()) for line in picture)
+    assert "to s4" in first and "to s10" in first
+    assert "from s3" in middle and "to s7" in middle
+    assert "from s6" in last and "from s9" in last
+    # A link that only passes a line is not drawn on it.
+    assert len(picture[1].findall("{*}path[@fill='none']")) == 4
+
+
+@pytest.mark.parametrize(
+    ("calculation", "terms", "exact"),
+    [
+        ("{0}", [0.1 + 0.2], "0.3"),
+        ("{0}", [312140.3100000007], "312,140.31"),
+        ("{0} - {1}", [1000000.3, 1000000], "0.3"),
+        ("{0}", [1234567890123.45], "1,234,567,890,123.45"),
+        ("{0}", [2.0**52 + 1], "4,503,599,627,370,497"),
+        ("{0}", [2.5e-12], "2.5e-12"),
+    ],
+)
+def test_an_exact_value_has_no_float_noise(calculation, terms, exact):
+    cells = [{"step": "s1", "row": 0, "column": "x", "value": term} for term in terms]
+    value = eval(calculation.format(*terms))
+    figure = {"text": "x", "step": "s1", "value": value, "cells": cells, "calculation": calculation}
+    assert page(snapshot(answer=[figure])).a["title"].split()[0] == exact

@@ -7,10 +7,17 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
-from agentgraph_lab.notebook.export.cell_outputs import aside, output_html, picture_address
+from agentgraph_lab.notebook.export.cell_outputs import (
+    aside,
+    error_of,
+    is_axis_limits,
+    output_html,
+    picture_address,
+)
+from agentgraph_lab.notebook.export.failures import failure_of
 from agentgraph_lab.notebook.export.markdown_cells import markdown_html
 from agentgraph_lab.notebook.export.safe_html import safe_html
-from agentgraph_lab.report.export.document import Passage, Report, Showing
+from agentgraph_lab.report.export.document import Failure, Passage, Report, Showing
 from agentgraph_lab.report.export.row_level import without_rows
 from agentgraph_lab.report.export.saved import METADATA_KEY, last_state
 from agentgraph_lab.report.markup import code_block
@@ -25,14 +32,14 @@ def notebook_report(
     """`folder` is the notebook's own, from which its store and its pictures are found."""
     reader = _CellReader(folder, code, row_level)
     parts: list[Passage | Showing] = []
-    for cell in notebook["cells"]:
-        for part in reader.parts(cell):
+    for number, cell in enumerate(notebook["cells"], start=1):
+        for part in reader.parts(cell, number):
             # A run of cells that only leave notes needs the note once.
             if part != Passage("") and not (parts and part == parts[-1] and _is_note(part)):
                 parts.append(part)
     heading = _take_heading(parts)
     runs = [run if row_level else without_rows(run) for run in reader.runs.values()]
-    return Report(heading or name, parts, runs, name, row_level)
+    return Report(heading or name, parts, runs, name, row_level, reader.failures)
 
 
 def _is_note(part: Passage | Showing) -> bool:
@@ -61,9 +68,12 @@ class _CellReader:
     row_level: bool
     # The newest state of each run, in the order of first showing.
     runs: dict[str, Snapshot] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
 
-    def parts(self, cell: Node) -> Iterator[Passage | Showing]:
+    def parts(self, cell: Node, number: int) -> Iterator[Passage | Showing]:
         tags = {tag.replace("_", "-") for tag in cell["metadata"].get("tags", [])}
+        # The analyst is warned also of a cell that the reader does not see.
+        failure = failure_of(cell, number, self.row_level) if "outputs" in cell else None
         if "remove-cell" in tags:
             return
         if cell["cell_type"] == "markdown":
@@ -72,7 +82,7 @@ class _CellReader:
             if self.code and "remove-input" not in tags and cell["source"].strip():
                 yield Passage(code_block(cell["source"]))
             if "remove-output" not in tags:
-                yield from self._outputs(cell)
+                yield from self._outputs(cell, failure)
 
     def _markdown(self, cell: Node) -> str:
         attachments = {
@@ -81,18 +91,19 @@ class _CellReader:
         }
         return safe_html(markdown_html(cell["source"]), self.folder, attachments)
 
-    def _outputs(self, cell: Node) -> Iterator[Passage | Showing]:
-        shown = False
+    def _outputs(self, cell: Node, failure: Failure | None) -> Iterator[Passage | Showing]:
+        if failure:
+            self.failures.append(failure)
+        if failure and failure.question:
+            cause = f" {failure.cause}" if any(map(error_of, cell["outputs"])) else ""
+            yield Passage(aside(f"No result is saved for the question: {failure.question}{cause}"))
+            return
         for output in cell["outputs"]:
             if METADATA_KEY in output.get("metadata", {}):
-                shown = True
                 yield self._showing(output["metadata"][METADATA_KEY])
-            else:
+            elif not is_axis_limits(output, cell["source"]):
                 html = output_html(output, self.folder, code=self.code, row_level=self.row_level)
                 yield Passage(html)
-        magic, _, question = cell["source"].lstrip().partition("\n")
-        if magic.startswith("%%investigate") and not shown:
-            yield Passage(aside(f"No result is saved for the question: {question.strip()}"))
 
     def _showing(self, saved: Any) -> Showing:
         run = last_state(saved, self.folder)

@@ -13,10 +13,11 @@ from agentgraph_lab.notebook.export.safe_html import PICTURE_TYPES, data_address
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# What a plotting call returns, such as "<Axes: >" or "[<matplotlib.lines.Line2D at 0x7f>]".
-LEFTOVER = re.compile(
-    r"\[?<(Axes|Figure size|\w+Container object|[\w.]+( object)? at 0x).*", re.DOTALL
-)
+# What a plotting call returns, such as "<Axes: >" or "Text(0.5, 1.0, 'Sales')", alone or in a list.
+ARTIST = r"(<matplotlib\.|<Axes|<Figure size|<\w+Container object|\bText\(-?\d)"
+LEFTOVER = re.compile(rf"\[?<[\w.]+( object)? at 0x|((array\(|[\[({{]).*?)?{ARTIST}", re.DOTALL)
+# What xlim, ylim and axis return.
+LIMITS = re.compile(r"\(((np\.float64\()?[-+.\de]+\)?(,\s*|\)$)){2,4}")
 NEEDS_JUPYTER = "An interactive output is left out: it needs Jupyter or a network."
 WITHHELD = "An output is left out, since it may hold row-level data."
 
@@ -34,14 +35,29 @@ def picture_address(bundle: Mapping[str, Any]) -> str | None:
     return None
 
 
+def error_of(output: Mapping[str, Any]) -> tuple[str, str] | None:
+    """The error's name and words. IPython only prints a UsageError."""
+    if output["output_type"] == "error":
+        return output["ename"], TERMINAL_CODE.sub("", output["evalue"])
+    printed = output["text"] if output.get("name") == "stderr" else ""
+    found = re.search(r"^(UsageError): (.*)", printed, re.MULTILINE)
+    return (found[1], found[2]) if found else None
+
+
+def is_axis_limits(output: Mapping[str, Any], source: str) -> bool:
+    last_line = source.rstrip().rpartition("\n")[2]
+    sets_limits = re.search(r"([xy]lim|\.axis)\(", last_line)
+    return bool(sets_limits and LIMITS.fullmatch(output.get("data", {}).get("text/plain", "")))
+
+
 def output_html(output: Mapping[str, Any], folder: Path, *, code: bool, row_level: bool) -> str:
     """Empty for what a reader has no use for. Warnings go with the code."""
+    if error := error_of(output):
+        cause = f": {error[1]}" if row_level else ""
+        return aside(f"This part of the notebook failed with {error[0]}{cause}")
     match output["output_type"]:
-        case "error":
-            cause = f": {TERMINAL_CODE.sub('', output['evalue'])}" if row_level else ""
-            return aside(f"This part of the notebook failed with {output['ename']}{cause}")
         case "stream":
-            wanted = code or output["name"] == "stdout" or output["text"].startswith("UsageError")
+            wanted = code or output["name"] == "stdout"
             html = _text(output["text"]) if wanted else ""
         case _:
             # A table that also offers a picture of itself is still a table.
@@ -80,7 +96,7 @@ def _rich(bundle: Mapping[str, Any], folder: Path) -> str:
             return safe_html(markdown_html(bundle[kind]), folder)
     if any(kind.startswith("application/") and kind != "application/json" for kind in bundle):
         return aside(NEEDS_JUPYTER)
-    return "" if LEFTOVER.fullmatch(plain) else _text(plain)
+    return "" if LEFTOVER.match(plain) else _text(plain)
 
 
 def _text(text: str) -> str:

@@ -37,6 +37,8 @@ CLEANER = nh3.Cleaner(
             tag: {"display", "alttext", "mathvariant", "stretchy", "accent", "linethickness"}
             for tag in MATHML
         },
+        "mtable": {"displaystyle"},
+        "mtd": {"columnalign"},
     },
     filter_style_properties=STYLES,
     url_schemes={"http", "https", "mailto", "data", "attachment"},
@@ -72,7 +74,7 @@ def safe_html(html: str, folder: Path, attachments: Mapping[str, str] | None = N
         # As in Jupyter, so that the notebook's own links to its headings work.
         heading["id"] = heading.get_text().strip().replace(" ", "-")
     for table in soup.find_all("table"):
-        typeset(table)
+        typeset(table, from_pandas='class="dataframe"' in html)
     return str(soup).strip()
 
 

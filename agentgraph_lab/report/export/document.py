@@ -21,6 +21,14 @@ class Showing:
 
 
 @dataclass(frozen=True)
+class Failure:
+    """A cell that failed. `question` is what it asked and has no run for, or else empty."""
+
+    question: str
+    cause: str
+
+
+@dataclass(frozen=True)
 class Report:
     """`runs` are in the order in which `parts` first show them.
 
@@ -32,4 +40,5 @@ class Report:
     runs: list[Snapshot]
     notebook: str | None = None
     row_level: bool = True
+    failures: list[Failure] = field(default_factory=list)
     day: date = field(default_factory=date.today)

@@ -59,6 +59,8 @@ class _Converter(MarkdownConverter):
         return f"{fence}{gap}{code}{gap}{fence}"
 
     def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
+        if el.get("id"):
+            return _on_one_line(str(el))
         address = quote(str(el.get("href", "")), safe="/:#?&=%@+,;")
         return f"[{text}]({address})" if address else text
 

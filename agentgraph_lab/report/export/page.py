@@ -7,21 +7,17 @@ from pathlib import Path
 from agentgraph_lab.report import html
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.chain_svg import chain_picture
+from agentgraph_lab.report.export import unfinished
 from agentgraph_lab.report.export.appendix import appendix
 from agentgraph_lab.report.export.document import Passage, Report
 from agentgraph_lab.report.export.evidence import anchor_of, evidence
-from agentgraph_lab.report.markup import bullets, prose
+from agentgraph_lab.report.export.summary import summary
+from agentgraph_lab.report.markup import bullets
 from agentgraph_lab.report.snapshot import Snapshot
 
 # Should anything get past the sanitiser, the browser still neither runs nor fetches it.
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-UNFINISHED = {
-    "waiting": "This investigation is waiting for a person, and has no final answer.",
-    "running": "This investigation was still running when it was saved.",
-    "stopped": "This investigation was stopped before its end.",
-    "failed": "This investigation failed before its end.",
-}
-CHAIN_COLUMNS = 8
+CHAIN_COLUMNS, PAGED_CHAIN_COLUMNS = 8, 6
 
 
 def report_page(report: Report, *, paged: bool = False) -> str:
@@ -40,7 +36,7 @@ def report_page(report: Report, *, paged: bool = False) -> str:
 
 
 def report_body(report: Report, *, paged: bool = False) -> str:
-    blocks = [_masthead(report), _summary(report)]
+    blocks = [_masthead(report), summary(report)]
     numbers = {run["id"]: number for number, run in enumerate(report.runs, start=1)}
     told: set[str] = set()
     for part in report.parts:
@@ -71,36 +67,16 @@ def _long_date(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def _summary(report: Report) -> str:
-    if not (report.notebook and report.runs):
-        return ""
-    items = "".join(_summary_item(run, number) for number, run in enumerate(report.runs, start=1))
-    return f'<section class="summary"><h2>Summary</h2><ol>{items}</ol></section>'
-
-
-def _summary_item(run: Snapshot, number: int) -> str:
-    anchor = anchor_of(number)
-    answer = f"{UNFINISHED.get(run['status'], '')} {prose(run['answer'], anchor)}".strip()
-    if pending := run["pending"]:
-        answer += f" {escape(pending['text'])}"
-    if count := len(run["caveats"]):
-        caveats = "1 caveat" if count == 1 else f"{count} caveats"
-        answer += f' <a class="more" href="#{anchor}">See {caveats}.</a>'
-    return (
-        f'<li><p class="asked"><a href="#{anchor}"><b>{escape(run["question"])}</b></a> '
-        f"{html.badge(run)}</p><p>{answer}</p></li>"
-    )
-
-
 def _in_full(report: Report, number: int, paged: bool) -> str:
     run, anchor = report.runs[number - 1], anchor_of(number)
-    opening = [html.headline(run), _unfinished(run), html.answer(run, anchor)]
+    answer = html.answer({**run, "answer": unfinished.told(run)}, anchor, to_figures=True)
+    opening = [html.headline(run), _unfinished(run), answer]
     if report.notebook:
         heading = f'<h3><span class="number">{number}.</span> {escape(run["question"])}</h3>'
         opening.insert(0, heading)
     blocks = [f'<div class="opening">{"".join(opening)}</div>', html.charts(run)]
     if chain_steps(run):
-        chain = chain_picture(run, CHAIN_COLUMNS)
+        chain = chain_picture(run, PAGED_CHAIN_COLUMNS if paged else CHAIN_COLUMNS)
         blocks.append(f'<div class="chain"><h4>How it was worked out</h4><p>{chain}</p></div>')
         if not paged:
             blocks.append(evidence(run, anchor, row_level=report.row_level, paged=False))
@@ -108,12 +84,12 @@ def _in_full(report: Report, number: int, paged: bool) -> str:
 
 
 def _unfinished(run: Snapshot) -> str:
-    if run["status"] not in UNFINISHED:
+    if run["status"] not in unfinished.STATES:
         return ""
-    notice = f"<p><b>{UNFINISHED[run['status']]}</b></p>"
+    notice = f"<p><b>{unfinished.STATES[run['status']]}</b></p>"
     if pending := run["pending"]:
         choices = bullets(map(escape, pending["choices"]), "choices")
-        notice += f"<p>{escape(pending['text'])}</p>{choices}"
+        notice += f"<p>{escape(unfinished.waits_for(run))}</p>{choices}"
     return f'<div class="agl-notice">{notice}</div>'
 
 

@@ -6,10 +6,11 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup
 
 from agentgraph_lab.errors import AgentGraphError, InputError
-from agentgraph_lab.report.labels import width
+from agentgraph_lab.report.export.contents import add_contents, settle_contents
+from agentgraph_lab.report.export.paper_tables import fit_tables
 
 PROGRAMS = (
     "chromium",
@@ -44,10 +45,6 @@ OPTIONS = (
     "--generate-pdf-document-outline",
 )
 PRINT_SECONDS = 180
-# A page's width, and a cell's padding, in letters of a table's type.
-PAGE_LETTERS, CELL_PADDING = 114, 3
-# A longer cell wraps.
-LONGEST_CELL = 24
 
 
 def find_browser() -> str:
@@ -74,13 +71,21 @@ def _usual_places() -> list[str]:
 
 
 def printed(page: str) -> bytes:
+    soup = BeautifulSoup(page, "html.parser")
+    fit_tables(soup)
+    add_contents(soup)
+    first = _print(str(soup))
+    return _print(str(soup)) if settle_contents(soup, first) else first
+
+
+def _print(page: str) -> bytes:
     """The browser's own command line needs no driver, and no event loop beside a kernel's."""
     browser = find_browser()
     # A browser installed as a snap has a temporary folder of its own, but can read the home folder.
     place = Path.home() if browser.startswith("/snap/") else None
     with TemporaryDirectory(prefix="agentgraph-", dir=place, ignore_cleanup_errors=True) as folder:
         source, target = Path(folder, "report.html"), Path(folder, "report.pdf")
-        source.write_text(_with_tables_fitted(page), "utf-8", errors="replace")
+        source.write_text(page, "utf-8", errors="replace")
         command = [browser, *OPTIONS, f"--user-data-dir={Path(folder, 'profile')}"]
         # Chromium refuses to start its sandbox as root.
         if hasattr(os, "geteuid") and os.geteuid() == 0:
@@ -104,22 +109,3 @@ def _run(command: list[str]) -> str:
     except OSError as error:
         raise AgentGraphError(f"{name} cannot be started: {error.strerror}.") from None
     return done.stderr.decode(errors="replace")
-
-
-def _with_tables_fitted(page: str) -> str:
-    """Paper does not scroll, so a wide table is set smaller."""
-    soup = BeautifulSoup(page, "html.parser")
-    for table in soup.find_all("table"):
-        if (letters := _letters(table)) > PAGE_LETTERS:
-            table["style"] = f"zoom: {PAGE_LETTERS / letters:.2f}"
-    return str(soup)
-
-
-def _letters(table: Tag) -> int:
-    widths: dict[int, int] = {}
-    for row in table.find_all("tr"):
-        # From the right, since merged index cells shorten a row on the left.
-        for column, cell in enumerate(reversed(row.find_all(["th", "td"]))):
-            letters = min(width(cell.get_text().strip()), LONGEST_CELL)
-            widths[column] = max(widths.get(column, 0), letters + CELL_PADDING)
-    return sum(widths.values())

@@ -9,6 +9,7 @@ from copy import deepcopy
 from string import Formatter
 from typing import Any
 
+from agentgraph_lab.report.answer import narrowing_words
 from agentgraph_lab.report.prose import Span, messages
 from agentgraph_lab.report.snapshot import Snapshot, main_charts
 
@@ -17,6 +18,9 @@ SENTENCE = "One or a few single rows account for part of the change; their detai
 ERROR = "The error is left out, since it may quote a row"
 # The messages that pass on an error's own words.
 ERROR_MESSAGES = ("run.failed", "run.edit_unusable", "run.caveat.failed", "run.doubt")
+FILTER = "… (the condition is left out)"
+FILTERED = "An edit added a filter{where}. Its condition is left out, since it may name a row"
+REASON = "the reason is left out"
 DIFFERENCES = "The comparison is left out, since it may name single rows."
 
 
@@ -29,6 +33,7 @@ def without_rows(snapshot: Snapshot) -> Snapshot:
         _withhold(finding, snapshot)
     for error in _quoted_errors(snapshot):
         _reword(snapshot, error, ERROR)
+    _withhold_what_people_wrote(snapshot)
     for step in snapshot["steps"]:
         step["query"] = step["proposed_query"] = None
         step["params"], step["verdict"] = {}, []
@@ -42,6 +47,33 @@ def without_rows(snapshot: Snapshot) -> Snapshot:
     if snapshot["differences"]:
         snapshot["differences"] = [DIFFERENCES]
     return snapshot
+
+
+def _withhold_what_people_wrote(snapshot: Snapshot) -> None:
+    """An edit's filter or the reason for a rejection may name a customer."""
+    for edit in snapshot.get("narrowed", []):
+        whole = narrowing_words(edit)
+        edit["filter"] = FILTER
+        if snapshot["reading"]:
+            snapshot["reading"] = snapshot["reading"].replace(whole, narrowing_words(edit), 1)
+    opening = re.escape(messages()["run.reject.reason"].removesuffix("{reason}"))
+    reason = re.compile(f"({opening.replace(re.escape('{by}'), '.+?')}).+", re.DOTALL)
+    for finding in snapshot["findings"]:
+        subject, summary = finding.get("subject"), str(finding.get("summary"))
+        note = str(subject.get("note")) if isinstance(subject, dict) else ""
+        if note.startswith("run.caveat.filtered"):
+            where = "".join(f" to step {step}" for step in finding.get("steps", []))
+            _restate(snapshot, finding, FILTERED.format(where=where) + ".")
+        elif note.startswith("run.caveat."):
+            _restate(snapshot, finding, reason.sub(rf"\1{REASON}.", summary))
+
+
+def _restate(snapshot: Snapshot, caveat: dict[str, Any], words: str) -> None:
+    old, caveat["summary"] = caveat.get("summary"), words
+    snapshot["caveats"] = [
+        [{"text": words}] if _text(spans) == old != words else spans
+        for spans in snapshot["caveats"]
+    ]
 
 
 def _names_a_row(finding: dict[str, Any]) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.report.html import render_investigation
+from agentgraph_lab.report.html import render_investigation, saved_form
 from agentgraph_lab.report.snapshot import SNAPSHOT_FORMAT, Snapshot
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.store.runs import Store
@@ -19,18 +19,20 @@ def output_metadata(snapshot: Snapshot, home: Path) -> dict[str, Any]:
     # On Windows there is no relative path to another drive.
     with suppress(ValueError):
         home = Path(os.path.relpath(home))
-    return {METADATA_KEY: {"id": snapshot["id"], "home": home.as_posix(), "snapshot": snapshot}}
+    saved = saved_form(snapshot)
+    return {METADATA_KEY: {"id": saved["id"], "home": home.as_posix(), "snapshot": saved}}
 
 
 def last_state(saved: Any, folder: Path) -> Snapshot:
-    """An output's own snapshot, unless a store holds a later revision of its run."""
+    """An output's own snapshot, unless a store holds a later or fuller one of its run."""
     if not isinstance(saved, dict):
         saved = {}
     newest = checked(saved.get("snapshot"))
     for home in (folder / str(saved.get("home")), folder / ".agentgraph", load_settings().home):
         state = Store(home).state(newest["id"])
         revision = state.get("revision") if isinstance(state, dict) else None
-        if isinstance(revision, int) and revision > newest["revision"]:
+        least = newest["revision"] + (0 if newest.get("abridged") else 1)
+        if isinstance(revision, int) and revision >= least:
             newest = checked(state)
     return newest
 

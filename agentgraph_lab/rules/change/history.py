@@ -8,7 +8,8 @@ import pandas as pd
 
 from agentgraph_lab.analysis.day_noise import robust_sd
 from agentgraph_lab.analysis.moments import divide
-from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, Step, say
+from agentgraph_lab.chain import Assessment, Chart, Figure, Finding, Sentence, Step, say
+from agentgraph_lab.chain.counts import ALMOST, count_as_large, count_of, row_count
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS
 from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.steps import Context
@@ -51,21 +52,35 @@ class Past:
             and pd.notna(step.frame["value"].iloc[row])
         }
 
+    def _is_relative(self, before: float) -> bool:
+        positive = all(figure.value > 0 for figure in self.figures.values())
+        return self.change.measure.is_total and positive and before > 0
+
     def _size(self, before: float, after: float) -> float:
-        relative = self.change.measure.is_total and all(f.value > 0 for f in self.figures.values())
-        return (after - before) / (before if relative and before > 0 else 1)
+        return (after - before) / (before if self._is_relative(before) else 1)
+
+    def _move(self, before: Figure, after: Figure) -> Figure:
+        return after / before - 1 if self._is_relative(before.value) else after - before
+
+    def _pairs(self) -> list[tuple[Figure, Figure]]:
+        past, lag = self.figures, self.lag
+        return [(past[at - lag], past[at]) for at in past if at < 0 and at - lag in past]
+
+    def counts(self) -> tuple[Figure, Figure]:
+        """The two numbers of `precedent`, with the cells that they count."""
+        moves = [self._move(*pair) for pair in self._pairs()]
+        levels = self.change.cite_levels()
+        # A period with no rows has no cell to cite.
+        size = self._size(*self.change.levels)
+        now = self._move(*levels) if levels else Figure(size, "number", (), repr(size))
+        return count_of(moves), count_as_large(moves, now)
 
     def precedent(self) -> Precedent | None:
-        past, lag = self.figures, self.lag
-        sizes = [
-            self._size(past[at - lag].value, past[at].value)
-            for at in past
-            if at < 0 and at - lag in past
-        ]
+        sizes = [self._size(before.value, after.value) for before, after in self._pairs()]
         if len(sizes) < MIN_EARLIER_CHANGES:
             return None
         now = abs(self._size(*self.change.levels))
-        return Precedent(len(sizes), sum(abs(size) >= now * (1 - 1e-9) for size in sizes))
+        return Precedent(len(sizes), sum(abs(size) >= now * ALMOST for size in sizes))
 
     def remark(self) -> Sentence | None:
         """That the same thing happened a cycle ago, or that the baseline is the odd one out."""
@@ -124,13 +139,9 @@ def judge(context: Context) -> Assessment:
     unit = say(f"unit.{past.unit or 'period'}")
     kind = say("change.history.kind" if past.lag == 1 else "change.history.kind.apart", unit=unit)
     key = "usual" if found.as_large else "unusual"
-    sentence = say(
-        f"change.history.{key}",
-        count=found.earlier,
-        as_large=found.as_large,
-        kind=kind,
-        cites=step.id,
-    )
+    count, as_large = past.counts()
+    counts = {"count": count, "as_large": as_large} if found.as_large else {"count": count}
+    sentence = say(f"change.history.{key}", kind=kind, **counts)
     sentence = past.remark() or sentence
     finding = Finding(
         "observation",
@@ -149,7 +160,8 @@ def judge_over_time(context: Context) -> Assessment:
     change = Change(context)
     if context.frame.empty:
         return Assessment(say("run.empty"), non_empty=False, proximity=0)
-    reason = say("change.over_time.reason", count=len(context.frame), units=change.unit(True))
+    count = row_count(context.step, "value")
+    reason = say("change.over_time.reason", count=count, units=change.unit(True))
     prominence = int(len(context.frame) >= 6)
     return Assessment(reason, proximity=0.3, chart=course(change, context.step, (), prominence))
 

@@ -13,6 +13,10 @@ run.reading.where: "only {where}"
 run.reading.all_rows: "no filter"
 run.reading.dimensions: "by {dimensions}"
 
+run.narrowed.whole: "narrowed by an edit to rows where {filter}"
+run.narrowed.part: "partly narrowed by an edit of step {step} to rows where {filter}"
+run.narrowed.unknown: "step {step} was rewritten, and may leave out rows"
+
 run.wait.plan: "The plan waits for your approval."
 run.wait.step: "Step {step} ({title}) waits for your approval."
 run.wait.repeating: "{wait} This run took over earlier calls of approve(), which a plain approve() only repeats: use approve(step=\"{step}\")."

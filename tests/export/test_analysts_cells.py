@@ -89,6 +89,12 @@ def test_a_formula_of_several_lines_keeps_its_lines(shown, source):
     assert [row.get_text() for row in rows] == ["a1=b1", "c=d"]
 
 
+def test_a_line_of_a_formula_begins_no_list(shown):
+    page = shown(new_markdown_cell("So:\n$$\na = b\n+ c\n$$\n\n```\n$$\n+ d $$\n```"))
+    assert page.math.get_text() == "a=b+c"
+    assert page.pre.get_text() == "$$\n+ d $$\n"
+
+
 def test_a_formula_that_cannot_be_drawn_is_shown_as_its_source(shown):
     assert shown(new_markdown_cell(r"$\mine{x}$")).code.string == r"\mine{x}"
 

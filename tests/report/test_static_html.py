@@ -109,7 +109,7 @@ def test_a_long_chain_wraps_into_even_lines(length, lines, columns):
     steps = [step(number, [number - 1]) for number in range(1, length + 1)]
     picture = ElementTree.fromstring(chain_svg(snapshot(steps=steps), 8))
     assert len(picture.findall("{*}g[@class='line']")) == lines
-    assert int(picture.get("width")) // COLUMN_WIDTH == columns
+    assert (int(picture.get("width")) + 8) // COLUMN_WIDTH == columns
 
 
 def test_a_link_that_leaves_its_line_says_where_it_goes_and_where_it_came_from():

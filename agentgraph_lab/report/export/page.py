@@ -17,7 +17,7 @@ from agentgraph_lab.report.snapshot import Snapshot
 
 # Should anything get past the sanitiser, the browser still neither runs nor fetches it.
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-CHAIN_COLUMNS, PAGED_CHAIN_COLUMNS = 8, 6
+CHAIN_COLUMNS = 8
 
 
 def report_page(report: Report, *, paged: bool = False) -> str:
@@ -76,7 +76,7 @@ def _in_full(report: Report, number: int, paged: bool) -> str:
         opening.insert(0, heading)
     blocks = [f'<div class="opening">{"".join(opening)}</div>', html.charts(run)]
     if chain_steps(run):
-        chain = chain_picture(run, PAGED_CHAIN_COLUMNS if paged else CHAIN_COLUMNS)
+        chain = chain_picture(run, CHAIN_COLUMNS)
         blocks.append(f'<div class="chain"><h4>How it was worked out</h4><p>{chain}</p></div>')
         if not paged:
             blocks.append(evidence(run, anchor, row_level=report.row_level, paged=False))

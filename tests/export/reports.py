@@ -56,7 +56,7 @@ def executed_notebook(tmp_path_factory):
         places = {
             "AGENTGRAPH_HOME": str(folder / ".agentgraph"),
             "IPYTHONDIR": str(tmp_path_factory.mktemp("ipython")),
-            "PYTHONPATH": str(Path(__file__).parents[1]),
+            "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3])),
         }
         client = NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=300)
         nbformat.write(client.execute(cwd=folder, env=os.environ | places), folder / "review.ipynb")

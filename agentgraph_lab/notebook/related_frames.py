@@ -14,7 +14,7 @@ _MOSTLY_UNIQUE = 0.7
 def with_related(
     best: list[str], frames: Mapping[str, pd.DataFrame], scores: Mapping[str, float]
 ) -> list[str]:
-    """The best frames, those that match the question and lead to them, and all they look up."""
+    """The best frames, those that lead to them, and all that these look up."""
     columns = {name: {squash(str(c)) for c in frames[name].columns} for name in scores}
     keys = {name: _key_names(name, frames[name]) for name in scores}
 
@@ -31,7 +31,7 @@ def with_related(
             found += [other for other in scores if other not in found and looks_up(name, other)]
         return found
 
-    groups = [reached(name) for name, score in scores.items() if score > 0]
+    groups = [reached(name) for name in scores]
     chosen = {name for group in groups if not set(best).isdisjoint(group) for name in group}
     return [name for name in scores if name in chosen]
 

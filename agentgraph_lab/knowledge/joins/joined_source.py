@@ -68,9 +68,11 @@ class JoinedSource(Source):
                 found = table and table.column_named(node.name, node.table)
                 if not (table and found and found.reach and (node.table or node.name) in error):
                     continue
+                missing = hops_to([found]).keys() - {source.alias_or_name for source in sources}
+                if not missing and node.name == found.reach.column:
+                    continue
                 probe = exp.select(node.copy()).from_(sources[0].copy())
                 written = with_joins(probe, self._schema)
-                missing = hops_to([found]).keys() - {source.alias_or_name for source in sources}
                 lines = [
                     to_sql(join).replace(join.this.name, table.paths[alias][-1].join.to, 1)
                     for join in written.args.get("joins", ())

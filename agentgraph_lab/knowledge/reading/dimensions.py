@@ -5,12 +5,11 @@ from dataclasses import replace
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.dimensions import is_categorical
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.trees import Tree
-from agentgraph_lab.knowledge.reading.words import Term, Words, singular, split, use
+from agentgraph_lab.knowledge.reading.words import Term, Words, singular, use
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 _OPENERS = ("by", "which", "what", "across", "each", "per")
@@ -49,18 +48,10 @@ def _shorten_cycles(words: Words) -> None:
 
 
 def _dimensions(reading: Reading, opener: Term, term: Term, axis: TimeAxis | None) -> list[Tree]:
-    """ "By weather" is by all that a joined table of that name says."""
-    if (tree := _dimension(reading, opener, term, axis)) is not None:
-        return [tree]
-    if opener.key != "by" or term.used or term.columns or term.values or term.meaning:
-        return []
-    table, keys = reading.table, [word.key for word in split(term.text)]
-    return [
-        trees.column(column.name)
-        for column in table.columns.values()
-        if keys and column.reach and names.names_table(keys, column.reach.alias)
-        if column.distinct > 1 and (is_categorical(column, table) or column.edges)
-    ]
+    if not term.used and term.columns and term.columns == names.describing(term.key, reading.table):
+        return [trees.column(name) for name in term.columns]
+    tree = _dimension(reading, opener, term, axis)
+    return [] if tree is None else [tree]
 
 
 def _dimension(reading: Reading, opener: Term, term: Term, axis: TimeAxis | None) -> Tree | None:

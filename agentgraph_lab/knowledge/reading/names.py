@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
+from agentgraph_lab.knowledge.dimensions import is_categorical
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.words import is_plural, is_state, root, singular, squash
 from agentgraph_lab.knowledge.schema import Column, Table
@@ -92,6 +93,16 @@ def match_joined(words: Sequence[str], table: Table) -> tuple[Fit, tuple[str, ..
     nearest = min((len(joined[name][1].path) for name in found), default=0)
     return best, tuple(
         name for name in found if len(joined[name][1].path) == nearest or joined[name][0].names_rows
+    )
+
+
+def describing(word: str, table: Table) -> tuple[str, ...]:
+    """For "by weather": all that the joined table of that name can split rows by."""
+    return tuple(
+        column.name
+        for column in table.columns.values()
+        if column.reach and names_table([word], column.reach.alias)
+        if column.distinct > 1 and (is_categorical(column, table) or column.edges)
     )
 
 

@@ -258,9 +258,12 @@ def _settle_ordinary_word(words: Words, term: Term, shouting: bool) -> None:
 def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
     """Other forms of a word: "refunds" for the value 'refunded', "Febuary" for February."""
     table, stem = reading.table, root(term.key)
+    splits = reading.words.before(term, ("the",)).key in ("by", "and", "across")
     if term.kind == "sql":
         with suppress(InputError):
             term.meaning = trees.parse(term.text, table, "The metric")
+    elif splits and (described := names.describing(term.key, table)):
+        term.columns = described
     elif term.kind == "word":
         term.values = tuple(
             pair

@@ -72,7 +72,9 @@ def _drill_down(change: Change) -> tuple[Lead, list[Finding]]:
     sound = [dimension for dimension in offered if dimension.key not in broken]
     asked = bool(change.context.goal.params.get("dimensions"))
     narrow = [dimension for dimension in sound if asked or dimension.size <= MAX_VALUES]
-    kept = sorted(narrow, key=lambda d: (d.kind == "band", d.size))[:MAX_DIMENSIONS]
+    joined = {name for name, column in change.context.table.columns.items() if column.reach}
+    kept = sorted(narrow, key=lambda d: (d.kind == "band", d.key in joined, d.size))
+    kept = kept[:MAX_DIMENSIONS]
     unsearched = []
     if wide := tuple(dimension.key for dimension in sound if dimension not in narrow):
         unsearched.append(say("change.checks.too_many_values", columns=wide, limit=MAX_VALUES))

@@ -27,14 +27,28 @@ def schema():
         (f"SELECT SUM(o.amount) {BOTH}", "orders", "lines"),
         (f"SELECT SUM(CASE WHEN qty > 1 THEN amount END) {BOTH}", "orders", "lines"),
         ("SELECT AVG(amount) FROM lines LEFT JOIN orders USING (order_id)", "orders", "lines"),
-        ("SELECT COUNT(o.order_id) FROM orders o, lines l WHERE l.order_id = o.order_id", "orders", "lines"),
-        (f"WITH j AS (SELECT o.*, qty {BOTH}) SELECT SUM(amount), SUM(qty) FROM j", "orders", "lines"),
+        (
+            "SELECT COUNT(o.order_id) FROM orders o, lines l WHERE l.order_id = o.order_id",
+            "orders",
+            "lines",
+        ),
+        (
+            f"WITH j AS (SELECT o.*, qty {BOTH}) SELECT SUM(amount), SUM(qty) FROM j",
+            "orders",
+            "lines",
+        ),
         (f"SELECT SUM(qty) {BOTH} JOIN payments p ON p.order_id = o.order_id", "lines", "payments"),
-        (f"SELECT SUM(amount) FROM orders JOIN ({COUNTED} order_id, qty) c USING (order_id)", "orders", "c"),
+        (
+            f"SELECT SUM(amount) FROM orders JOIN ({COUNTED} order_id, qty) c USING (order_id)",
+            "orders",
+            "c",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_multiplied_aggregate_is_found(schema, query, table, by):
-    assert [(found.table, found.by) for found in multiplied(query, "duckdb", schema)] == [(table, by)]
+    assert [(found.table, found.by) for found in multiplied(query, "duckdb", schema)] == [
+        (table, by)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +57,8 @@ def test_a_multiplied_aggregate_is_found(schema, query, table, by):
         f"SELECT SUM(qty), COUNT(*), SUM(qty * amount), MAX(amount) {BOTH}",
         f"SELECT COUNT(DISTINCT o.order_id), SUM(CASE WHEN amount > 1 THEN 1 END) {BOTH}",
         f"SELECT SUM(amount), SUM(n) FROM orders JOIN ({COUNTED} 1) c USING (order_id)",
-        "SELECT SUM(amount) FROM orders JOIN (SELECT DISTINCT order_id FROM lines) USING (order_id)",
+        "SELECT SUM(amount) FROM orders JOIN (SELECT DISTINCT order_id FROM lines) "
+        "USING (order_id)",
         "SELECT SUM(amount / t) FROM orders, (SELECT SUM(qty) AS t FROM lines)",
         "SELECT SUM(amount) FROM orders SEMI JOIN lines USING (order_id)",
         "SELECT SUM(amount) FROM orders o LEFT JOIN lines l USING (order_id) WHERE l.qty IS NULL",

@@ -50,7 +50,9 @@ def test_a_filter_on_a_joined_column_steers_resumes_and_replays():
 
 def test_an_orders_total_is_never_summed_over_its_lines():
     tables = shop()
-    inv = agl.investigate(QUESTION, tables, params={"metric": "sum(total)", "dimensions": "country"})
+    inv = agl.investigate(
+        QUESTION, tables, params={"metric": "sum(total)", "dimensions": "country"}
+    )
     assert inv.goal.table == "orders"
     assert inv.findings.current[0] == pytest.approx(march_revenue(tables))
     inv.add_step("SELECT SUM(total) FROM orders JOIN lines ON order_id = id")
@@ -122,3 +124,16 @@ def test_with_no_data_named_the_frames_that_join_come_along():
     namespace = {**tables, "pets": pd.DataFrame({"id": [1, 2], "legs": [4, 2]})}
     assert set(matching_frames("Why did quantity fall in March?", namespace)) == set(tables)
     assert set(matching_frames(BY_GENRE, namespace)) == set(tables)
+
+
+@pytest.mark.parametrize(
+    ("question", "table", "dimension"),
+    [
+        ("How many tracks by genre?", "tracks", '"genres.name"'),
+        ("What is the total by customer country?", "orders", "country"),
+        ("Top 3 genres by revenue", "lines", '"genres.name"'),
+    ],
+)
+def test_a_question_is_put_to_the_table_that_holds_its_measure(question, table, dimension):
+    goal = agl.investigate(question, shop()).goal
+    assert (goal.table, goal.params["dimensions"]) == (table, [dimension])

@@ -126,6 +126,9 @@ def _score(text: str, table: Table, dated: bool) -> float:
     scores = _word_scores(terms, partial(_own_fit, table.name, list(table.own_columns)))
     if table.joins:
         scores = list(map(max, scores, _word_scores(terms, partial(_joined_fit, table))))
+    # What a question splits by counts the same in its own table and in one that joins it.
+    by = next((place for place, term in enumerate(terms) if term.key == "by"), len(terms))
+    scores[by:] = [min(score, _JOINED_LABEL) for score in scores[by:]]
     keys = {term.key for term in terms if term.unknown}
     held = {squash(str(v)) for c in table.columns.values() if c.type == "text" for v in c.values}
     score = sum(scores) + _WEAK * len(keys & held) + _defined_words(text, table)

@@ -11,6 +11,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import glossary, idioms, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.joined_words import prefer_names, prefer_near_values
 from agentgraph_lab.knowledge.reading.labels import in_words
 from agentgraph_lab.knowledge.reading.line_revenue import line_revenue
 from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
@@ -70,30 +71,14 @@ def tagged(reading: Reading, text: str) -> Reading:
         if term.key == "late" and terms.after(term, ("-",)).key in english.MONTH_NUMBERS:
             term.key, term.named, term.columns, term.values = "latter", False, (), ()
         _settle_ordinary_word(terms, term, shouting=text.isupper())
-        _prefer_near_values(terms, term, table)
+        prefer_near_values(terms, term, table)
+        prefer_names(terms, term, table)
         if term.unknown:
             _tag_loosely(result, term, values)
         elif terms.after(term).key == "rate" and _is_level(term, table):
             # "Delay rate" is the share of delayed rows, and only the user can say which those are.
             term.named, term.columns = False, ()
     return replace(reading, words=_join_unknown(terms))
-
-
-def _prefer_near_values(words: Words, term: Term, table: Table) -> None:
-    """A country that the table lists itself is not its customer's, unless the question says so."""
-    columns = {name: table.columns[name] for name, _ in term.values}
-    neighbours = (words.before(term, ("is", "=", ":", "in")), words.after(term))
-    if len(columns) < 2 or any(name in near.columns for near in neighbours for name in columns):
-        return
-    hops = {name: len(c.reach.path) if c.reach else 0 for name, c in columns.items()}
-    labels = {name for name, c in columns.items() if c.role != "other"} or set(columns)
-    nearest = min(hops[name] for name in labels)
-    kinds = {names.parts(name)[-1:] for name in labels}
-    # The same word as a genre and as a track's name is a real doubt, which is asked about.
-    alike = nearest == 0 or (len(kinds) == 1 and not any(c.names_rows for c in columns.values()))
-    kept = {name for name in labels if hops[name] == nearest or not alike}
-    if any(hops.values()):
-        term.values = tuple(pair for pair in term.values if pair[0] in kept)
 
 
 def _is_level(term: Term, table: Table) -> bool:

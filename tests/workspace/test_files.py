@@ -11,6 +11,7 @@ S, C = "schema.yaml", "causal_graph.json"
 # The file, the text to replace, its replacement, the line, and what the message says.
 MISTAKES = [
     (S, "    key: [order_id]", "\tkey: [order_id]", 5, "spaces only"),
+    (S, "    key: [order_id]", "    key：[order_id]", 5, "plain space or colon"),
     (S, "    time: ordered_at", "    tme: ordered_at", 6, "Did you mean time?"),
     (S, "    time: ordered_at", "    time: amount", 6, "no time column 'amount'"),
     (S, "[order value, 金额]", "order value", 10, "square brackets"),

@@ -99,6 +99,8 @@ def test_a_rerun_keeps_edits_deletions_and_comments(space):
     before = texts(space)
 
     set_up("shop", "shop.sqlite")
+    space.drop_metric("total_quantity")
+    space.reject_edge("total_visits", "order_count")
     after = texts(space)
     assert [after[n] == before[n] for n in ("schema.yaml", "causal_graph.json")] == [True, True]
     queries = {example.question: example.query for example in space.domain().examples}
@@ -187,6 +189,10 @@ def test_a_workspace_written_by_hand_is_only_added_to(tiny):
     now = iter((tiny.folder / "schema.yaml").read_text("utf-8").splitlines())
     assert all(line in now for line in lines)
     assert "total_amount" not in list(tiny.metrics().name), "revenue is that already"
+    queries = {example.question: example.query for example in tiny.domain().examples}
+    assert tiny.sql(queries["What is the profit?"]).profit[0] == 240, "with no test order"
+    by_country = tiny.sql(queries["How many orders are there by customer country?"])
+    assert dict(by_country.to_numpy()) == {"NO": 2, "SE": 1}
 
 
 def test_the_notebook_finds_the_region_through_a_join(tmp_path):

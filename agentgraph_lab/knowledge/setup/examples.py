@@ -24,19 +24,28 @@ def covering_examples(survey: Survey) -> Iterator[Example]:
     return (Example(question, survey.source.render(query)) for question, query in pairs)
 
 
+def _select(table: Table, columns: dict[str, exp.Expr]) -> exp.Select:
+    """Over the rows that the business rules let count."""
+    rules = [trees.parse(rule.where or "", table, "A rule") for rule in table.rules]
+    for column in (column for rule in rules for column in rule.find_all(exp.Column)):
+        if table.joins and column.name in table.own_columns:
+            column.set("table", exp.to_identifier(table.name, quoted=True))
+    return sql.select(table.name, columns).where(*rules)
+
+
 def _of(metric: NamedMetric, table: Table) -> Iterator[Pair]:
     value: dict[str, exp.Expr] = {metric.name: trees.parse(metric.sql, table, metric.name)}
-    yield f"What is the {metric.label}?", sql.select(table.name, value)
+    yield f"What is the {metric.label}?", _select(table, value)
     for column in [c for c in groupings(table) if c.name != metric.name][:1]:
         group = sql.column(column.name)
-        query = sql.select(table.name, {column.name: group, **value}).group_by(group)
+        query = _select(table, {column.name: group, **value}).group_by(group)
         question = f"What is the {metric.label} by {spaced(column.name)}?"
         yield question, query.order_by(exp.Literal.number(2).desc())
     axes = [axis for axis in table.times if metric.time in axis.columns] or table.times
     if axes and axes[0].first.date().replace(day=1) < axes[0].last.date().replace(day=1):
         unit = axes[0].grain if axes[0].grain in ("quarter", "year") else "month"
         period = trees.truncated(trees.trusted(axes[0].sql), unit)
-        query = sql.select(table.name, {unit: period, **value}).group_by(period)
+        query = _select(table, {unit: period, **value}).group_by(period)
         yield f"What is the {metric.label} by {unit}?", query.order_by(exp.Literal.number(1))
 
 
@@ -48,7 +57,7 @@ def _across(name: str, survey: Survey) -> Pair:
             return node
         table = survey.schema[survey.domain.metrics[node.name].table or ""]
         part = trees.parse(table.metrics[node.name].sql, table, node.name)
-        return sql.select(table.name, {node.name: part}).subquery()
+        return _select(table, {node.name: part}).subquery()
 
     value = exp.alias_(expanded(survey.domain, name).transform(computed), name, quoted=True)
     return f"What is the {name.replace('_', ' ')}?", exp.select(value)
@@ -67,7 +76,7 @@ def _through(join: Join, survey: Survey) -> Pair:
         for ours, theirs in zip(join.columns, join.to_columns, strict=True)
     ]
     target = sql.table(join.to)
-    query = sql.select(table.name, {by: group, "row_count": trees.count()}).join(
+    query = _select(table, {by: group, "row_count": trees.count()}).join(
         target if alias == join.to else target.as_(alias, quoted=True),
         exp.and_(*keys),
         join_type="left",

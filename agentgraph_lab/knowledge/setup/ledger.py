@@ -8,18 +8,9 @@ from typing import Any
 from agentgraph_lab.chain.pattern import Record
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.knowledge.workspace.document import Document
-from agentgraph_lab.knowledge.workspace.files import WORKSPACE_FORMAT, read_record
+from agentgraph_lab.knowledge.workspace.files import LEDGER, LedgerFile, entry_name, read_record
 from agentgraph_lab.knowledge.workspace.writing import edited, listed, plain, section
 from agentgraph_lab.sources.fingerprints import digest
-
-LEDGER = "setup.json"
-
-
-class LedgerFile(Record, frozen=True):
-    """By file and entry, a hash of the value that set-up wrote."""
-
-    version: int = WORKSPACE_FORMAT
-    offered: dict[str, dict[str, str]] = {}  # noqa: RUF012 - msgspec copies it
 
 
 class Offers:
@@ -31,7 +22,7 @@ class Offers:
 
     def entry(self, keys: Sequence[str], value: Any) -> bool:
         """Whether the file now holds `value`. Text that nobody has touched is kept current."""
-        name, value = " / ".join(keys), plain(value)
+        name, value = entry_name(*keys), plain(value)
         held: Any = self._content
         for key in keys:
             # An anchor shares the entries under it with other places.
@@ -79,7 +70,7 @@ def offering(workspace: Workspace, file: str) -> Iterator[Offers]:
 
 def _name(key: str, entry: dict[str, Any], identity: Sequence[str]) -> str:
     parts = [entry[field] for field in identity]
-    return " / ".join([key, *(", ".join(p) if isinstance(p, list) else str(p) for p in parts)])
+    return entry_name(key, *(", ".join(p) if isinstance(p, list) else str(p) for p in parts))
 
 
 def _hash(value: object) -> str:

@@ -72,7 +72,7 @@ def setup(
         except BaseException:
             teller.end("stopped; set-up will go on from here", [])
             raise
-        progress.record(stage)
+        progress.record(*[stage] if job.complete else [])
         teller.end(summary, job.notes)
     return workspace
 

@@ -36,15 +36,19 @@ PROFILE = "profile.json"
 _COMMON_VALUES = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
-    """`notes` gathers what a person should know beyond a stage's one line."""
+    """`notes` gathers what a person should know beyond a stage's one line.
+
+    A stage that is not `complete` is tried again the next time.
+    """
 
     workspace: Workspace
     proposer: Proposer
     progress: Progress
     download: bool
     notes: list[str] = field(default_factory=list)
+    complete: bool = True
 
     @contextmanager
     def survey(self) -> Iterator[Survey]:
@@ -200,6 +204,7 @@ def examples(job: Job) -> str:
     # The index is a cache. Whatever goes wrong with it, questions are still matched by their words.
     except Exception as error:
         index = f"lexical matching alone: the index could not be built ({type(error).__name__})"
+    job.complete = not (job.download and index.startswith("lexical"))
     return f"{counted(len(verified), 'example')} verified; {index}"
 
 

@@ -23,11 +23,13 @@ def set_metric(content: Content, name: str, fields: Mapping[str, Any]) -> None:
     _update(section(content, "metrics", name), fields)
 
 
-def drop_metric(content: Content, name: str) -> None:
+def drop_metric(content: Content, name: str, was_proposed: bool) -> None:
+    """Removing a proposal a second time is no mistake, so that a notebook can be run again."""
     metrics = content.get("metrics") or {}
-    if name not in metrics:
+    if name in metrics:
+        del metrics[name]
+    elif not was_proposed:
         raise InputError(f"There is no metric {name!r}. {suggestion(name, metrics)}")
-    del metrics[name]
 
 
 def confirm_edge(
@@ -41,11 +43,12 @@ def confirm_edge(
     _update(edge, {name: value for name, value in given.items() if value is not None})
 
 
-def reject_edge(content: Content, cause: str, effect: str) -> None:
+def reject_edge(content: Content, cause: str, effect: str, was_proposed: bool) -> None:
     edge = _edge(content, cause, effect)
-    if edge is None:
+    if edge is not None:
+        content["edges"].remove(edge)
+    elif not was_proposed:
         raise InputError(f"There is no edge from {cause} to {effect}. `edges()` lists them.")
-    content["edges"].remove(edge)
 
 
 def put(content: Content, key: str, entry: Content, identity: str) -> None:

@@ -1,6 +1,7 @@
 """A YAML or JSON file as plain data that knows the line of each of its parts."""
 
 import json
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -131,6 +132,9 @@ class Document:
             line = mark.line + 1 if mark else 1
             began = f" {error.context} from line {start.line + 1}" if start else ""
             problem = f"This is not valid YAML: {error.problem}{began}. {_YAML_REMEDY}"
+            if lookalike := re.search(r"^ *(\w+:)?[\xa0\u3000]|^ *\w+：", self.text, re.MULTILINE):
+                line = self.text.count("\n", 0, lookalike.end()) + 1
+                problem = f"YAML does not take {lookalike[0][-1]!r}. Type a plain space or colon."
         except yaml.reader.ReaderError as error:
             letter = chr(error.character)
             line = self.text.partition(letter)[0].count("\n") + 1

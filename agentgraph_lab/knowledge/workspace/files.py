@@ -21,7 +21,7 @@ from agentgraph_lab.knowledge.workspace.shapes import record_of
 
 WORKSPACE_FORMAT = 1
 WORKSPACE, SCHEMA, CAUSAL = "workspace.yaml", "schema.yaml", "causal_graph.json"
-EXAMPLES, AUTO_EXAMPLES = "few_shots.json", "few_shots_auto.json"
+EXAMPLES, AUTO_EXAMPLES, LEDGER = "few_shots.json", "few_shots_auto.json", "setup.json"
 R = TypeVar("R", bound=Record)
 
 
@@ -52,6 +52,22 @@ class CausalFile(Record, frozen=True):
 class ExamplesFile(Record, frozen=True):
     version: int = WORKSPACE_FORMAT
     examples: tuple[Example, ...] = ()
+
+
+class LedgerFile(Record, frozen=True):
+    """By file and entry, a hash of the value that set-up wrote."""
+
+    version: int = WORKSPACE_FORMAT
+    offered: dict[str, dict[str, str]] = {}
+
+
+def entry_name(*keys: str) -> str:
+    return " / ".join(keys)
+
+
+def was_offered(folder: Path, file: str, *keys: str) -> bool:
+    ledger = read_record(Document(folder / LEDGER), LedgerFile)
+    return entry_name(*keys) in ledger.offered.get(file, {})
 
 
 def read_record(document: Document, shape: type[R]) -> R:

@@ -15,7 +15,14 @@ from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.workspace import changes, data_checks, frames, places
 from agentgraph_lab.knowledge.workspace.checks import checked_domain
 from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, located
-from agentgraph_lab.knowledge.workspace.files import CAUSAL, EXAMPLES, SCHEMA, WORKSPACE, Contents
+from agentgraph_lab.knowledge.workspace.files import (
+    CAUSAL,
+    EXAMPLES,
+    SCHEMA,
+    WORKSPACE,
+    Contents,
+    was_offered,
+)
 from agentgraph_lab.knowledge.workspace.writing import edited, plain
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources import open_source
@@ -127,7 +134,7 @@ class Workspace:
 
     def drop_metric(self, name: str) -> None:
         with self.changing(SCHEMA) as content:
-            changes.drop_metric(content, name)
+            changes.drop_metric(content, name, was_offered(self.folder, SCHEMA, "metrics", name))
 
     def confirm_edge(
         self, cause: str, effect: str, *, sign: str | None = None, lag_days: int | None = None
@@ -139,7 +146,8 @@ class Workspace:
     def reject_edge(self, cause: str, effect: str) -> None:
         """Remove a causal edge. Set-up does not propose it again."""
         with self.changing(CAUSAL) as content:
-            changes.reject_edge(content, cause, effect)
+            was_proposed = was_offered(self.folder, CAUSAL, "edges", cause, effect)
+            changes.reject_edge(content, cause, effect, was_proposed)
 
     def add_pattern(self, pattern: Pattern) -> None:
         """Keep a pattern in `causal_graph.json`, in place of any of the same name."""

@@ -83,10 +83,8 @@ class _Reader:
         if wanted is str and isinstance(value, str):
             return str(value)
         with suppress(msgspec.ValidationError):
-            is_bare = isinstance(value, Bare)
-            found: Any = msgspec.convert(
-                str(value) if is_bare else value, wanted, strict=not is_bare
-            )
+            given = str(value) if isinstance(value, Bare) else value
+            found: Any = msgspec.convert(given, wanted, strict=False)
             if math.isfinite(found):
                 return found
         raise self._expected(value, words, place)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from agentgraph_lab.chain import Assessment, Finding, Sentence, caveat, say
 from agentgraph_lab.knowledge.population import MOST_LEVELS
+from agentgraph_lab.knowledge.reading.names import is_identifier
 from agentgraph_lab.knowledge.schema import Column
 from agentgraph_lab.rules.drivers.links import WEAK, Links
 from agentgraph_lab.rules.population_words import next_step, nothing_to_go_on
@@ -100,7 +101,7 @@ def _set_aside(links: Links) -> list[Finding]:
 
 
 def _why_untried(column: Column) -> str | None:
-    if column.role in ("id", "text"):
+    if column.role == "text" or is_identifier(column):
         return "ids"
     if column.role == "dimension" and column.distinct >= MOST_LEVELS:
         return "many_values"

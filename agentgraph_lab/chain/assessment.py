@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -53,19 +54,26 @@ class Chart:
       (other history), and `marked` lists the points to call out.
     - `bars`: one signed change for each label.
     - `levels`: one amount for each label, with the low and high end of its interval in `ranges`.
+    - `course`: evenly spaced ISO times. Each of `fitted` is one stretch of a line through them,
+      and the points in `left_out` are crossed out. `legend` names "fitted", "marked", "left_out".
+    - `lines`: like `course`, but each of `lines` is drawn by name, and `values` is not.
+    - `cycle`: an upright bar for each hour, weekday or month, with those `marked` called out.
     """
 
-    kind: Literal["waterfall", "series", "bars", "levels"]
+    kind: Literal["waterfall", "series", "bars", "levels", "course", "lines", "cycle"]
     title: Sentence
     labels: tuple[str | Sentence, ...]
     values: tuple[float | None, ...]
     style: Style = "number"
     groups: tuple[str, ...] = ()
     marked: tuple[int, ...] = ()
-    legend: dict[str, str] = field(default_factory=dict)
+    legend: Mapping[str, str | Sentence] = field(default_factory=dict)
     # The answer shows the two charts with the highest prominence above 0.
     prominence: int = 0
     ranges: tuple[tuple[float, float], ...] = ()
+    fitted: tuple[tuple[float, ...], ...] = ()
+    left_out: tuple[int, ...] = ()
+    lines: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -162,9 +162,12 @@ def chart_data(chart: Chart) -> ChartData:
         "style": chart.style,
         "groups": list(chart.groups),
         "marked": [int(point) for point in chart.marked],
-        "legend": dict(chart.legend),
+        "legend": {key: plain(name) for key, name in chart.legend.items()},
         "prominence": chart.prominence,
         "ranges": [[finite(end) for end in ends] for ends in chart.ranges],
+        "fitted": [[finite(value) for value in stretch] for stretch in chart.fitted],
+        "left_out": [int(point) for point in chart.left_out],
+        "lines": {name: [finite(v) for v in values] for name, values in chart.lines.items()},
     }
 
 

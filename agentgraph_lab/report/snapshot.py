@@ -14,7 +14,7 @@ SNAPSHOT_FORMAT = 1
 class ChartData(TypedDict):
     """See `chain.Chart`."""
 
-    kind: Literal["waterfall", "series", "bars", "levels"]
+    kind: Literal["waterfall", "series", "bars", "levels", "course", "lines", "cycle"]
     title: str
     labels: list[str]
     values: list[float | None]
@@ -24,6 +24,9 @@ class ChartData(TypedDict):
     legend: dict[str, str]
     prominence: int
     ranges: NotRequired[list[list[float | None]]]
+    fitted: NotRequired[list[list[float | None]]]
+    left_out: NotRequired[list[int]]
+    lines: NotRequired[dict[str, list[float | None]]]
 
 
 class Preview(TypedDict):

@@ -83,3 +83,19 @@ chart_svg({chart("bars", ["a"], [1])!r})
 assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("count", [1, 2, 20])
+def test_levels_name_each_bar_and_reach_the_end_of_its_range(count):
+    labels, ranges = [f"store {n}" for n in range(count)], [[4, 9]] * count
+    data = chart("levels", labels, [5] * count, ranges=ranges)
+    assert set(labels) <= set(texts(data))
+    assert chart_figure(data).axes[0].get_xlim()[1] >= 9
+
+
+def test_a_point_left_out_of_a_course_does_not_stretch_its_axis():
+    months = [f"2024-0{month}-01" for month in range(1, 5)]
+    more = {"left_out": [3], "fitted": [[100, 101, 102, None]], "legend": {"left_out": "left out"}}
+    data = chart("course", months, [100, 102, 101, 5], **more)
+    assert "left out" in texts(data)
+    assert chart_figure(data).axes[0].get_ylim()[0] > 90

@@ -1,0 +1,192 @@
+"""How has a metric developed: its direction, its seasons and the dates at which it turned?"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from agentgraph_lab.chain import Goal, Question, say
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.reading import axes
+from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading.asked import Asked, Reader
+from agentgraph_lab.knowledge.reading.coverage import extent
+from agentgraph_lab.knowledge.reading.cues import Cues
+from agentgraph_lab.knowledge.reading.draft import Draft, begin
+from agentgraph_lab.knowledge.reading.intent import read_premise
+from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
+from agentgraph_lab.knowledge.reading.spans import Span, is_finer
+from agentgraph_lab.knowledge.reading.words import split
+from agentgraph_lab.knowledge.schema import Grain, TimeAxis
+from agentgraph_lab.knowledge.units import GRAIN_SECONDS
+
+KEYS = ("metric", "time", "period", "grain", "focus", "dimensions", "where", "now")
+GRAINS: tuple[Grain, ...] = ("minute", "hour", "day", "week", "month", "quarter", "year")
+MOST_BUCKETS = 4000
+# The finest grain is chosen that gives no more buckets than this.
+_READABLE = {"minute": 240, "hour": 170, "day": 130, "week": 103, "month": 180, "quarter": 120}
+_ROWS_A_BUCKET = 5
+_LEAST_BUCKETS = 10
+
+_UNIT = "|".join(GRAINS)
+_EVERY = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
+_EVERY |= {"quarterly": "quarter", "yearly": "year", "annual": "year", "annually": "year"}
+_RHYTHM = r"(?:patterns?|cycles?|rhythms?|seasonality|effects?)"
+_VARIES = r"(?:vary|varies|changes?) (?:by|with|over|through(?:out)?) (?:the )?"
+_HOURS = r"(?:time|hour)s?[ -]of[ -](?:the )?day"
+_WEEKDAYS = r"(?:days?[ -]of[ -](?:the )?week|weekday)"
+# In the order in which they are tried.
+_FOCUS = {
+    "forecast": r"^\W*(?:(?:please|can you|could you) )?(?:forecast|predict|project|extrapolate)"
+    r"(?! (?:vs|versus|against|error|accuracy))|will(?! you)|(?:is|are) going to"
+    rf"|(?:(?:for|in|over|by) )?(?:the )?(?:next|coming) (?:\w+ )?(?:{_UNIT})s?",
+    "hour": rf"(?:{_HOURS}|hourly|intraday) {_RHYTHM}|{_RHYTHM} (?:by|over|across) (?:the )?"
+    rf"(?:{_HOURS}|hour)|{_VARIES}{_HOURS}|daily (?:cycle|rhythm)",
+    "weekday": rf"(?:{_WEEKDAYS}|weekly|weekend) {_RHYTHM}|{_RHYTHM} (?:by|over|across) (?:the )?"
+    rf"{_WEEKDAYS}|{_VARIES}{_WEEKDAYS}",
+    "year": rf"(?:yearly|annual|monthly) {_RHYTHM}|(?:{_VARIES})?time of (?:the )?year",
+    "season": r"seasonal(?:ity|ly)?|cyclic(?:al)?|periodic(?:ity)?"
+    r"|(?:recurring|repeating) patterns?|(?:busy|slow|peak|high|low) seasons?",
+    "turn": r"(?:since )?when (?:did|has|have)(?=.*\b(?:start|beg[iua]n|stop|chang|turn|shift|jump"
+    r"|drop|f[ae]ll|r[io]s|gr[eo]w|declin|increas|decreas|spik|level|go|get|been))"
+    r"|(?:change|turning|break|inflection)[ -]?points?|(?:step|level|structural) (?:change|shift"
+    r"|break)s?",
+}
+FOCUSES = ("direction", *_FOCUS)
+_OVER_TIME = (
+    r"trend(?:s|ed|ing|line)?|(?:over|through|across|with) time|time[ -]series|trajectory"
+    r"|over the (?:years|months|weeks)|evol(?:ved?|ving|ution)|develop(?:ed|ing)|progressed"
+    r"|(?:development|history|course)(?= of)|develop(?=\W*$| in| over| since| during)"
+)
+_MOVING = (
+    r"(?:getting|becoming) (?:\w+er|worse|more|less)|(?:going|heading) (?:up|down)|growing|rising"
+    r"|increasing|climbing|falling|declining|decreasing|dropping|shrinking|improving|worsening"
+    r"|deteriorating|slowing|stable|steady|flat"
+)
+_ONGOING = rf"^\W*(?:is|are|has|have|was|were|which|how fast|how quickly)\b.*\b(?:{_MOVING})"
+_SINCE = r"^\W*(?:how )?(?:has|have)\b.*\b(?:changed|grown|moved|improved)\b.*\b(?:since|over)"
+_WHY = (
+    r"why|explain|how come|reasons?|caus(?:e|es|ed|ing)|dr(?:ove|ives?|iving|ivers?)|behind"
+    r"|contribut\w+|responsible"
+)
+_IDLE = (
+    rf"{_RHYTHM}|plot|chart|graph|draw|visuali[sz]e|describe|fast(?:est)?|quickly|stable|steady"
+    r"|steadily|(?:up|down)wards?|long[ -]term|general(?:ly)?|direction|follows?|shows?|exhibits?"
+    r"|heading|becoming|slowing|deteriorating|noticeable|discernible|specific|particular|whether"
+    r"|(?:start|begin|stop)(?:s|ed)?(?= to | \w+ing)|began|begun|turn(?:ed)?|level(?:led)? off"
+)
+
+
+def claim(asked: Asked) -> float:
+    cues = Cues(asked.question, asked.schema)
+    if cues.find(_WHY) or any(asked.params.get(key) for key in ("baseline", "expected")):
+        return 0
+    own = asked.params.get("focus") or cues.find("|".join((_OVER_TIME, _ONGOING, _SINCE)))
+    return 0.65 if own or any(map(cues.find, _FOCUS.values())) else 0
+
+
+def read(asked: Asked) -> Goal | Question:
+    params = {k: v for k, v in asked.params.items() if not (k == "baseline" and v is None)}
+    given.check(params, KEYS)
+    for key, known in (("grain", GRAINS), ("focus", FOCUSES)):
+        if params.get(key) not in (None, *known):
+            raise InputError(f"{key} must be one of {', '.join(known)}, not {params[key]!r}.")
+    cues = Cues(asked.question, asked.schema)
+    focuses = [focus for focus, pattern in _FOCUS.items() if cues.take(pattern)]
+    grain = _take_grain(cues)
+    cues.take(_OVER_TIME)
+    cues.take(_IDLE)
+    reading = begin(replace(asked, question=cues.text))
+    if isinstance(reading, Question):
+        return reading
+    draft = TrendDraft(reading, replace(asked, params=params))
+    draft.fill(next(iter(focuses), None), grain)
+    return draft.goal(read_premise(split(asked.question), against_plan=False))
+
+
+def _take_grain(cues: Cues) -> str | None:
+    """In "average daily revenue" and "revenue per day by month" the day belongs to the metric."""
+    named = cues.take(
+        rf"(?:({_UNIT})[ -](?:by|to|over|on)[ -]\1)|(?:by|each|every) ({_UNIT})(?! of)"
+    )
+    if named:
+        return (named[1] or named[2]).lower()
+    every = rf"(?<!average )(?<!mean )(?:{'|'.join(_EVERY)})(?! active| average| recurring)"
+    if named := cues.take(every):
+        return _EVERY[named[0].lower()]
+    named = None if cues.find("average|mean") else cues.take(rf"per ({_UNIT})")
+    return named[1].lower() if named else None
+
+
+class TrendDraft(Draft):
+    def fill(self, focus: str | None, grain: str | None) -> None:
+        reading, axis = self.reading, self.parsed.axis
+        focus = self.params.get("focus") or focus or self.earlier("focus") or "direction"
+        if axis is None:
+            reading.ask("time", say("trend.no_time", table=reading.table.name), (), "unanswerable")
+            return
+        if focus == "hour" and not self.params.get("time") and not is_finer(axis.grain, "day"):
+            axis = next((a for a in reading.table.times if is_finer(a.grain, "day")), axis)
+            self.parsed = replace(self.parsed, axis=axis)
+        self.fill_metric()
+        where = self.fill_where()
+        self.fill_dimensions()
+        ask_about_leftovers(reading, self.parsed, self.params)
+        if plan := self.parsed.plan:
+            self._ask_to_ignore(plan.text)
+        spans = self._fill_period(axis, focus)
+        self.set("time", axis.sql, axis.label)
+        self._fill_grain(axis, spans, self.params.get("grain", grain))
+        self.values["focus"] = focus
+        if not reading.questions:
+            axes.note_rival_axes(reading, axis)
+            if where is not None:
+                self.check_rows(where, spans)
+
+    def _fill_period(self, axis: TimeAxis, focus: str) -> list[Span]:
+        periods = self.parsed.periods
+        if periods.baseline and "period" not in self.params:
+            self._ask_to_ignore(periods.baseline.text)
+        # The period of a forecast lies ahead, and all the history is shown instead.
+        if focus == "forecast" and not self.params.get("period"):
+            return []
+        return self.fill_period()
+
+    def _ask_to_ignore(self, phrase: str) -> None:
+        text = say("trend.no_comparison", phrase=phrase)
+        if self.reading.choose(f"unread:{phrase.casefold()}", text, ["ignore it"]) == 0:
+            self.reading.note("ignored", word=phrase)
+
+    def _fill_grain(self, axis: TimeAxis, spans: list[Span], asked: str | None) -> None:
+        data = extent(axis)
+        span = spans[0] if spans else data
+        length = (min(span.end, data.end) - max(span.start, data.start)).total_seconds()
+        buckets = {
+            grain: length / GRAIN_SECONDS[grain]
+            for grain in GRAINS
+            if GRAIN_SECONDS[grain] >= GRAIN_SECONDS[axis.grain]
+        }
+        same = self.previous and self.previous.params.get("period") == self.values.get("period")
+        asked = asked or (self.earlier("grain") if same else None)
+        grain: str
+        if asked:
+            possible = [g for g, count in buckets.items() if count <= MOST_BUCKETS] or ["year"]
+            grain = asked if asked in possible else possible[0]
+            if grain != asked:
+                units = {"asked": say(f"unit.{asked}"), "used": say(f"unit.{grain}")}
+                self.reading.notes.append(say("trend.coarser", **units))
+        else:
+            rows = self.reading.table.rows * length / (data.end - data.start).total_seconds()
+            grain = _sensible(buckets, rows, axis.grain)
+        self.set("grain", grain, grain)
+
+
+def _sensible(buckets: dict[Grain, float], rows: float, own: Grain) -> Grain:
+    """Few enough buckets to read, with enough rows in each, while enough remain to test."""
+    readable = [g for g, count in buckets.items() if count <= _READABLE.get(g, count)]
+    for grain, coarser in pairwise(readable):
+        filled = rows / max(buckets[grain], 1) >= (0.7 if grain == own else _ROWS_A_BUCKET)
+        if filled or buckets[coarser] < _LEAST_BUCKETS:
+            return grain
+    return readable[-1]
+
+
+READERS = {"trend": Reader(claim, read)}

@@ -136,7 +136,7 @@ def scenario(
         name = f"{home}_{what}" if homes[1:] else what
         return name + "_" * (name.lower() in map(str.lower, context.schema))
 
-    columns = {name: column(name) for name in ("metric", *sides)}
+    columns: dict[str, exp.Expr] = {name: column(name) for name in ("metric", *sides)}
     columns["difference"] = sql("scenario - baseline")
     columns["relative"] = sql("(scenario - baseline) / NULLIF(ABS(baseline), 0)")
     tree = select(named("compared", "all"), columns).order_by("place")

@@ -7,7 +7,7 @@ import pandas as pd
 _DENSE = 8
 # The share of its days that a bucket needs: a total is scaled up, an average needs no scaling.
 _ENOUGH = {True: 0.9, False: 0.5}
-_SLOT = {"minute": "min", "hour": "h", "day": "D"}
+_SLOT = {"minute": "1min", "hour": "1h", "day": "1D"}
 
 
 def slot_states(
@@ -33,7 +33,7 @@ def slot_states(
     states[(rows == 0) & (listed | (usual >= _DENSE) | (steady & (usual >= typical)))] = "gap"
     states[never & (listed or regular or rows.sum() >= 10 * _DENSE)] = "closed"
     if unit in _SLOT and typical >= 3 and len(found) > 2:
-        length = pd.Timedelta(1, _SLOT[unit])
+        length = pd.Timedelta(_SLOT[unit])
         for name, edge, sign in (("earliest", 0, -1), ("latest", -1, 1)):
             reach = sign * (pd.DatetimeIndex(found[name]) - found.index) / length
             short = reach[edge] < np.quantile(np.delete(reach, edge), 0.05) - 0.1

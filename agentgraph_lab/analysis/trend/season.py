@@ -39,7 +39,7 @@ class Season:
     p_value: float
 
     def effects(self, positions: Array) -> Array:
-        return (self.levels - self.levels.mean())[np.searchsorted(self.positions, positions)]
+        return np.interp(positions, self.positions, self.levels - self.levels.mean())
 
 
 def positions_of(times: pd.DatetimeIndex, unit: str) -> Array:

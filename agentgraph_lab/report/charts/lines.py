@@ -91,7 +91,7 @@ def draw_course(axes: Axes, chart: ChartData) -> None:
     places = [float(place) for place in range(len(times))]
     values, left_out = _plotted(chart["values"]), chart.get("left_out", [])
     kept = [math.nan if point in left_out else value for point, value in enumerate(values)]
-    dots = {"marker": "o", "markersize": 3 if len(times) <= 60 else 1.5, "markeredgewidth": 0}
+    dots: dict[str, Any] = {"marker": "o", "markersize": 3 if len(times) <= 60 else 1.5, "mew": 0}
     drawn = {"values": axes.plot(places, kept, color=LEVEL, linewidth=1.1, **dots)[0]}
     for stretch in chart.get("fitted", []):
         (drawn["fitted"],) = axes.plot(places, _plotted(stretch), color=UP, linewidth=1.8)

@@ -18,7 +18,8 @@ ASKED = {
 
 def judge(context: Context) -> Assessment:
     trend, frame, step = Trend(context), context.frame, context.step.id
-    asked, findings, charts = ASKED.get(trend.focus, ()), [], []
+    findings: list[Finding] = []
+    asked, charts = ASKED.get(trend.focus, ()), []
     for cycle in dict.fromkeys((*asked, *ASKED["season"])):
         rows, name = frame[frame["cycle"] == cycle], say(f"trend.cycle.{cycle}")
         # What was asked about comes before the course of the series, and the rest after it.
@@ -65,7 +66,7 @@ def _name(trend: Trend, cycle: str, position: int, short: bool = False) -> Sente
 
 def _found(trend: Trend, cycle: str, rows: pd.DataFrame, position: int) -> Finding:
     step = trend.context.step
-    top, bottom = int(rows["level"].idxmax()), int(rows["level"].idxmin())
+    top, bottom = (int(rows.index[place]) for place in (rows["level"].argmax(), rows["level"].argmin()))
     high, low = (step.cite(row, "level", trend.style) for row in (top, bottom))
     peak, trough = (int(rows["position"][row]) for row in (top, bottom))
     text = say(

@@ -143,9 +143,11 @@ def scenario(
     for home in homes:
         own = [part for part in parts if model.quantities[part].table == home]
         rows = exp.select("*").from_(table(home)).where(*scope(context, context.schema[home]) or ())
-        emptied = _or_zero if model.drops else exp.Expr.copy
         before = select(named("kept", home), {part: model.quantities[part].tree for part in own})
-        after = select(named("kept", home), {p: emptied(model.aggregate(p)) for p in own})
+        moved = {part: model.aggregate(part) for part in own}
+        if model.lost_in(home):
+            moved = {part: _or_zero(aggregate) for part, aggregate in moved.items()}
+        after = select(named("kept", home), moved)
         after = after.where(
             *(trees.opposite(trees.trusted(to_sql(lost))) for lost in model.lost_in(home))
         )

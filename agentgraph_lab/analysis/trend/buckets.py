@@ -35,7 +35,9 @@ def slot_states(
     if unit in _SLOT and typical >= 3 and len(found) > 2:
         length = pd.Timedelta(_SLOT[unit])
         for name, edge, sign in (("earliest", 0, -1), ("latest", -1, 1)):
-            reach = sign * (pd.DatetimeIndex(found[name]) - found.index) / length
+            reach = sign * np.asarray(
+                (pd.DatetimeIndex(found[name]) - pd.DatetimeIndex(found.index)) / length
+            )
             short = reach[edge] < np.quantile(np.delete(reach, edge), 0.05) - 0.1
             if short and found.index[edge] == slots[edge]:
                 states.iloc[edge] = "unfinished"

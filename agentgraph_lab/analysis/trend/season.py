@@ -39,7 +39,8 @@ class Season:
     p_value: float
 
     def effects(self, positions: Array) -> Array:
-        return np.interp(positions, self.positions, self.levels - self.levels.mean())
+        found: Array = np.interp(positions, self.positions, self.levels - self.levels.mean())
+        return found
 
 
 def positions_of(times: pd.DatetimeIndex, unit: str) -> Array:

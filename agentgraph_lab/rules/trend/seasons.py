@@ -66,7 +66,8 @@ def _name(trend: Trend, cycle: str, position: int, short: bool = False) -> Sente
 
 def _found(trend: Trend, cycle: str, rows: pd.DataFrame, position: int) -> Finding:
     step = trend.context.step
-    top, bottom = (int(rows.index[place]) for place in (rows["level"].argmax(), rows["level"].argmin()))
+    ranked = rows["level"].sort_values().index
+    top, bottom = int(ranked[-1]), int(ranked[0])
     high, low = (step.cite(row, "level", trend.style) for row in (top, bottom))
     peak, trough = (int(rows["position"][row]) for row in (top, bottom))
     text = say(

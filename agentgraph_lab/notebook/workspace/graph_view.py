@@ -54,7 +54,7 @@ class GraphView:
         self._elements: list[Any] = []
         self._picker = parts.styled(Dropdown(), "picker")
         self._about, self._canvas = parts.html(), parts.column([], "graph")
-        back = parts.button("Overview", lambda: self._choose(""))
+        back = parts.button("Back to overview", lambda: self._choose(""))
         self.widget = parts.column([parts.row([self._picker, back]), self._about, self._canvas])
         self._choose(around or "")
         self._draw()

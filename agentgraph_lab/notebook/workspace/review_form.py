@@ -115,7 +115,7 @@ class ReviewForm:
                 raise InputError(f"There is a metric {name.value} already. Choose another name.")
             self._workspace.set_metric(name.value.strip(), table=table, sql=code.value)
 
-        button = self._action("Add metric", add, "Added the metric")
+        button = self._action("Add", add, "Added the metric")
         return parts.row([name, parts.styled(code, "code-box"), parts.html(), button], "line")
 
     def _show_edges(self) -> None:

@@ -35,7 +35,7 @@ def jupyter_lab(folder: Path) -> Iterator[str]:
         "JUPYTERLAB_WORKSPACES_DIR": folder / "workspaces",
         "IPYTHONDIR": folder / "ipython",
         "AGENTGRAPH_HOME": work / ".agentgraph",
-        "PYTHONPATH": Path(__file__).parents[1],
+        "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3])),
     }
     token = secrets.token_hex(16)
     options = [

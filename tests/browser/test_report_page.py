@@ -73,7 +73,7 @@ def test_a_figure_unfolds_its_step_and_gives_its_exact_value(page, html):
 def test_every_link_has_one_target(page, html):
     page.goto(html.as_uri())
     count = "links => links.map(link => document.querySelectorAll(link.hash).length)"
-    assert set(page.locator("a").evaluate_all(count)) == {1}
+    assert set(page.locator("a[href]").evaluate_all(count)) == {1}
 
 
 def test_a_phone_need_not_scroll_sideways(page, html):

@@ -28,3 +28,10 @@ steps:
     needs: [describe]
     title: summary.columns.title
     why: summary.columns.why
+  - name: column_check
+    type: SqlQuery
+    uses: summary_columns
+    rule: summary_quality
+    needs: [unusual]
+    title: summary.columns.title
+    why: summary.quality.why

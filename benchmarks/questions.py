@@ -46,7 +46,9 @@ def load(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         path = folder / "tables-insightbench" / "tables" / f"flag-{flag}.csv"
         data[name], frame = {name: path}, pd.read_csv(path)
         dates = [column for column in frame if column.endswith(("_at", "_on", "_date"))]
-        frames[name] = frame.assign(**{c: pd.to_datetime(frame[c], format="ISO8601") for c in dates})
+        frames[name] = frame.assign(
+            **{c: pd.to_datetime(frame[c], format="ISO8601") for c in dates}
+        )
     with closing(sqlite3.connect(f"{music.resolve().as_uri()}?mode=ro", uri=True)) as db:
         for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
             frames[name] = pd.read_sql(f"SELECT * FROM {name}", db)
@@ -76,12 +78,19 @@ def agrees(result: pd.DataFrame, truth: Any) -> bool:
             return False
         found = {frozenset(map(key, row[:depth])): row[depth] for row in result.to_numpy()}
         wanted = truth.reset_index(name="figure").astype(object).to_numpy()
-        pairs = [(found.get(frozenset(map(key, row[:depth])), np.inf), row[depth]) for row in wanted]
-        return all(np.isclose(*(np.nan if pd.isna(x) else x for x in p), equal_nan=True) for p in pairs)
+        pairs = [
+            (found.get(frozenset(map(key, row[:depth])), np.inf), row[depth]) for row in wanted
+        ]
+        return all(
+            np.isclose(*(np.nan if pd.isna(x) else x for x in p), equal_nan=True) for p in pairs
+        )
     if isinstance(truth, set):
         return set(map(key, result.iloc[:, 0])) - {""} == set(map(key, truth)) - {""}
     if isinstance(truth, pd.DataFrame):
-        same = (c in result and Counter(map(key, result[c])) == Counter(map(key, truth[c])) for c in truth)
+        same = (
+            c in result and Counter(map(key, result[c])) == Counter(map(key, truth[c]))
+            for c in truth
+        )
         return all(same)
     figures = np.atleast_1d(truth)
     numbers = pd.to_numeric(result.iloc[0, : len(figures)], errors="coerce") if len(result) else []
@@ -95,7 +104,7 @@ def verdict(inv: agl.Investigation, expression: str, frames: dict[str, Any]) -> 
         return "WRONG"
     # The expressions are this benchmark's own, from the file beside it.
     truth = eval(expression, {"top": top, "bottom": bottom, **frames})
-    return "right" if not inv.result.empty and agrees(inv.result, truth) else "WRONG"
+    return "right" if len(inv.result.columns) and agrees(inv.result, truth) else "WRONG"
 
 
 def main() -> None:

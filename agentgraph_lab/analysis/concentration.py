@@ -63,7 +63,9 @@ def piles_up(counts: Sequence[float], total: float, values: int, tests: int) -> 
     top, second = counts[0], counts[1]
     doubles_rest = top >= 2 * (total - top) / (values - 1)
     leads = top >= 1.5 * second and binom.sf(top - 1, top + second, 0.5) < 0.05
-    return bool(doubles_rest and leads and binom.sf(top - 1, total, 1 / values) * values * tests < ALPHA)
+    return bool(
+        doubles_rest and leads and binom.sf(top - 1, total, 1 / values) * values * tests < ALPHA
+    )
 
 
 def goes_with(inside: float, size: float, everywhere: float, total: float, tests: int) -> bool:

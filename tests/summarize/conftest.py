@@ -10,7 +10,8 @@ def orders():
     return pd.DataFrame(
         {
             "order_id": np.arange(rows),
-            "date": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 182, rows), "D"),
+            "date": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(random.integers(0, 182, rows), "D"),
             "region": random.choice(["West", "East", "North", "O'Brien"], rows),
             "channel": random.choice(["web", "store"], rows),
             "status": random.choice(["Shipped", "Declined", "Pending"], rows),

@@ -107,6 +107,12 @@ def test_sqlite_and_the_goals_own_params_give_the_same_rows(orders, question, tm
     pd.testing.assert_frame_equal(found, wanted)
 
 
+def test_a_list_keeps_the_word_that_follows_list(orders):
+    inv = ask("List pending orders over 40", orders)
+    wanted = orders.query("status == 'Pending' and revenue > 40")
+    assert sorted(inv.result["order_id"]) == list(wanted["order_id"])
+
+
 def test_a_filter_added_to_the_step_changes_the_answer(orders):
     inv = ask("revenue by region", orders).edit("summary", params={"where": "channel = 'web'"})
     web = orders[orders.channel == "web"]

@@ -11,7 +11,12 @@ from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
 from agentgraph_lab.knowledge.reading.draft import Draft, begin
 from agentgraph_lab.knowledge.reading.history import History
-from agentgraph_lab.knowledge.reading.intent import asks_about_change, is_about_now, read_premise
+from agentgraph_lab.knowledge.reading.intent import (
+    asks_about_change,
+    is_about_now,
+    read_premise,
+    skip_ranking,
+)
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.subject import named_metric, offer_change
@@ -39,6 +44,8 @@ def read(asked: Asked) -> Goal | Question:
     reading = begin(asked)
     if isinstance(reading, Question):
         return reading
+    if not asks_about_change(reading.words):
+        skip_ranking(reading.words)
     draft = ChangeDraft(reading, asked)
     draft.fill()
     premise = read_premise(reading.words, against_plan=draft.parsed.plan is not None)

@@ -19,7 +19,7 @@ from agentgraph_lab.knowledge.reading.conditions import (
 )
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.dimensions import read_dimensions
-from agentgraph_lab.knowledge.reading.intent import asks_about_change, skip_ranking
+from agentgraph_lab.knowledge.reading.intent import asks_about_change
 from agentgraph_lab.knowledge.reading.metrics import MetricPhrase, take_metric
 from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.periods import Periods, read_periods
@@ -57,8 +57,6 @@ def parse(reading: Reading, params: Mapping[str, Any], previous: Goal | None) ->
     earlier = {**(previous.params if previous else {}), **params}
     has_metric = earlier.get("metric") is not None
     about_change = asks_about_change(words)
-    if not about_change:
-        skip_ranking(words)
     with reading.muted(params.get("metric") is not None):
         duration = axes.read_duration(reading)
     with reading.muted(params.get("time") is not None):

@@ -26,7 +26,7 @@ def rows_with(context: Context, role: str) -> list[int]:
 
 def _prose(context: Context) -> Iterator[Sentence]:
     frame, step = context.frame, context.step
-    names, whole = list(frame["column"]), len(frame) == len(context.table.columns)
+    names, whole = list(frame["column"]), len(frame) == len(context.table.own_columns)
     size = step.cite(0, "rows")
     yield say("summary.size" if whole else "summary.size.part", rows=size, columns=len(frame))
     if dated := [row for row, known in enumerate(frame["first"].notna()) if known]:

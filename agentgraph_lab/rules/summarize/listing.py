@@ -56,6 +56,6 @@ def _names(context: Context, sort: str) -> list[str | Sentence]:
 
 def _naming_columns(table: Table) -> list[str]:
     """Those that tell rows apart, a name before an id."""
-    own = [c for c in table.columns.values() if "." not in c.name]
+    own = table.own_columns.values()
     named = [c.name for c in own if stems(c.name) <= {"name", "title"}]
     return named + [c.name for c in own if c.role == "id" and not c.nulls]

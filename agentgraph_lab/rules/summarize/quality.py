@@ -14,7 +14,9 @@ def judge(context: Context) -> Assessment:
     leads = (search.first_lead({}),)
     if names := tuple(space_of(context).texts):
         title, why = say("summary.texts.title", columns=names), say("summary.texts.why")
-        texts = Lead("texts", "SqlQuery", title, why, "summary_texts", "summary_texts", row_level=True)
+        texts = Lead(
+            "texts", "SqlQuery", title, why, "summary_texts", "summary_texts", row_level=True
+        )
         return _assessed(context, (texts,), leads)
     return _assessed(context, leads, ())
 
@@ -32,7 +34,7 @@ def _remarks(context: Context) -> Iterator[Finding]:
         known = context.table.columns[name]
         filled = step.cite(row, "rows") - step.cite(row, "missing")
         repeats = filled - step.cite(row, "distinct")
-        if known.role == "id" and repeats.value and "." not in name:
+        if known.role == "id" and repeats.value and not known.reach:
             yield caveat("repeated ids", say("summary.repeats", column=name, rows=repeats), step.id)
         spellings: dict[str, list[str]] = {}
         for value in known.values if known.type == "text" and known.role == "dimension" else ():

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from agentgraph_lab.analysis import concentration
-from agentgraph_lab.chain import Assessment, Chart, Lead, Step, say
+from agentgraph_lab.chain import Assessment, Lead, Step, say
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.summarize.search import Path, TermsByColumn, path_name, space_of
 
@@ -42,14 +42,22 @@ def first_lead(terms: TermsByColumn) -> Lead:
 
 
 def judge_texts(context: Context) -> Assessment:
-    held = (value for column in space_of(context).dimensions for value in context.table.columns[column].values)
+    held = (
+        value
+        for column in space_of(context).dimensions
+        for value in context.table.columns[column].values
+    )
     known = {word for value in held for word in str(value).lower().split()}
     terms = {
-        str(name): asdict(concentration.frequent_terms(zip(part["text"], part["rows"], strict=True), known))
+        str(name): asdict(
+            concentration.frequent_terms(zip(part["text"], part["rows"], strict=True), known)
+        )
         for name, part in context.frame.groupby("column")
     }
     terms = {name: found for name, found in terms.items() if found["ids"] or found["words"]}
-    listed = tuple(term for found in terms.values() for term in (*found["ids"][:3], *found["words"][:3]))
+    listed = tuple(
+        term for found in terms.values() for term in (*found["ids"][:3], *found["words"][:3])
+    )
     reason = say("summary.terms" if listed else "summary.terms.none", terms=listed)
     return Assessment(reason, proximity=0.3, leads=(first_lead(terms),))
 
@@ -65,7 +73,9 @@ def judge(context: Context) -> Assessment:
     params = {"paths": [found.path for found in new], "terms": step.params.get("terms")}
     title = say("summary.inside.title", segments=tuple(found.path[-1][1] for found in new))
     why = say("summary.inside.why")
-    lead = Lead(LEVELS[level + 1], "SqlQuery", title, why, "summary_inside", "summary_search", params)
+    lead = Lead(
+        LEVELS[level + 1], "SqlQuery", title, why, "summary_inside", "summary_search", params
+    )
     return Assessment(reason, proximity=0.5, leads=(lead,), fallback=(conclusion,))
 
 
@@ -130,7 +140,8 @@ def _piles(context: Context, step: Step) -> Iterator[Standout]:
     whole, facts = _whole(frame), checked.set_index("column")
     parts = frame[frame["kind"].isin(["column", "id"])].groupby(["dimension", "kind"])
     found = []
-    for (name, kind), part in parts:
+    for (dimension, kind), part in parts:
+        name = str(dimension)
         counts = part["rows"].sort_values(ascending=False, kind="stable")
         if name not in facts.index:
             continue
@@ -176,7 +187,7 @@ def _averages(context: Context, step: Step) -> Iterator[Standout]:
         groups, tests = moments[frame["kind"] == "column"], len(frame) * len(measures)
         apart = concentration.apart_by(groups, moments.iloc[whole], tests)
         if apart.any():
-            found.append((-apart.max(), int(apart.idxmax()), name))
+            found.append((-apart.max(), int(apart.index[apart.argmax()]), name))
     for _, row, name in sorted(found)[:_AVERAGES]:
         cells = [[step.name, place, f"mean {name}"] for place in (row, whole)]
         yield Standout("average", [[frame["dimension"][row], frame["value"][row]]], cells, name)

@@ -36,7 +36,7 @@ def _figures(context: Context, found: Standout) -> list[Figure]:
 
 
 def _finding(context: Context, found: Standout, first: Standout) -> Finding:
-    value, against = _figures(context, found)
+    value = _figures(context, found)[0]
     space = space_of(context, context.ancestors[LEVELS[0]].params.get("terms"))
     subject = {
         name: text if name in space.terms else space.dimensions[name].typed(text)
@@ -53,24 +53,30 @@ def _finding(context: Context, found: Standout, first: Standout) -> Finding:
         "segment" if found.path else "fact",
         subject,
         found.label,
-        _sentence(found, value, against, leading),
+        _sentence(context, found),
         (context.ancestors[found.cells[0][0]].id, context.step.id),
         current=value.value,
         rows=summary_of(context).condition(test),
     )
 
 
-def _sentence(found: Standout, value: Figure, against: Figure, leading: bool) -> Sentence:
-    measure = found.measure or ""
+def _sentence(context: Context, found: Standout) -> Sentence:
+    measure, (value, against) = found.measure or "", _figures(context, found)
     if found.kind == "outlier":
         side = "high" if value.value > against.value else "low"
         return say(f"summary.outlier.{side}", column=measure, value=value, usual=against)
     name, text = found.path[-1]
     if found.kind == "average":
-        return say("summary.apart", column=name, text=text, measure=measure, value=value, usual=against)
+        return say(
+            "summary.apart", column=name, text=text, measure=measure, value=value, usual=against
+        )
     key = "summary.pile" + ".part" * (len(found.path) > 1) + ".text" * found.in_text
     share = (value / against).shown_as("share")
-    return say(key, column=name, text=text, rows=value, of=against, share=share)
+    step, row, _ = found.cells[0]
+    figures = {"rows": value, "of": against, "share": share}
+    if key == "summary.pile.part.text":
+        figures["everywhere"] = context.ancestors[step].cite(row, "rows")
+    return say(key, column=name, text=text, **figures)
 
 
 def _chart(context: Context, found: Standout) -> Chart:

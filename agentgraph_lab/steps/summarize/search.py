@@ -64,7 +64,7 @@ def space_of(context: Context, terms: TermsByColumn | None = None) -> Space:
     names = context.goal.params["unusual"]
     if all(is_quantity(context.table.columns[name]) for name in names):
         # A question about one measure is also about where it stands apart.
-        names = names + [n for n, c in context.table.columns.items() if c.role == "dimension"]
+        names = names + [n for n, c in context.table.own_columns.items() if c.role == "dimension"]
     return Space(context.table, list(dict.fromkeys(names)), terms or {})
 
 

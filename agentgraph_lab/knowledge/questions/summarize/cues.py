@@ -32,8 +32,11 @@ _INQUIRIES = english.INQUIRIES - english.among("going driver drivers")
 
 def claim(asked: Asked) -> float:
     words = split(asked.question)
-    words.take(r"(?<=break )down|(?<=broken )down|(?<=break \w\w )down|different(?= \w+s\b)")
-    words.take(r"(?<=adds )up|(?<=add )up|(?<=make )up|(?<=makes )up|up(?= to [0-9])")
+    words.take(r"(?<=break )down|(?<=broken )down|(?<=break \w\w )down|(?<=break that )down")
+    words.take("different(?= NAME)")
+    words.take(
+        r"raised(?= the most| the fewest| by NAME| per)|(?<=make )up|(?<=makes )up|up(?= to [0-9])"
+    )
     words.take(r"(?<=more )than|than(?= \S*[0-9]| an? | half)|(?<=other )than|jumps? out")
     compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
     signs = english.CHANGES | _INQUIRIES | english.VERSUS | english.among("yoy mom wow qoq")
@@ -55,7 +58,7 @@ def _has(words: Words, pattern: str) -> bool:
 
 def _own_words(asked: Asked, said: set[str]) -> set[str]:
     """Those that are the data's own, as a state 'Declined' or a column `reason` is."""
-    if not said or not _has(split(asked.question), f"{OPENERS}|by|rate"):
+    if not said or not _has(split(asked.question), f"{OPENERS}|by|rate|excluding|except|without"):
         return set()
     columns = [column for table in asked.schema.values() for column in table.columns.values()]
     held = {squash(str(value)) for c in columns if c.type == "text" for value in c.values}

@@ -101,3 +101,15 @@ def note_edges(reading: Reading, axis: TimeAxis, unit: str | None, spans: list[S
         reading.note("starts_inside", period=first.label, first=day_label(axis.first))
     if all(last.overlaps(span) for span in spans) and coverage.data_end(reading, axis, last):
         reading.note("ends_inside", period=last.label, last=day_label(axis.last))
+
+
+def check_verbs(reading: Reading) -> None:
+    """In "which user submitted the most", the verb need not mean the status 'Submitted'."""
+    words = reading.words
+    for term in words.free():
+        ranks = words.after(term, ("the",)).key in english.GREATEST | english.SMALLEST
+        if term.values and term.key.endswith("ed") and ranks:
+            name, value = term.values[0]
+            choices = ["all rows", f"only rows where {name} is {value}"]
+            text = say("summary.which_verb", word=term.text)
+            term.used = reading.choose(f"verb:{term.key}", text, choices) == 0

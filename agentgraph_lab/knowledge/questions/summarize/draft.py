@@ -44,6 +44,7 @@ class SummaryDraft(Draft):
         self.others = thresholds.take_others(reading)
         measures.read_sales(reading)
         doubts.refuse_nested(reading)
+        doubts.check_verbs(reading)
         self.spoken = reading.words.free()
         super().__init__(reading, asked)
 
@@ -268,7 +269,7 @@ class SummaryDraft(Draft):
     def _fill_columns(self, view: str) -> None:
         table = self.reading.table
         chosen = overrides.column_names(self.kept(view, self.shape.picked) or True, table, view)
-        whole = len(chosen) == len(table.columns)
+        whole = chosen == list(table.own_columns)
         self.set(view, chosen, "all columns" if whole else ", ".join(chosen))
         use(*self.parsed.metric.operands)
 

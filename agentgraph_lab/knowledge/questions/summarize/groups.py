@@ -46,7 +46,7 @@ class Split:
         if self.tree is not None:
             return self.tree
         own = trees.spelled(self.unit, reading.table)
-        if own and (axis is None or self.unit not in UNITS):
+        if own in reading.table.own_columns and own and (axis is None or self.unit not in UNITS):
             return trees.column(own)
         if axis is None:
             text = say("reading.no_time", table=reading.table.name)
@@ -100,7 +100,9 @@ def take(reading: Reading, term: Term) -> Split:
         return Split(unit=singular(term.key).replace("date", "day"))
     if not term.columns:
         return _asked(reading, term, _labels(reading, term))
-    column = reading.column(term, lambda c: c.role == "dimension", lambda c: c.role != "measure")
+    column = reading.column(
+        term, lambda c: c.names_rows, lambda c: c.role == "dimension", lambda c: c.role != "measure"
+    )
     if column.role == "measure":
         return Split(
             trees.trusted(requested_dimension(column.name, table).expression.sql("duckdb"))
@@ -155,6 +157,7 @@ def take_list(reading: Reading, first: Term) -> list[Split]:
     words, found, term = reading.words, [], first
     while True:
         found.append(take(reading, term))
+        found += _telling_apart(reading, found[-1])
         link = words.after(term)
         link = words.after(link) if link.used and link in words else link
         term = words.after(link, ("and", "by", "per", "each", "the"))
@@ -229,3 +232,19 @@ def _divides(reading: Reading, term: Term, ranked: bool) -> bool:
     word = singular(term.text)
     choices = [f"the total divided by the number of {word}s", f"the average for each {word}"]
     return not reading.choose(f"per:{term.key}", say("summary.which_per", word=word), choices)
+
+
+def _telling_apart(reading: Reading, split: Split) -> list[Split]:
+    """The key of a joined table, if two of its rows have the same name."""
+    table = reading.table
+    label = table.columns[split.tree.name] if isinstance(split.tree, exp.Column) else None
+    if not (label and label.names_rows and label.reach):
+        return []
+    *before, last = label.reach.path
+    key = table.column_named(last.join.columns[0], before[-1].alias if before else "")
+    if key is None or len(last.join.columns) > 1:
+        return []
+    counts = (trees.count_distinct(trees.column(c.name)) for c in (label, key))
+    named = trees.opposite(trees.is_missing(trees.column(label.name)))
+    labels, keys = reading.query(trees.select(table, *counts).where(named)).iloc[0]
+    return [Split(trees.column(key.name))] if labels < keys else []

@@ -104,7 +104,9 @@ def read_sales(reading: Reading) -> None:
         use(*verbs)
     elif fit >= names.Fit.SYNONYM and not words.has(("distinct", "unique")):
         things = [t for t in words.free() if _is_counted(reading, t)]
-        if not any(t.rows or singular(t.key) in english.PEOPLE for t in things):
+        if any(t.meaning for t in words):
+            use(*verbs)
+        elif not any(t.rows or singular(t.key) in english.PEOPLE for t in things):
             use(*things, *verbs[1:])
             words[words.index(verbs[0])] = phrasing.column_term(verbs[0].text, *units)
 

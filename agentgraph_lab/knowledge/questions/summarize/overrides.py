@@ -36,7 +36,7 @@ def check(params: Mapping[str, Any]) -> None:
 def column_names(value: Any, table: Table, key: str) -> list[str]:
     """`True` stands for all columns."""
     if value is True:
-        return list(table.columns)
+        return list(table.own_columns)
     found = [trees.spelled(text, table) for text in given.dimension_texts(value, table)]
     if not found or None in found:
         raise InputError(f"{key} must list columns of {table.name}, not {value!r}.")

@@ -2,7 +2,9 @@
 
 import re
 
-from agentgraph_lab.knowledge.reading import names
+from sqlglot import exp
+
+from agentgraph_lab.knowledge.reading import comparisons, labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import (
@@ -41,7 +43,7 @@ HARMLESS = (
         we us i me you they them your can could would please tell show find look like want need see
         know give let lets hi hello thanks ok okay as also then about overall data dataset table
         across around whole entire instead same now ever figures numbers using based list whose
-        each account accounts so far check how actually"""
+        each database account accounts so far check how actually"""
     )
 )
 SELLING = english.among("sold sell sells selling bought purchased")
@@ -54,6 +56,9 @@ _PLAIN = {
     r"(?<=than )an?(?= hour| day| minute)|(?<=over )an?(?= hour| minute)": "1",
     r"different(?= \S)": "distinct",
     r"how often": "how many",
+    r"(?<=longest )to|(?<=shortest )to": "time to",
+    r"how long (?:does|did) it take": "average time",
+    r"raised(?= the most| the fewest| by| per)": "filed",
     r"(?<=how many )times|display": "",
     r"best (?:- )?selling|top (?:- )?selling|bestselling": "top sold",
 }
@@ -89,8 +94,13 @@ def rewrite(reading: Reading) -> None:
     for hit in words.scan(rf"(?:{either(english.COUNTS)})(?= hours?| minutes?)"):
         if words.before(hit.terms()[0]).key in ("than", "over", "under", "least"):
             put(words, hit, *split(str(english.COUNTS.index(hit[0]) + 1)))
+    _keep_figures(reading)
     _read_units(reading)
+    _read_mentions(reading)
     for term in words.free():
+        if term.unknown and term.key in HARMLESS - LIGHT_VERBS:
+            use(term)
+        _add_namesakes(reading, term)
         _find_value(reading, term)
         _settle_time_verb(reading, term)
         placed = term.guessed and words.after(term).key in english.PREPOSITIONS
@@ -101,7 +111,9 @@ def rewrite(reading: Reading) -> None:
 
 def _part_unknowns(words: Words) -> None:
     """Unknown neighbours were taken for one name, but a verb or a word of ours stands alone."""
-    ours = LIGHT_VERBS | english.among("common popular frequent expensive distribution values")
+    ours = LIGHT_VERBS | english.among(
+        "mention mentions mentioning common popular frequent expensive distribution values"
+    )
     for term in [term for term in words if term.unknown and term.kind == "word"]:
         parts = split(term.text)
         if len(parts) > 1 and any(part.key in ours for part in parts):
@@ -175,3 +187,38 @@ def _read_spending(reading: Reading) -> None:
             use(*hit.terms())
         elif money and (hit[0] != "how much" or not words.has(SELLING)):
             put(words, hit, column_term(hit[0], *money))
+
+
+def _keep_figures(reading: Reading) -> None:
+    """In "more than 2000" no year is meant, unless the data has that year."""
+    years = [range(axis.first.year, axis.last.year + 1) for axis in reading.table.times]
+    for hit in reading.words.scan(comparisons.BOUNDS):
+        figures = [term for term in hit.terms() if re.fullmatch(r"(19|20)\d\d", term.key)]
+        if not any(int(term.key) in span for term in figures for span in years):
+            for term in figures:
+                term.key += ".0"
+
+
+def _read_mentions(reading: Reading) -> None:
+    """Reads "that mention printer" as a search of the free text."""
+    words = reading.words
+    texts = [name for name, column in reading.table.own_columns.items() if column.role == "text"]
+    for hit in words.scan(r"mention(?:s|ing|ed)?(?: the word| an?)? \S+", spelled=True):
+        sought = hit.terms()[-1].text
+        if len(texts) == 1 and not re.search(r"[%_]", sought):
+            test = exp.ILike(this=trees.column(texts[0]), expression=trees.literal(f"%{sought}%"))
+            reading.note("read_as", word=f"mention {sought}", meaning=labels.in_words(test))
+            put(words, hit, Term(sought, squash(sought), "word", meaning=test, named=True))
+
+
+def _add_namesakes(reading: Reading, term: Term) -> None:
+    """An album may be called what its artist is, and then either may be meant."""
+    table = reading.table
+    holders = [table.columns[name] for name, _ in term.values]
+    if not holders or any(c.reach or 2 * c.distinct < table.rows for c in holders):
+        return
+    value = term.values[0][1]
+    for name, column in table.columns.items():
+        test = trees.one_of(trees.column(name), [value])
+        if column.names_rows and column.type == "text" and reading.has_rows(test):
+            term.values += ((name, value),)

@@ -139,7 +139,7 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
     """The noun that "which", "list" or "top 5" leads to."""
     words = reading.words
     passed = english.among("the all our me us of is are was were distinct unique possible a every")
-    passed |= english.GREATEST | english.SMALLEST | _JUDGED | _LATEST | _EARLIEST
+    passed |= {"sold"} | english.GREATEST | english.SMALLEST | _JUDGED | _LATEST | _EARLIEST
     for hit in words.scan(r"(?:values|kinds|types)(?: (?:of|does|do|in|for|are|can|the))+", True):
         if groups.can_group(reading, noun := words.after(hit.terms()[-1])) or noun.columns:
             hit.take()
@@ -150,6 +150,11 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
         if opener is ranking and opener.key in ("max", "maximum", "min", "minimum"):
             continue
         if opener is ranking and words.before(opener).key in ("has", "have", "had"):
+            continue
+        if opener.key == "who":
+            # In "customers who" it only joins two parts of the question.
+            if not words.before(opener).named:
+                return opener
             continue
         term, skipped = words.after(opener), []
         while term in words and _is_modifier(reading, term, passed, ranking):
@@ -163,7 +168,9 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
             continue
         counted = opener is ranking and opener.key in ("most", "fewest", "least") and not skipped
         things = groups.can_group(reading, term) and (direct or not is_quantity(reading, term))
-        split_up = not ranking and any(words.scan("by|per|each|every|daily|weekly|monthly|yearly"))
+        split_up = not ranking and any(
+            words.scan("by|per|each|across|every|daily|weekly|monthly|yearly")
+        )
         sorts = words.has(("sorted", "sort", "ranked", "rank"))
         rows = term.rows and (direct or not split_up or sorts) and not _is_amount(reading, term)
         if things and split_up and not (direct or sorts):
@@ -171,8 +178,6 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
         if not counted and (things or rows or (direct and term.unknown)):
             use(*(t for t in skipped if t.key in ("distinct", "unique", "possible")))
             return term
-        if opener.key == "who":
-            return opener
     return None
 
 

@@ -113,6 +113,12 @@ def test_a_list_keeps_the_word_that_follows_list(orders):
     assert sorted(inv.result["order_id"]) == list(wanted["order_id"])
 
 
+def test_a_description_names_the_time_that_it_goes_by(orders):
+    inv = ask("Describe this data", orders)
+    assert list(inv.result["column"]) == list(orders)
+    assert f"By date, they run from {orders.date.min():%Y-%m-%d}" in inv.answer
+
+
 def test_a_filter_added_to_the_step_changes_the_answer(orders):
     inv = ask("revenue by region", orders).edit("summary", params={"where": "channel = 'web'"})
     web = orders[orders.channel == "web"]

@@ -30,8 +30,11 @@ def _prose(context: Context) -> Iterator[Sentence]:
     size = step.cite(0, "rows")
     yield say("summary.size" if whole else "summary.size.part", rows=size, columns=len(frame))
     if dated := [row for row, known in enumerate(frame["first"].notna()) if known]:
-        first, last = (str(frame[end].iloc[dated[0]])[:10] for end in ("first", "last"))
-        yield say("summary.covers", first=first, last=last, cites=step.id)
+        axis = context.table.times[0]
+        row = next((row for row in dated if names[row] in axis.columns), dated[0])
+        first, last = (str(frame[end].iloc[row])[:10] for end in ("first", "last"))
+        time = axis.label if names[row] in axis.columns else names[row]
+        yield say("summary.covers", time=time, first=first, last=last, cites=step.id)
     for row in rows_with(context, "measure")[: 2 if whole else _NAMED]:
         figures = {name: step.cite(row, name) for name in ("min", "max", "mean", *QUANTILES)}
         yield say("summary.spread" + ".full" * (not whole), column=names[row], **figures)

@@ -60,6 +60,7 @@ def read_shape(reading: Reading, follows_ranking: bool) -> Shape:
     elif noun is not None:
         shape.subject = groups.take_list(reading, noun)
     ranks = noun is not None or follows_ranking
+    words.take("list")
     _read_count(reading, shape, noun, ranking)
     sorting = words.take(r"rank|(?:ranked|sort|sorted)(?: by)?")
     shape.splits = groups.take_splits(reading, ranked=bool(ranks and (ranking or sorting)))

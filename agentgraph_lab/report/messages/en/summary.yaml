@@ -80,7 +80,7 @@ summary.chart.rows: "{metric:capital} of the first rows"
 # Columns.
 summary.size: "There are {rows} rows and {columns} columns."
 summary.size.part: "There are {rows} rows."
-summary.covers: "They run from {first} to {last}."
+summary.covers: "By {time}, they run from {first} to {last}."
 summary.spread: "{column:capital} runs from {min} to {max}, with a median of {median}."
 summary.spread.full: "{column:capital} runs from {min} to {max}, with a median of {median} and a mean of {mean}; half of its values lie between {p25} and {p75}."
 summary.distinct: "Distinct values: {items}."

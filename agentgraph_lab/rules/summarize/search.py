@@ -187,7 +187,7 @@ def _averages(context: Context, step: Step) -> Iterator[Standout]:
         groups, tests = moments[frame["kind"] == "column"], len(frame) * len(measures)
         apart = concentration.apart_by(groups, moments.iloc[whole], tests)
         if apart.any():
-            found.append((-apart.max(), int(apart.index[apart.argmax()]), name))
+            found.append((-apart.max(), int(apart.index[int(apart.argmax())]), name))
     for _, row, name in sorted(found)[:_AVERAGES]:
         cells = [[step.name, place, f"mean {name}"] for place in (row, whole)]
         yield Standout("average", [[frame["dimension"][row], frame["value"][row]]], cells, name)

@@ -20,7 +20,8 @@ def caveats(run: Run) -> list[Finding]:
     found = [caveat(_label(note), note) for note in notes]
     found += [caveat(_label(note), note, step.id) for step in chain for note in _about(run, step)]
     if all(step.settled for step in chain) and now.goal:
-        names = dict.fromkeys((*now.decisions.edits, *now.decisions.added))
+        opening = [lead.name for lead in now.opening if lead.uses is None or lead.type == "Tool"]
+        names = dict.fromkeys((*now.decisions.edits, *now.decisions.added, *opening))
         lost = [say("run.caveat.lost", name=name) for name in names if not chain.find(name)]
         found += [caveat(_label(note), note) for note in lost]
     return found

@@ -1,10 +1,15 @@
 """The planner opens a chain from a pattern, and adds the leads of each branch."""
 
+from dataclasses import replace
+
+from agentgraph_lab.agents import pattern_edits, retriever
 from agentgraph_lab.agents.run import Run
-from agentgraph_lab.chain import Lead, Step, say
+from agentgraph_lab.chain import Goal, Lead, Step, say
 from agentgraph_lab.chain.step import digest
-from agentgraph_lab.patterns import find_pattern, opening_leads
+from agentgraph_lab.patterns import find_pattern
+from agentgraph_lab.patterns.opening import opening
 from agentgraph_lab.report.prose import plain
+from agentgraph_lab.store.journal import Event
 
 
 def plan(run: Run) -> str:
@@ -12,13 +17,32 @@ def plan(run: Run) -> str:
     assert now.goal is not None
     leads, now.leads = now.leads, []
     if not len(now.chain):
-        leads = opening_leads(find_pattern(now.goal.pattern, run.domain), now.goal)
+        _open(run, now.goal)
     for lead in leads:
         _place(run, lead)
-    for name, added in now.decisions.added.items():
-        if all(now.chain.find(parent) for parent in added["after"]):
-            _place(run, added_lead(name, added["query"], added["after"], added["by"]))
+    # Each of these waits until the steps that it follows have been proposed.
+    for lead in (*now.opening, *map(lead_added, now.decisions.added.values())):
+        if all(now.chain.find(parent) for parent in lead.after):
+            _place(run, lead)
     return "planned"
+
+
+def _open(run: Run, goal: Goal) -> None:
+    if run.workspace:
+        _place(run, retriever.retrieval_lead(run))
+        retriever.settle(run, next(iter(run.now.chain)))
+    opened = opening(find_pattern(goal.pattern, run.domain), goal, run.source)
+    pattern_edits.adopt(run, goal.pattern, opened.edits)
+    run.now.notes += opened.notes
+    run.now.opening = opened.leads
+
+
+def lead_added(event: Event) -> Lead:
+    """The step that a person added: a query, or a call of a tool."""
+    lead = added_lead(event["step"], event["query"], event["after"], event["by"])
+    if tool := event.get("tool"):
+        return replace(lead, type="Tool", uses=tool, params=event["params"], row_level=True)
+    return lead
 
 
 def added_lead(name: str, query: str, after: list[str], by: str) -> Lead:

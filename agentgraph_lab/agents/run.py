@@ -50,6 +50,8 @@ class Progress:
     goal: Goal | None = None
     chain: Chain = field(default_factory=Chain)
     leads: list[Lead] = field(default_factory=list)
+    # The pattern's own leads, some of which may wait for a step that a rule proposes.
+    opening: list[Lead] = field(default_factory=list)
     # The step whose assessment proposed a lead, by the lead's name.
     proposers: dict[str, Step] = field(default_factory=dict)
     batch: list[Step] = field(default_factory=list)

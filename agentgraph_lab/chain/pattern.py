@@ -12,13 +12,13 @@ class Record(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 class PatternStep(Record, frozen=True):
     """`title` and `why` are text, or message keys that may use the goal's labels.
 
-    A value `$name` in `params` is the goal's parameter of that name. The step is left out when
-    the goal lacks a parameter that it `needs`.
+    `$name` in `params`, as a whole value or within SQL, is the goal's parameter of that name.
+    The step is left out when the goal lacks a parameter that it `needs`.
     """
 
     name: str
-    type: str
-    title: str
+    type: str = "SqlQuery"
+    title: str = ""
     why: str = ""
     uses: str | None = None
     rule: str | None = None
@@ -28,11 +28,26 @@ class PatternStep(Record, frozen=True):
     row_level: bool = False
 
 
+class PatternEdit(Record, frozen=True):
+    """A change to a step by its name, whether the pattern opens with it or a rule proposes it.
+
+    `query` takes the place of the step's own only while that is `proposed`.
+    """
+
+    step: str
+    params: dict[str, Any] = {}
+    drop: bool = False
+    query: str | None = None
+    proposed: str | None = None
+
+
 class Pattern(Record, frozen=True):
     """`reader` names the way in which questions are read for it.
 
     `defaults` are parameters that it is made for, such as one metric. With `extends`, it takes
     reader, parameters and steps from that pattern, and its own `steps` come after those.
+    `replies` settle what would be asked, `notes` go under each answer, and `dialect` is that of
+    the queries in its steps.
     """
 
     name: str
@@ -43,3 +58,9 @@ class Pattern(Record, frozen=True):
     parameters: tuple[str, ...] = ()
     defaults: dict[str, Any] = {}
     steps: tuple[PatternStep, ...] = ()
+    edits: tuple[PatternEdit, ...] = ()
+    table: str | None = None
+    replies: dict[str, str] = {}
+    notes: tuple[str, ...] = ()
+    dialect: str = "duckdb"
+    version: int = 1

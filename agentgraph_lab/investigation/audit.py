@@ -70,7 +70,9 @@ def decisions_code(run: Run, variable: str) -> str:
             continue
         if added := decisions.added.get(step.name):
             placing = f"after={added['after']!r}, name={step.name!r}"
-            lines.append(f"{variable}.add_step({quoted(step.query or '')}, {placing})")
+            call = f"tool={step.lead.uses!r}, params={step.params!r}"
+            work = call if added.get("tool") else quoted(step.query or "")
+            lines.append(f"{variable}.add_step({work}, {placing})")
         elif step.edited:
             edit = decisions.edits[step.name]
             changes = [f"params={edit['params']!r}"] if edit["params"] else []

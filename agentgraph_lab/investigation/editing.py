@@ -7,7 +7,7 @@ from typing import Any
 
 from agentgraph_lab.agents import evaluator, executor
 from agentgraph_lab.agents.gate import step_approval
-from agentgraph_lab.agents.planner import added_lead
+from agentgraph_lab.agents.planner import lead_added
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step
 from agentgraph_lab.errors import InputError, QueryError
@@ -20,8 +20,9 @@ from agentgraph_lab.knowledge.query_edits import (
     output_columns,
     tables_read,
 )
-from agentgraph_lab.rules import STEP_NAMES
+from agentgraph_lab.rules import STEP_NAMES, pattern_rows
 from agentgraph_lab.steps import STEP_TYPES
+from agentgraph_lab.steps.tool import find_tool, references
 
 QUERY_FIELDS = ("query", "proposed", "filters", "only_filters")
 # What an edit would change, and how to change that for all steps.
@@ -37,7 +38,8 @@ def edit(run: Run, reference: object, query: str | None, params: Mapping[str, An
     if query is None and params is None:
         raise InputError("Give the edit a `query`, `params`, or both.")
     if query is not None and step.query is None:
-        raise InputError(f"{step.name} is a statistic and has no query. Edit its `params`.")
+        kind = "tool" if step.lead.type == "Tool" else "statistic"
+        raise InputError(f"{step.name} is a {kind} and has no query. Edit its `params`.")
     earlier = run.now.decisions.edits.get(step.name, {})
     changes = {**earlier.get("params", {}), **storable(params or {})}
     allowed = STEP_TYPES[step.lead.type].parameters(step.lead.uses)
@@ -75,34 +77,66 @@ def edit(run: Run, reference: object, query: str | None, params: Mapping[str, An
     _approve(run, trial)
 
 
-def add_step(run: Run, query: str, after: object, name: str | None) -> None:
+def add_step(
+    run: Run,
+    query: object,
+    after: object,
+    name: str | None,
+    tool: object = None,
+    params: Mapping[str, Any] | None = None,
+) -> None:
     if run.now.goal is None:
         raise InputError("Steps can be added once the question is understood.")
-    query, chain, added = _text(query), run.now.chain, run.now.decisions.added
+    chain, added = run.now.chain, run.now.decisions.added
+    own_tables = {table.lower() for table in run.schema}
+    if callable(query) and tool is None:
+        query, tool = None, query
+    if tool is None and params is None:
+        work: dict[str, Any] = {"query": _text(query)}
+        reads = [read for read in tables_read(work["query"]) if read not in own_tables]
+    elif tool is not None and query is None:
+        work = {"query": None, "tool": find_tool(tool).name, "params": storable(params or {})}
+        for wanted in references(work["params"]).values():
+            wanted["step"] = find_step(run, wanted["step"]).name
+        reads = [wanted["step"] for wanted in references(work["params"]).values()]
+    else:
+        raise InputError("Give either a query, or a tool with its `params`.")
     given = after if isinstance(after, Sequence) and not isinstance(after, str) else [after]
     parents = [find_step(run, parent) for parent in given if parent is not None]
-    own_tables = {table.lower() for table in run.schema}
-    parents += [
-        s for read in tables_read(query) if read not in own_tables if (s := chain.find(read))
-    ]
+    parents += [step for read in reads if (step := chain.find(read))]
     names = list(dict.fromkeys(parent.name for parent in parents))
-    for known, event in added.items():
-        now = chain.find(known)
-        if name in (None, known) and query in (event["query"], now and now.query):
-            return
-    name = name or next(f"added_{n}" for n in range(1, 1000) if f"added_{n}" not in added)
+    if _is_there(run, work, name):
+        return
+    taken = {*added, *STEP_NAMES, *own_tables, *(step.name for step in chain)}
+    stem = re.sub("[^a-z0-9_]", "_", work.get("tool", "added").lower())
+    free = (n for n in (stem, *(f"{stem}_{n}" for n in range(1, 1000))) if n not in taken)
+    name = name or next(n for n in free if n != "added")
     if not re.fullmatch(r"(?!s\d+$)[a-z_][a-z0-9_]*", name):
         raise InputError(f"{name!r} cannot name a step. Use lower-case letters, digits and _.")
-    if name in (*added, *STEP_NAMES, *own_tables):
+    if name in taken:
         raise InputError(f"The name {name!r} is taken. Choose another, or edit that step.")
     if len(chain) >= run.limits.max_steps:
         raise InputError(f"The chain has its limit of {run.limits.max_steps} steps (max_steps).")
-    lead = added_lead(name, query, names, "")
+    event = {"step": name, "after": names, **work}
+    lead = lead_added(event | {"by": ""})
     ids = tuple(dict.fromkeys(parent.id for parent in parents))
-    trial = Step("new", "", lead, ids, dict(lead.params), query=query)
+    trial = Step("new", "", lead, ids, dict(lead.params), query=work["query"])
     _try_out(run, trial)
-    run.journal.record("add", step=name, query=query, after=names)
+    run.journal.record("add", **event)
     _approve(run, trial)
+
+
+def _is_there(run: Run, work: dict[str, Any], name: str | None) -> bool:
+    """Whether an earlier call, or a pattern saved after one, has added the same."""
+    for known, event in run.now.decisions.added.items():
+        if name in (None, known) and all(event.get(key) == work[key] for key in work):
+            return True
+    return any(
+        (step.query, step.lead.uses) == (work["query"], work.get("tool"))
+        and step.params == work.get("params", step.params)
+        for step in run.now.chain
+        if name in (None, step.name)
+    )
 
 
 def _approve(run: Run, trial: Step) -> None:
@@ -135,7 +169,7 @@ def _try_out(run: Run, trial: Step) -> None:
     if not executor.recall(run, trial):
         executor.keep(run, trial, *executor.compute(run, trial))
     assert trial.frame is not None
-    if trial.lead.rule is None:
+    if trial.lead.rule in (None, pattern_rows.RULE):
         return
     needed = output_columns(trial.proposed_query or "", run.source.dialect)
     if missing := [column for column in needed if column not in trial.frame.columns]:

@@ -16,11 +16,20 @@ import sqlglot
 from sqlglot import exp
 
 from agentgraph_lab.agents import executor, reporter
+from agentgraph_lab.agents.pattern_edits import by_people
 from agentgraph_lab.agents.planner import added_lead
 from agentgraph_lab.agents.run import Review, Run, Status
 from agentgraph_lab.chain import Goal, Outcome, Step, say
 from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryError
-from agentgraph_lab.investigation import audit, describe, editing, findings, opening, steering
+from agentgraph_lab.investigation import (
+    audit,
+    describe,
+    editing,
+    findings,
+    learning,
+    opening,
+    steering,
+)
 from agentgraph_lab.investigation.views import Pending, StepView
 from agentgraph_lab.report.answer import answer_markdown, public_dict
 from agentgraph_lab.report.export.files import export_investigation
@@ -80,7 +89,8 @@ class Investigation:
     def result(self) -> pd.DataFrame:
         """The rows that answer the question: the result of the step that came nearest to it."""
         self._require_rest()
-        judged = [(s.assessment.proximity, s.frame) for s in self.run.now.chain if s.assessment]
+        steps = [step for step in self.run.now.chain if step.lead.type != "Retrieval"]
+        judged = [(s.assessment.proximity, s.frame) for s in steps if s.assessment]
         nearest = max(reversed(judged), key=lambda pair: pair[0], default=(0, None))[1]
         return pd.DataFrame() if nearest is None else nearest.copy()
 
@@ -181,9 +191,20 @@ class Investigation:
         """Correct the reading of the question: `metric`, `period`, `where` and so on."""
         return self._act(lambda: steering.edit_goal(self.run, params))
 
-    def add_step(self, query: str, after: Any = None, *, name: str | None = None) -> Self:
-        """Add a query of your own, on the data or on steps' results by their names."""
-        return self._act(lambda: editing.add_step(self.run, query, after, name))
+    def add_step(
+        self,
+        query: str | Callable[..., Any] | None = None,
+        after: Any = None,
+        *,
+        name: str | None = None,
+        tool: str | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Add a query of your own, on the data or on steps' results by their names.
+
+        Or call a tool, given as the function or as `tool`, with `params` as its arguments.
+        """
+        return self._act(lambda: editing.add_step(self.run, query, after, name, tool, params))
 
     def drop_step(self, step: str | StepView, *, reason: str | None = None) -> Self:
         return self._act(lambda: steering.drop_step(self.run, step, reason))
@@ -223,6 +244,17 @@ class Investigation:
         self._require_rest()
         run = opening.replay_run(self.run, data, params, review or self.run.review)
         return Investigation(run).resume()
+
+    def save_pattern(self, name: str, *, trigger: str | None = None) -> learning.Saved:
+        """Keep this chain with its edits, for later questions of this kind on this metric."""
+        with self._acting:
+            self._require_rest()
+            return learning.save_pattern(self.run, name, trigger)
+
+    def save_example(self, step: str | StepView, question: str | None = None) -> learning.Saved:
+        """Keep a step's query as a good example of how to answer `question`."""
+        with self._acting:
+            return learning.save_example(self.run, step, question)
 
     def decisions_code(self, variable: str = "_inv") -> str:
         """Your replies and edits as code, for a notebook that others will run."""
@@ -287,7 +319,7 @@ class Investigation:
 
     def _catch_up(self) -> bool:
         """Apply what other handles have decided. False if there is nothing."""
-        if fold(self.run.journal.events) == self.run.now.decisions:
+        if fold(self.run.journal.events) == by_people(self.run.now.decisions):
             return False
         self.run.cancel = Event()
         self._advance()

@@ -7,13 +7,16 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
 
+import msgspec
 import numpy as np
 import pandas as pd
 
+from agentgraph_lab.agents.pattern_edits import by_people
 from agentgraph_lab.agents.run import Review, Run
 from agentgraph_lab.chain import Lead, Step, say
 from agentgraph_lab.errors import DataError, InputError, StoreError
 from agentgraph_lab.investigation.findings import finding_records
+from agentgraph_lab.investigation.library import Library
 from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.query_edits import all_of
@@ -35,10 +38,13 @@ class Request:
     params: Mapping[str, Any]
     review: Review
     workspace: Workspace | None = None
+    # The data's identity, and for a replay the patterns that the original had.
+    source: str = ""
+    patterns: list[Any] | None = None
 
     @cached_property
     def domain(self) -> Domain:
-        return self.workspace.domain() if self.workspace else Domain()
+        return Library(self.workspace, self.source).domain(self.patterns)
 
 
 def current_store() -> Store:
@@ -62,7 +68,7 @@ def new_run(
     request: Request, source: Source, limits: Limits, fresh: bool, after: Run | None = None
 ) -> Run:
     """Unless `fresh`, it takes over what was decided the last time the same thing was asked."""
-    previous = None
+    request, previous = replace(request, source=source.identity), None
     if after:
         if after.now.goal is None:
             raise InputError(
@@ -100,8 +106,8 @@ def new_run(
 def _keep_filters(journal: Journal, after: Run) -> None:
     """Each on the step that had it, as a parameter, which fits whatever query is proposed."""
     for step in after.now.chain:
-        if own := after.now.chain.own_filters(step):
-            edit = after.now.decisions.edits[step.name]
+        edit = after.now.decisions.edits.get(step.name)
+        if edit and (own := after.now.chain.own_filters(step)):
             kept = {key: edit[key] for key in ("event", "at", "by", "step")}
             kept |= {"params": {"where": all_of(own)}, "query": None, "followed_up": True}
             _carry(journal, after.id, kept)
@@ -109,7 +115,7 @@ def _keep_filters(journal: Journal, after: Run) -> None:
 
 def _not_kept(after: Run) -> list[str]:
     """The steps that were changed by more than a filter."""
-    decisions = after.now.decisions
+    decisions = by_people(after.now.decisions)
     changed = [
         name
         for name, edit in decisions.edits.items()
@@ -133,6 +139,7 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
     request = Request(original.question, goal.pattern, kept | moved, review, original.workspace)
     source = source_like(original, data)
     start = original.journal.start
+    request = replace(request, source=source.identity, patterns=start.get("patterns"))
     replay_of = {"id": original.id, "findings": finding_records(original)}
     links = {"previous": start["previous"], "after": start["after"], "replay_of": replay_of}
     journal = _create(request, source, original.limits, **links)
@@ -157,7 +164,7 @@ def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
     run = Run(journal, source, limits)
     if folder := journal.start.get("workspace"):
         run.workspace = Workspace(folder)
-        run.domain = run.workspace.domain()
+    run.domain = Library(run.workspace, source.identity).domain(journal.start.get("patterns", []))
     for event in journal.select("proposed"):
         run.steps[event["id"]] = _stored_step(journal, event)
     if parent := journal.start["after"]:
@@ -207,6 +214,7 @@ def _create(request: Request, source: Source, limits: Limits, **links: Any) -> J
         question=question.strip(),
         pattern=request.pattern and find_pattern(request.pattern, request.domain).name,
         workspace=request.workspace and str(request.workspace.folder),
+        patterns=msgspec.json.decode(msgspec.json.encode(request.domain.patterns)),
         params=storable(request.params),
         review=request.review,
         fingerprint=source.fingerprint,

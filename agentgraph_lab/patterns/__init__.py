@@ -2,6 +2,5 @@
 
 from agentgraph_lab.patterns.choice import read_question
 from agentgraph_lab.patterns.library import find_pattern, library
-from agentgraph_lab.patterns.opening import opening_leads
 
-__all__ = ["find_pattern", "library", "opening_leads", "read_question"]
+__all__ = ["find_pattern", "library", "read_question"]

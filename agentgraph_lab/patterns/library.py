@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.reading.params import KEYS
+from agentgraph_lab.patterns.filling import DERIVED, names_in
 
 
 @cache
-def _built_in() -> dict[str, Pattern]:
+def built_in() -> dict[str, Pattern]:
     files = sorted(Path(__file__).parent.glob("*.yaml"))
     patterns = [msgspec.yaml.decode(file.read_bytes(), type=Pattern) for file in files]
     return {pattern.name: pattern for pattern in patterns}
@@ -20,7 +22,7 @@ def _built_in() -> dict[str, Pattern]:
 
 def library(domain: Domain) -> dict[str, Pattern]:
     """By name, each with what it extends filled in."""
-    patterns = dict(_built_in())
+    patterns = dict(built_in())
     for own in domain.patterns:
         base = _named(own.extends, patterns) if own.extends else None
         patterns[own.name] = own if base is None else _extended(base, own)
@@ -29,6 +31,16 @@ def library(domain: Domain) -> dict[str, Pattern]:
 
 def find_pattern(name: str, domain: Domain) -> Pattern:
     return _named(name, library(domain))
+
+
+def own_parameters(pattern: Pattern) -> list[str]:
+    """Those that its steps use and that its reader does not know."""
+    base = [other for other in built_in().values() if other.reader == pattern.reader]
+    known = {*KEYS, *DERIVED, *(name for other in base for name in other.parameters)}
+    steps = [step for step in pattern.steps if not any(step in other.steps for other in base)]
+    params = [step.params for step in steps] + [edit.params for edit in pattern.edits]
+    used = [name for part in params for name in sorted(names_in(part))]
+    return [name for name in dict.fromkeys((*pattern.parameters, *used)) if name not in known]
 
 
 def _named(name: str, patterns: dict[str, Pattern]) -> Pattern:
@@ -44,4 +56,8 @@ def _extended(base: Pattern, own: Pattern) -> Pattern:
         parameters=own.parameters or base.parameters,
         defaults=base.defaults | own.defaults,
         steps=base.steps + own.steps,
+        edits=base.edits + own.edits,
+        table=own.table or base.table,
+        replies=base.replies | own.replies,
+        notes=base.notes + own.notes,
     )

@@ -2,6 +2,7 @@
 
 from agentgraph_lab.steps.base import Resources, StepType
 from agentgraph_lab.steps.context import Context
+from agentgraph_lab.steps.retrieval import Retrieval
 from agentgraph_lab.steps.sql_query import SqlQuery
 from agentgraph_lab.steps.statistic import Statistic
 from agentgraph_lab.steps.tool import Tool
@@ -11,6 +12,7 @@ STEP_TYPES: dict[str, StepType] = {
     "Statistic": Statistic(),
     # A statistic whose job is to join parallel branches.
     "Aggregate": Statistic(),
+    "Retrieval": Retrieval(),
     "Tool": Tool(),
 }
 

@@ -29,12 +29,16 @@ def words(text: str) -> list[str]:
     return [run or word for run, word in runs if word not in _FILLER]
 
 
+def is_unspaced(text: str) -> bool:
+    return re.search(f"[{_UNSPACED}]", text) is not None
+
+
 @lru_cache(maxsize=20_000)
 def _features(text: str) -> dict[str, float]:
     counts: Counter[str] = Counter()
     weights: dict[str, float] = {}
     for word in words(text):
-        if re.match(f"[{_UNSPACED}]", word):
+        if is_unspaced(word):
             found = dict.fromkeys(word, 0.4) | dict.fromkeys(_grams(word, 2), 1.0)
         elif word in _ASKING:
             found = {word: 0.3}
@@ -78,7 +82,7 @@ def similarities(question: str, texts: Sequence[str]) -> list[float]:
 def mentions(text: str, phrase: str) -> bool:
     """Whether the phrase is in the text, plurals and case aside."""
     wanted = _joined(phrase)
-    if re.search(f"[{_UNSPACED}]", wanted):
+    if is_unspaced(wanted):
         return wanted.strip() in _joined(text)
     return bool(wanted.strip()) and wanted in _joined(text)
 

@@ -1,9 +1,11 @@
 """The selected step: its reason, query, table, chart and verdict, with its buttons."""
 
 from collections.abc import Callable
+from html import escape
 
 from ipywidgets import Dropdown, Widget
 
+from agentgraph_lab.investigation.learning import stands_alone
 from agentgraph_lab.notebook.widget import parts
 from agentgraph_lab.notebook.widget.actor import Actor
 from agentgraph_lab.notebook.widget.cells import insert_cell
@@ -29,11 +31,13 @@ class StepPanel:
         self._picker.observe(self._picked, "value")
         self._facts, self._buttons = parts.html("grow"), parts.row()
         self._problem, self._copied = parts.Problem(), parts.html()
+        self._kept = parts.html()
         self._reasoning, self._form, self._result = parts.html(), parts.column(), parts.html()
         self.widget = parts.column(
             [
                 parts.row([self._picker, self._facts, self._buttons]),
                 self._problem.widget,
+                self._kept,
                 self._reasoning,
                 self._form,
                 self._result,
@@ -78,7 +82,7 @@ class StepPanel:
             return
         self._built_for = (subject, state)
         self._problem.clear()
-        self._copied.value = ""
+        self._copied.value = self._kept.value = ""
         if step is None:
             parts.refill(self._buttons)
             parts.refill(self._form)
@@ -113,6 +117,11 @@ class StepPanel:
             proposed = {name: lead.params.get(name) for name in step["params"]}
             investigation.edit(step_id, step["proposed_query"], proposed)
 
+        def keep() -> None:
+            saved = investigation.save_example(step_id)
+            text = f"Kept as an example in {saved.path.name}: {saved.name}"
+            self._kept.value = f'<div class="agl-note" role="status">✓ {escape(text)}</div>'
+
         buttons = []
         if editable and step["status"] != "waiting":
             buttons.append(parts.button("Edit", lambda: self._choose(step_id, "edit")))
@@ -128,6 +137,8 @@ class StepPanel:
             buttons.append(action("Drop", lambda: investigation.drop_step(step_id), drop))
         buttons.append(parts.button("Add step", lambda: self._choose(step_id, "add")))
         buttons.append(action("Copy to cell", copy, "Insert code that gives this step's DataFrame"))
+        if stands_alone(investigation.run, investigation.run.steps[step_id]):
+            buttons.append(action("Keep as example", keep, "Mark this query as good, and keep it"))
         return buttons
 
 

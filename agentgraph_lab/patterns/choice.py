@@ -1,9 +1,11 @@
 """Which pattern a question calls for."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from agentgraph_lab.chain import Goal, Question
 from agentgraph_lab.chain.pattern import Pattern
+from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.context import Reading
@@ -33,7 +35,11 @@ def read_question(asked: Asked) -> Goal | Question:
     # Of two that fit equally well, the later is taken.
     own = [patterns[pattern.name] for pattern in reversed(asked.domain.patterns)]
     table = _table_meant(asked) if own else None
-    fitting = [(_fit(app, usual, table), app) for app in (Application(p, asked) for p in own)]
+    fitting = []
+    for application in (Application(pattern, asked) for pattern in own):
+        # `params` that are meant for one pattern mean nothing to another.
+        with suppress(InputError):
+            fitting.append((_fit(application, usual, table), application))
     doubtful: Question | None = None
     for fit, application in sorted(fitting, key=lambda pair: -pair[0]):
         if fit > 0:

@@ -81,19 +81,23 @@ def test_a_rewritten_query_and_a_step_after_a_lead_move_to_another_month_on_sqli
     with closing(sqlite3.connect(path := tmp_path / "shop.db")) as db:
         ORDERS.to_sql("orders", db, index=False)
     inv = agl.investigate(QUESTION, path)
-    inv.edit("overall", inv.step("overall").query + "\nLIMIT 7")
+    inv.edit("quality", inv.step("quality").query + "\nLIMIT 700")
     inv.add_step(f"SELECT COUNT(*) AS n FROM {inv.step('by_dimension').id}", name="segments")
     inv.add_step(COUNTS, name="counts").save_pattern("limited")
     later = agl.investigate("Why did revenue change in January?", path)
-    assert later.step("overall").query.endswith("LIMIT 7")
-    assert "2024-03" not in later.step("overall").query
+    assert later.step("quality").query.endswith("LIMIT 700")
+    assert "2024-03" not in later.step("quality").query
     assert later["segments"].n[0] == len(later["by_dimension"])
     assert later["counts"].n.sum() == len(JANUARY)
 
 
-def test_what_cannot_be_saved_says_why(home):
+def test_what_cannot_be_saved_says_why():
     inv = ask(QUESTION)
-    for name, cause in (("explain-change", "built-in"), ("../x", "cannot name"), (3, "cannot name")):
+    for name, cause in (
+        ("explain-change", "built-in"),
+        ("../x", "cannot name"),
+        (3, "cannot name"),
+    ):
         with pytest.raises(agl.InputError, match=cause):
             inv.save_pattern(name)
     with pytest.raises(agl.Waiting):

@@ -8,7 +8,7 @@ from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.workspace.checks import Mistakes, unknown
 from agentgraph_lab.knowledge.workspace.document import Place
 from agentgraph_lab.patterns.library import library
-from agentgraph_lab.rules import RULES
+from agentgraph_lab.rules import RULES, STEP_NAMES
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.steps.sql_query import SqlQuery, templates
 from agentgraph_lab.steps.statistic import Statistic, statistics
@@ -29,9 +29,10 @@ def pattern_mistakes(domain: Domain) -> Mistakes:
 def _pattern(place: Place, pattern: Pattern, base: Pattern | None) -> Mistakes:
     if pattern.reader:
         yield from unknown((*place, "reader"), "reader", pattern.reader, list(READERS))
-    if base is None and not (pattern.reader and pattern.steps):
-        yield place, "A pattern needs `extends`, or else `reader` and `steps`. Add them."
-    earlier = [step.name for step in base.steps] if base else []
+    if base is None and not pattern.steps:
+        yield place, "A pattern needs `extends` or `steps`. Add one."
+    # A step may also follow one that a rule of the extended pattern proposes.
+    earlier = [*(step.name for step in base.steps), *sorted(STEP_NAMES)] if base else []
     for number, step in enumerate(pattern.steps):
         yield from _step((*place, "steps", number), step, earlier)
         earlier.append(step.name)

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+from agentgraph_lab.knowledge.reading.words import root
+
 # Scripts that put no space between words: kana, Chinese characters, Hangul and Thai.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
@@ -43,9 +45,9 @@ def _features(text: str) -> dict[str, float]:
         elif word in _ASKING:
             found = {word: 0.3}
         else:
-            # Together the n-grams weigh as much as the word, so "delays" is half of "delayed".
+            # Together the n-grams weigh as much as the root, which "delays" and "delayed" share.
             grams = _grams(f"<{word}>", 4)
-            found = {f"#{gram}": len(grams) ** -0.5 for gram in grams} | {word: 0.7}
+            found = {f"#{gram}": len(grams) ** -0.5 for gram in grams} | {root(word): 1.0}
         counts.update(found.keys())
         weights |= found
     return {key: weights[key] * (1 + math.log(count)) for key, count in counts.items()}

@@ -82,13 +82,20 @@ class Index:
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         import chromadb
+        from chromadb.api.shared_system_client import SharedSystemClient
         from chromadb.config import Settings
 
         # Named in full, or CHROMA_* variables could point the client at a server.
         settings = Settings(
             anonymized_telemetry=False, chroma_api_impl="chromadb.api.rust.RustBindingsAPI"
         )
-        client: Any = chromadb.PersistentClient(self._folder, settings)
+        try:
+            client: Any = chromadb.PersistentClient(self._folder, settings)
+        except Exception:
+            # ChromaDB keeps the half-started client for this folder. Its public way to forget
+            # that would also break the user's own clients.
+            SharedSystemClient._identifier_to_system.pop(str(self._folder), None)
+            raise
         with closing(client):
             yield client.get_or_create_collection(
                 "texts", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None

@@ -8,10 +8,11 @@ from agentgraph_lab.knowledge.domain import Metric
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.defaults import of_column
-from agentgraph_lab.knowledge.reading.words import split
+from agentgraph_lab.knowledge.reading.words import is_plural, split
 from agentgraph_lab.knowledge.schema import Column, Table
 from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.setup.wording import row_noun, rows_noun, spaced, spelt_out
+from agentgraph_lab.sources.names import QUANTITIES, names_a_quantity
 from agentgraph_lab.sources.render import to_sql
 
 _MOST_COLUMNS = 12
@@ -56,6 +57,9 @@ def _of_measure(column: Column, table: Table, survey: Survey) -> Candidate:
     """Combined as a question would combine it: a rate is weighted, and stock is not summed."""
     reading = Reading(split(""), table, {}, survey.query)
     tree, words = of_column(reading, column.name).tree, _words(column, table, survey)
+    if isinstance(tree, exp.Sum) and not _is_amount(column.name):
+        # An average means something of any number, while a total of humidity does not.
+        tree = exp.Avg(this=tree.this)
     if isinstance(tree, exp.Sum):
         words = " ".join(word for word in words.split() if word != "total")
         name = f"total {words}" if words else f"total {row_noun(table.name)} amount"
@@ -63,6 +67,11 @@ def _of_measure(column: Column, table: Table, survey: Survey) -> Candidate:
     if isinstance(tree, exp.Avg):
         return f"average {words.removeprefix('average ')}", tree, f"The average of {column.name}."
     return f"overall {words}", tree, f"{column.name} for many rows together, from their totals."
+
+
+def _is_amount(name: str) -> bool:
+    said = spaced(name).split()
+    return names_a_quantity(name) or any(word in QUANTITIES or is_plural(word) for word in said)
 
 
 def _words(column: Column, table: Table, survey: Survey) -> str:

@@ -48,7 +48,7 @@ def test_one_figure_takes_one_step(orders, question):
     ],
 )
 def test_what_cannot_be_read_gets_no_figure(orders, question):
-    inv = ask(question, orders)
+    inv = ask(question, orders, pattern="summarize")
     assert inv.outcome in ("inconclusive", "unanswerable")
     assert not inv.steps
 

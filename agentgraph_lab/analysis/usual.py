@@ -1,0 +1,166 @@
+"""What is usual for a series: its level, cycle, trend and noise, learnt from its own past."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+LEAST_HISTORY = 3
+MOST_SET_ASIDE = 0.4
+# Up to this many degrees of freedom are borrowed from a series' siblings.
+BORROWED = 6
+
+
+@dataclass(frozen=True)
+class Usual:
+    """`expected` covers every bucket, and `variance` is that of a bucket of weight 1.
+
+    `drift` is, for each bucket, the standard error that a fitted trend adds, in standard
+    deviations. `episodes` marks past incidents, which count neither to the level nor to the noise.
+    """
+
+    expected: Floats
+    variance: float
+    weight: float
+    freedom: float
+    drift: Floats
+    episodes: Flags
+    noise: Floats
+    memory: float
+    kurtosis: float
+    sparse: bool
+
+    def inflation(self, length: int) -> float:
+        """How much more a mean of so many neighbours varies than one of independent buckets."""
+        lags = np.arange(1, length)
+        modelled = 1 + 2 * float(np.sum((1 - lags / length) * self.memory**lags))
+        count = len(self.noise)
+        if count < 4 * length or not self.noise.any():
+            return modelled
+        sums = np.convolve(self.noise, np.ones(length), "valid")
+        seen = np.mean(sums**2) / length / np.mean(self.noise**2) / (1 - length / count)
+        return max(modelled, float(seen))
+
+    def freedom_over(self, length: int, inflation: float) -> float:
+        """Few degrees of freedom give heavy tails, which a series of rare bursts calls for."""
+        tails = 4 + 6 * length / inflation / self.kurtosis if self.kurtosis > 1 else np.inf
+        return max(min(self.freedom / inflation, tails), min(self.freedom, 4))
+
+
+def learn(values: Floats, weights: Floats, past: int, cycle: int, smooth: int) -> Usual | None:
+    """From the first `past` buckets. `smooth` buckets in a row make an episode, not a burst."""
+    known = (weights > 0) & (np.arange(len(values)) < past)
+    if known.sum() < LEAST_HISTORY:
+        return None
+    level = np.ones((len(values), 1))
+    designs = [level]
+    if cycle > 1 and known.sum() >= 2 * cycle - 2:
+        designs.append(np.eye(cycle)[np.arange(len(values)) % cycle])
+    expected, _ = _best_fit(designs, values, weights, known)
+    episodes = np.zeros(len(values), bool)
+    episodes[known] = _episodes((values - expected)[known], smooth)
+    known &= ~episodes
+    expected, design = _best_fit(designs, values, weights, known)
+    drift = np.zeros(len(values))
+    time = np.arange(len(values)) - np.flatnonzero(known).mean()
+    if _has_trend(time[known], (values - expected)[known]):
+        sloped = [np.column_stack([design, time]) for design in designs]
+        expected, design = _best_fit(sloped, values, weights, known)
+        drift = time / np.sqrt(np.sum((weights * time**2)[known]))
+    noise = ((values - expected) * np.sqrt(weights))[known]
+    if len(noise) > 20:
+        # One slip of the pen must not hide all that comes after it.
+        noise = np.clip(noise, *(np.sort(np.abs(noise))[-2] * np.array([-2, 2])))
+    freedom = max(len(noise) - design.shape[1], 1)
+    square = float(np.mean(noise**2))
+    return Usual(
+        expected,
+        float(noise @ noise) / freedom,
+        float(weights[known].sum()) / design.shape[1] ** (len(noise) < 5 * design.shape[1]),
+        freedom,
+        drift,
+        episodes,
+        noise,
+        _memory(noise),
+        float(np.mean(noise**4)) / square**2 - 3 if square**2 else 0,
+        bool(np.mean(values[known] == np.median(values[known])) > 0.7),
+    )
+
+
+def pooled(siblings: list[Usual]) -> list[Usual]:
+    """A series with a short or an eventless past is taken to be as noisy as its siblings."""
+    if len(siblings) < 2:
+        return siblings
+    levels = [float(np.mean(usual.expected)) ** 2 for usual in siblings]
+    relative = [u.variance / level for u, level in zip(siblings, levels, strict=True) if level]
+    sparse = [usual for usual in siblings if usual.sparse]
+    found = []
+    for usual, level in zip(siblings, levels, strict=True):
+        if usual.sparse:
+            shared = float(np.mean([other.variance for other in sparse]))
+            bursts = max(other.kurtosis for other in sparse)
+            usual = replace(usual, variance=max(usual.variance, shared), kurtosis=bursts)
+        elif usual.freedom < 20 and len(relative) > 2:
+            lent = min(BORROWED, usual.freedom * (len(relative) - 1))
+            prior = min(float(np.mean(relative)), 2 * float(np.median(relative))) * level
+            variance = (usual.freedom * usual.variance + lent * prior) / (usual.freedom + lent)
+            usual = replace(usual, variance=variance, freedom=usual.freedom + lent)
+        found.append(usual)
+    return found
+
+
+def _best_fit(
+    designs: list[Floats], values: Floats, weights: Floats, known: Flags
+) -> tuple[Floats, Floats]:
+    """The fitted values and the design, by the Bayesian information criterion."""
+    root, count = np.sqrt(weights[known]), int(known.sum())
+    fits = []
+    for design in designs:
+        seen = design[known]
+        if fits and not np.abs(seen).sum(axis=0).all():
+            # A weekday that never has rows needs no level of its own.
+            design = np.column_stack([designs[0][:, 0], design[:, np.abs(seen).sum(axis=0) > 0]])
+        fitted = design @ np.linalg.lstsq(design[known] * root[:, None], values[known] * root)[0]
+        squares = float(np.sum((values - fitted)[known] ** 2 * root**2))
+        cost = count * np.log(squares + 1e-300) + design.shape[1] * np.log(count)
+        fits.append((cost, fitted, design))
+    return min(fits, key=lambda fit: fit[0])[1:]
+
+
+def _episodes(residuals: Floats, smooth: int) -> Flags:
+    """Stretches that stay far from the median."""
+    none = np.zeros(len(residuals), bool)
+    if len(residuals) < max(8, 3 * smooth):
+        return none
+    centred = residuals - np.median(residuals)
+    scale = 1.48 * float(np.median(np.abs(centred)))
+    if smooth > 1:
+        steps = np.sort(np.abs(np.diff(centred)))[: -max(2, len(centred) // 50)]
+        scale = max(scale, float(np.sqrt(np.mean(steps**2) / 2)))
+    running = np.median(sliding_window_view(np.pad(centred, smooth // 2, "reflect"), smooth), 1)
+    far = np.abs(running) > (1.6 + 3.4 / np.sqrt(smooth)) * scale
+    widened: Flags = np.convolve(far, np.ones(smooth), "same") > 0
+    return next((marks for marks in (widened, far) if marks.mean() <= MOST_SET_ASIDE), none)
+
+
+def _has_trend(time: Floats, residuals: Floats) -> bool:
+    """A slope that both halves of the past agree on, so that a single step is none."""
+    if len(time) < 6 or not np.ptp(residuals):
+        return False
+    slope, intercept = np.polyfit(time, residuals, 1)
+    rest = residuals - slope * time - intercept
+    memory = _memory(rest)
+    error = np.sqrt(np.var(rest, ddof=2) / np.sum(time**2) * (1 + memory) / (1 - memory))
+    halves = zip(np.array_split(time, 2), np.array_split(residuals, 2), strict=True)
+    agreed = all(np.polyfit(t, r, 1)[0] * slope > 0.1 * slope**2 for t, r in halves)
+    return bool(abs(slope) > (3 if agreed else 8) * error)
+
+
+def _memory(noise: Floats) -> float:
+    """The correlation of neighbours."""
+    squares = float(noise @ noise)
+    return float(np.clip(noise[1:] @ noise[:-1] / squares, 0, 0.9)) if squares else 0.0

@@ -1,0 +1,115 @@
+"""A workspace's metric as a series over time, overall and in each segment of its table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+from sqlglot import exp
+
+from agentgraph_lab.chain import Goal
+from agentgraph_lab.knowledge.causes import longest_lag, metric_of
+from agentgraph_lab.knowledge.comparison import Comparison
+from agentgraph_lab.knowledge.dimensions import Dimension, is_categorical, of_column
+from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.schema import Schema, Table
+from agentgraph_lab.knowledge.sql import column, parse, select, sql, union_all
+from agentgraph_lab.knowledge.units import GRAIN_SECONDS, unit_around
+
+# Some values of each of some columns, as text.
+Within = Mapping[str, Sequence[str | None]]
+
+HISTORY_BUCKETS = {"minute": 240, "hour": 336, "day": 182, "week": 52, "month": 36}
+MOST_DIMENSIONS = 10
+MOST_SEGMENTS = 1_000
+MOST_ROWS = 600_000
+# The `dimension` of the rows that hold the overall value.
+ALL_ROWS = "(all)"
+_OWN_COLUMNS = ("bucket", "dimension", "segment")
+
+
+class Gauge(Comparison):
+    """It covers the goal's periods, the lags upstream, and enough history to know what is usual."""
+
+    def __init__(self, name: str, table: Table, goal: Goal, schema: Schema, domain: Domain) -> None:
+        self.name, self.metric = name, table.metrics[name]
+        symptom = metric_of(goal, schema[goal.table])
+        self.is_symptom = symptom == self.metric
+        dated = (axis for axis in table.times if self.metric.time in (*axis.columns, axis.sql))
+        time = goal.params["time"] if self.is_symptom else next(dated, table.times[0]).sql
+        params = {key: goal.params[key] for key in ("period", "baseline")}
+        super().__init__(replace(goal, params=params | {"metric": self.metric.sql, "time": time}), table)
+        self.asked = goal.params.get("dimensions") if self.is_symptom else None
+        start, end = self.spans["current"]
+        history = timedelta(seconds=HISTORY_BUCKETS.get(self.unit, 12) * GRAIN_SECONDS[self.unit])
+        lag = timedelta(longest_lag(domain, symptom.name if symptom else name))
+        first = start - max(history, 3 * (end - start)) - lag
+        self.spans["history"] = (unit_around(first, self.unit)[0], end)
+
+    @property
+    def value_column(self) -> str:
+        return f"{self.name}_" if self.name.lower() in _OWN_COLUMNS else self.name
+
+    @property
+    def weight_column(self) -> str:
+        return f"{self.name}_weight"
+
+    @property
+    def weight(self) -> exp.Expr:
+        """What a bucket's value stands on, so that buckets can be put together again."""
+        measure = self.measure
+        if measure.weight is not None:
+            return sql("SUM($weight)", weight=measure.weight)
+        skips_nulls = isinstance(measure.aggregate, exp.Avg) and measure.shape == "mean"
+        return sql("COUNT($x)", x=measure.aggregate.this) if skips_nulls else sql("COUNT(*)")
+
+    @cached_property
+    def dimensions(self) -> dict[str, Dimension]:
+        """The table's columns that name entities or groups, its own before those it joins."""
+        table = self.table
+        usable = [
+            known
+            for known in table.columns.values()
+            if is_categorical(known, table) and known.name.lower() not in self.measure.columns
+            if 1 < known.distinct + bool(known.nulls) <= MOST_SEGMENTS
+            if of_column(known).kind == "column"
+        ]
+        if self.asked:
+            names = {found.name for text in self.asked for found in parse(text).find_all(exp.Column)}
+            usable = [known for known in table.columns.values() if known.name in names]
+        # Flags mostly record outcomes, so they give way first.
+        usable.sort(key=lambda known: (known.flag, known.reach is not None))
+        found, buckets, rows = {}, len(self.buckets("history")), 0
+        for known in usable[:MOST_DIMENSIONS]:
+            size = min(known.distinct * buckets, table.rows)
+            if rows + size <= MOST_ROWS:
+                found[known.name], rows = of_column(known), rows + size
+        return found
+
+    def among(self, within: Within) -> list[exp.Expr]:
+        return [of_column(self.table.columns[name]).among(texts) for name, texts in within.items()]
+
+
+def series_query(gauges: Sequence[Gauge], conditions: Sequence[exp.Expr]) -> exp.Query:
+    """Metrics of one table and time: a row for each bucket, then for each segment and bucket."""
+    first = gauges[0]
+    assert first.time is not None
+    dimensions = {name: d for gauge in gauges for name, d in gauge.dimensions.items()}
+    figures = {}
+    for gauge in gauges:
+        figures[gauge.value_column] = gauge.measure.aggregate
+        if not gauge.measure.is_total:
+            figures[gauge.weight_column] = gauge.weight
+    used = [c.name for tree in (first.time, *figures.values()) for c in tree.find_all(exp.Column)]
+    kept = {name.lower(): name for name in (*used, *dimensions)}.values()
+    rows = select(first.table.name, {name: column(name) for name in kept})
+    rows = rows.where(*first.between(first.spans["history"]).flatten(), *conditions)
+    source = "checked_rows"
+
+    def by(name: str | None) -> exp.Select:
+        segment = sql("CAST($x AS TEXT)", x=column(name) if name else exp.null())
+        keys = {"dimension": exp.convert(name or ALL_ROWS), "segment": segment, "bucket": first.bucket}
+        return select(source, keys | figures).group_by("2", "3")
+
+    tree = union_all([by(None), *map(by, dimensions)])
+    return tree.with_(source, as_=rows).order_by(sql("1"), sql("2"), sql("3"))

@@ -1,0 +1,93 @@
+"""Judges the symptom, and each check of its causes."""
+
+from dataclasses import replace
+
+from agentgraph_lab.analysis.shifts import WHOLE
+from agentgraph_lab.chain import Assessment, Finding, say
+from agentgraph_lab.rules.causal.leads import onward, round_lead
+from agentgraph_lab.rules.causal.wording import chart, label, place, verdict, verdicts
+from agentgraph_lab.rules.change import overall
+from agentgraph_lab.steps import Context
+from agentgraph_lab.steps.causal.checks import symptom_of
+from agentgraph_lab.steps.causal.tables import leading_roots, shown
+from agentgraph_lab.steps.causal.trail import Hop, Trail
+
+
+def judge_overall(context: Context) -> Assessment:
+    judged = overall.judge(context)
+    subject = {"metric": symptom_of(context)}
+    findings = [replace(f, subject=subject) if f.kind == "metric" else f for f in judged.findings]
+    return replace(judged, findings=tuple(findings), leads=())
+
+
+def judge_symptom(context: Context) -> Assessment:
+    trail, step = Trail(context), context.step
+    hop, opening = trail.symptom, context.ancestors["overall"].assessment
+    if opening and opening.outcome:
+        return Assessment(opening.reason, proximity=0)
+    if hop.verdict == "abnormal":
+        return Assessment(verdict(hop), proximity=0.4, leads=onward(trail), chart=chart(hop, 2))
+    key = "causal.symptom.usual" if hop.verdict == "normal" else "causal.symptom.unknown"
+    labels = context.goal.labels
+    if hop.verdict == "normal" and WHOLE in hop.shifts and hop.shifts[WHOLE].after_episode:
+        key = "causal.symptom.usual_again"
+    sentence = say(key, metric=label(hop), period=labels["period"], cites=step.id)
+    subject = {"metric": hop.metric}
+    said = Finding(
+        "observation", "fact", subject, label(hop), sentence, (step.id,), prose=(sentence,), position=1
+    )
+    return Assessment(
+        sentence,
+        proximity=1,
+        sufficient=True,
+        findings=(said,),
+        outcome="nothing_unusual" if hop.verdict == "normal" else "inconclusive",
+        chart=chart(hop, 2),
+    )
+
+
+def judge_check(context: Context) -> Assessment:
+    judged = _judged(Trail(context))
+    return replace(judged, leads=(round_lead(context.ancestors),)) if judged.proximity else judged
+
+
+def judge_lone_check(context: Context) -> Assessment:
+    trail = Trail(context)
+    return replace(_judged(trail), leads=onward(trail))
+
+
+def _judged(trail: Trail) -> Assessment:
+    step = trail.context.step
+    hops = sorted(
+        (hop for hop in trail.hops if hop.step is step), key=lambda hop: hop.verdict != "abnormal"
+    )
+    if not hops:
+        return Assessment(say("causal.check.unneeded"), proximity=0)
+    return Assessment(
+        verdicts(_distinct(hops)),
+        non_empty=not trail.context.frame.empty,
+        proximity=0.6 if hops[0].verdict == "abnormal" else 0,
+        chart=chart(hops[0]),
+    )
+
+
+def _distinct(hops: list[Hop]) -> list[Hop]:
+    return [hop for at, hop in enumerate(hops) if all(hop.metric != h.metric for h in hops[:at])]
+
+
+def judge_round(context: Context) -> Assessment:
+    trail = Trail(context)
+    ends = _distinct(trail.roots or [trail.symptom])
+    reason = say("causal.round.reached", metrics=tuple(map(label, ends)))
+    return Assessment(reason, proximity=0.7, leads=onward(trail))
+
+
+def judge_entity(context: Context) -> Assessment:
+    trail = Trail(context)
+    looks = map(trail.everywhere, leading_roots(trail))
+    root = next((hop for hop in looks if hop.step is context.step), None)
+    if root is None:
+        return Assessment(say("causal.entity.only_there"), proximity=0)
+    key = "causal.entity.found" if shown(root) else "causal.entity.broad"
+    reason = say(key, metric=label(root), place=place(root, shown(root)))
+    return Assessment(reason, proximity=0.8, sufficient=True, chart=chart(root))

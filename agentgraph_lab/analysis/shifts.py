@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
-from agentgraph_lab.analysis.usual import Floats, Usual, learn, pooled
+from agentgraph_lab.analysis.usual import Calendar, Floats, Usual, learn, pooled
 
 # A dimension and one of its values. `WHOLE` is all rows together.
 Key = tuple[str, str | None]
 WHOLE: Key = ("", None)
 
 # The chance that noise alone is called abnormal, in the whole and again in any one segment.
-FALSE_ALARMS = 0.004
+FALSE_ALARMS = 0.005
+# With fewer buckets of history than this, so strict a test would miss even a collapse.
+SHORT_HISTORY, LENIENCE = 10, 5
+# Single buckets have heavier tails than means: at most these degrees of freedom, by their number.
+HEAVY_TAILS = (6, 12)
+MOST_SKEW = 2.5
 # A crossed threshold counts in a segment, where rows are fewer, with this much evidence.
 SUPPORTING = 2.5
 # A start is plausible within this many units of log-likelihood of the best.
@@ -26,15 +31,14 @@ PLAUSIBLE = 3
 class Panel:
     """Values and weights by bucket, for each key. A weight of 0 means no value.
 
-    A `total` adds up over buckets and segments. Its pattern repeats after `cycle` buckets.
+    A `total` adds up over buckets and segments.
     """
 
     starts: pd.DatetimeIndex
     ends: pd.DatetimeIndex
     series: dict[Key, tuple[Floats, Floats]]
     total: bool
-    cycle: int
-    smooth: int
+    calendar: Calendar
 
     def place(self, moment: pd.Timestamp) -> int:
         """The bucket that holds the moment, or else the nearest."""
@@ -63,6 +67,7 @@ class Shift:
 
     `evidence` is in standard deviations of a normal distribution; `judged` is false when there
     is neither history nor a threshold to judge by. `residuals` point in the direction sought.
+    `after_episode` says that the series had just been out of its range on the other side.
     """
 
     usual: float
@@ -89,17 +94,19 @@ def survey(panel: Panel, search: Search) -> dict[Key, Shift]:
             key: usual
             for key in present
             if key[0] == dimension
-            if (usual := learn(*panel.series[key], search.first, panel.cycle, panel.smooth))
+            if (usual := learn(*panel.series[key], search.first, panel.calendar))
         }
         usuals |= zip(learnt, pooled(list(learnt.values())), strict=True)
-    looks = min(1 + np.log2(len(panel.starts) - search.first), 6)
+    # Overlapping windows amount to about half as many independent tests as there are buckets.
+    looks = (len(panel.starts) - search.first + 1) / 2
+    alarms = FALSE_ALARMS * (LENIENCE if search.first < SHORT_HISTORY else 1)
     found = {}
     for key in present:
-        chance = FALSE_ALARMS / looks / (1 if key == WHOLE else len(present) - 1 or 1)
+        chance = alarms / looks / (1 if key == WHOLE else len(present) - 1 or 1)
         values, weights = panel.series[key]
         if key in usuals:
-            shift = _strongest(values, weights, usuals[key], search, min(panel.smooth, 3))
-            shift = replace(shift, abnormal=shift.evidence > -ndtri(chance))
+            shift = _strongest(values, weights, usuals[key], search)
+            shift = replace(shift, abnormal=bool(shift.evidence > -ndtri(chance)))
         else:
             shift = _without_history(values, weights, search)
         found[key] = _with_limit(shift, panel, key, search)
@@ -112,11 +119,10 @@ def _mean(values: Floats, weights: Floats, first: int, last: int) -> float:
     return float(values[within] @ weights[within] / weight) if weight else np.nan
 
 
-def _strongest(values: Floats, weights: Floats, usual: Usual, search: Search, least: int) -> Shift:
+def _strongest(values: Floats, weights: Floats, usual: Usual, search: Search) -> Shift:
     residuals = np.where(weights > 0, search.direction * (values - usual.expected), 0)
     floor = (1e-6 * float(np.abs(values).max())) ** 2 * float(weights.max()) + 1e-300
     variance, room = max(usual.variance, floor), len(values) - search.first
-    least = min(least, room)
     sums = np.pad(
         np.cumsum(
             [weights, weights * residuals, weights * residuals**2, weights > 0, usual.drift], 1
@@ -124,22 +130,28 @@ def _strongest(values: Floats, weights: Floats, usual: Usual, search: Search, le
         ((0, 0), (1, 0)),
     )
     best = (-np.inf, 0.0, search.first, len(values) - 1)
-    for length in np.unique(np.geomspace(least, room, 12).round().astype(int)).tolist():
+    for length in np.unique(np.geomspace(1, room, 12).round().astype(int)).tolist():
         firsts = np.arange(max(search.first, search.reaches - length + 1), len(values) - length + 1)
         weight, total, squares, count, drift = sums[:, firsts + length] - sums[:, firsts]
-        weight = np.where(count >= min(least, max(count.max(), 1)), weight, np.nan)
+        weight = np.where(count > 0, weight, np.nan)
         # A window whose own buckets disagree is a burst, and is held to its own noise.
         own = (squares - total**2 / weight) / np.maximum(count - 1, 1)
         inflation = usual.inflation(length)
         error = np.maximum(own, variance * inflation) / weight
         error += variance * inflation * (1 / usual.weight + (drift / length) ** 2)
-        scores = np.nan_to_num(total / weight / np.sqrt(error), nan=-np.inf)
-        top = int(scores.argmax())
-        chance = stdtr(usual.freedom_over(length, inflation), -scores[top])
-        evidence = float(np.clip(-ndtri(chance), -30, 30))
+        scores = np.nan_to_num(total / weight / np.sqrt(error), nan=-1e6)
+        tails = np.select([count == 1, count == 2], HEAVY_TAILS, np.inf)
+        chances = stdtr(np.minimum(usual.freedom_over(length, inflation), tails), -scores)
+        skew = min(usual.skew * search.direction, MOST_SKEW) / np.sqrt(np.maximum(count, 1))
+        if skew.min() > 0:
+            # Wilson and Hilferty's approximation for a tail that is long on this side.
+            plain = 6 / skew * (np.cbrt(1 + skew * scores / 2) - 1) + skew / 6
+            chances = np.maximum(chances, ndtr(-plain))
+        top = int(chances.argmin())
+        evidence = float(np.clip(-ndtri(chances[top]), -30, 30))
         best = max(best, (evidence, scores[top], firsts[top], firsts[top] + length - 1))
     evidence, _, first, last = best
-    noise = variance * usual.inflation(3)
+    noise, opposite = variance * usual.inflation(3), usual.episodes & (residuals < 0)
     earliest, onset, latest, last = _extent(residuals, weights, int(first), int(last), noise)
     return Shift(
         _mean(usual.expected, weights, onset, last),
@@ -151,7 +163,7 @@ def _strongest(values: Floats, weights: Floats, usual: Usual, search: Search, le
         latest,
         usual.expected,
         residuals,
-        after_episode=bool(usual.episodes[max(search.first - room, 0) :].any()),
+        after_episode=bool(opposite[max(search.first - room, 0) :].sum() > room / 3),
     )
 
 
@@ -177,7 +189,7 @@ def _extent(
         lost = np.maximum.accumulate(gained) - gained > 6 * PLAUSIBLE
         gained = gained[: int(lost.argmax()) if lost.any() else None]
         order = np.argsort(-gained, kind="stable")
-        return order[gained[order] >= gained.max() - PLAUSIBLE]
+        return order[: np.count_nonzero(gained >= gained.max() - PLAUSIBLE)]
 
     middle = first + int(np.argmax(gains[first : peak + 1] > 0))
     back = walk(gains[:middle][::-1])

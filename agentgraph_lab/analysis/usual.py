@@ -13,6 +13,20 @@ LEAST_HISTORY = 3
 MOST_SET_ASIDE = 0.4
 # Up to this many degrees of freedom are borrowed from a series' siblings.
 BORROWED = 6
+# The least variance of a count that hardly ever moves, so that one event is no anomaly.
+RARE_EVENT = 0.2
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """A pattern may repeat after `cycle` buckets. A move that lasts an `episode` is no burst.
+
+    A total may grow with the `lengths` of its buckets, as February's falls short of March's.
+    """
+
+    cycle: int
+    episode: int
+    lengths: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,7 @@ class Usual:
     noise: Floats
     memory: float
     kurtosis: float
+    skew: float
     sparse: bool
 
     def inflation(self, length: int) -> float:
@@ -51,18 +66,19 @@ class Usual:
         return max(min(self.freedom / inflation, tails), min(self.freedom, 4))
 
 
-def learn(values: Floats, weights: Floats, past: int, cycle: int, smooth: int) -> Usual | None:
-    """From the first `past` buckets. `smooth` buckets in a row make an episode, not a burst."""
+def learn(values: Floats, weights: Floats, past: int, calendar: Calendar) -> Usual | None:
+    """From the first `past` buckets."""
     known = (weights > 0) & (np.arange(len(values)) < past)
     if known.sum() < LEAST_HISTORY:
         return None
-    level = np.ones((len(values), 1))
-    designs = [level]
+    designs, cycle = [np.ones((len(values), 1))], calendar.cycle
+    if calendar.lengths is not None and np.ptp(calendar.lengths):
+        designs.append(calendar.lengths[:, None])
     if cycle > 1 and known.sum() >= 2 * cycle - 2:
         designs.append(np.eye(cycle)[np.arange(len(values)) % cycle])
     expected, _ = _best_fit(designs, values, weights, known)
     episodes = np.zeros(len(values), bool)
-    episodes[known] = _episodes((values - expected)[known], smooth)
+    episodes[known] = _episodes((values - expected)[known], calendar.episode)
     known &= ~episodes
     expected, design = _best_fit(designs, values, weights, known)
     drift = np.zeros(len(values))
@@ -75,19 +91,23 @@ def learn(values: Floats, weights: Floats, past: int, cycle: int, smooth: int) -
     if len(noise) > 20:
         # One slip of the pen must not hide all that comes after it.
         noise = np.clip(noise, *(np.sort(np.abs(noise))[-2] * np.array([-2, 2])))
-    freedom = max(len(noise) - design.shape[1], 1)
+    terms = design.shape[1]
+    freedom = max(len(noise) - terms, 1)
     square = float(np.mean(noise**2))
+    sparse = bool(np.mean(values[known] == np.median(values[known])) > 0.7)
+    counts = calendar.lengths is not None and not (values % 1).any()
     return Usual(
         expected,
-        float(noise @ noise) / freedom,
-        float(weights[known].sum()) / design.shape[1] ** (len(noise) < 5 * design.shape[1]),
+        max(float(noise @ noise) / freedom, RARE_EVENT if sparse and counts else 0),
+        float(weights[known].sum()) / (terms if len(noise) < 5 * terms else 1),
         freedom,
         drift,
         episodes,
         noise,
         _memory(noise),
         float(np.mean(noise**4)) / square**2 - 3 if square**2 else 0,
-        bool(np.mean(values[known] == np.median(values[known])) > 0.7),
+        float(np.mean(noise**3)) / square**1.5 if square**2 else 0,
+        sparse,
     )
 
 
@@ -98,8 +118,11 @@ def pooled(siblings: list[Usual]) -> list[Usual]:
     levels = [float(np.mean(usual.expected)) ** 2 for usual in siblings]
     relative = [u.variance / level for u, level in zip(siblings, levels, strict=True) if level]
     sparse = [usual for usual in siblings if usual.sparse]
+    memory = float(np.mean([usual.memory for usual in siblings]))
+    skew = float(np.mean([usual.skew for usual in siblings]))
     found = []
     for usual, level in zip(siblings, levels, strict=True):
+        usual = replace(usual, memory=max(usual.memory, memory), skew=(usual.skew + skew) / 2)
         if usual.sparse:
             shared = float(np.mean([other.variance for other in sparse]))
             bursts = max(other.kurtosis for other in sparse)
@@ -118,12 +141,11 @@ def _best_fit(
 ) -> tuple[Floats, Floats]:
     """The fitted values and the design, by the Bayesian information criterion."""
     root, count = np.sqrt(weights[known]), int(known.sum())
-    fits = []
+    fits: list[tuple[float, Floats, Floats]] = []
     for design in designs:
-        seen = design[known]
-        if fits and not np.abs(seen).sum(axis=0).all():
-            # A weekday that never has rows needs no level of its own.
-            design = np.column_stack([designs[0][:, 0], design[:, np.abs(seen).sum(axis=0) > 0]])
+        if not (seen := design[known].any(axis=0)).all():
+            # A weekday or a month that the past lacks gets the common level.
+            design = np.column_stack([np.ones(len(values)), design[:, seen]])
         fitted = design @ np.linalg.lstsq(design[known] * root[:, None], values[known] * root)[0]
         squares = float(np.sum((values - fitted)[known] ** 2 * root**2))
         cost = count * np.log(squares + 1e-300) + design.shape[1] * np.log(count)
@@ -131,19 +153,19 @@ def _best_fit(
     return min(fits, key=lambda fit: fit[0])[1:]
 
 
-def _episodes(residuals: Floats, smooth: int) -> Flags:
+def _episodes(residuals: Floats, episode: int) -> Flags:
     """Stretches that stay far from the median."""
     none = np.zeros(len(residuals), bool)
-    if len(residuals) < max(8, 3 * smooth):
+    if len(residuals) < max(8, 3 * episode):
         return none
     centred = residuals - np.median(residuals)
     scale = 1.48 * float(np.median(np.abs(centred)))
-    if smooth > 1:
+    if episode > 1:
         steps = np.sort(np.abs(np.diff(centred)))[: -max(2, len(centred) // 50)]
         scale = max(scale, float(np.sqrt(np.mean(steps**2) / 2)))
-    running = np.median(sliding_window_view(np.pad(centred, smooth // 2, "reflect"), smooth), 1)
-    far = np.abs(running) > (1.6 + 3.4 / np.sqrt(smooth)) * scale
-    widened: Flags = np.convolve(far, np.ones(smooth), "same") > 0
+    running = np.median(sliding_window_view(np.pad(centred, episode // 2, "reflect"), episode), 1)
+    far = np.abs(running) > (1.6 + 3.4 / np.sqrt(episode)) * scale
+    widened: Flags = np.convolve(far, np.ones(episode), "same") > 0
     return next((marks for marks in (widened, far) if marks.mean() <= MOST_SET_ASIDE), none)
 
 
@@ -161,6 +183,7 @@ def _has_trend(time: Floats, residuals: Floats) -> bool:
 
 
 def _memory(noise: Floats) -> float:
-    """The correlation of neighbours."""
+    """The correlation of neighbours, which a short series understates."""
     squares = float(noise @ noise)
-    return float(np.clip(noise[1:] @ noise[:-1] / squares, 0, 0.9)) if squares else 0.0
+    seen = max(float(noise[1:] @ noise[:-1]) / squares, 0) if squares else 0
+    return min(seen * (1 + 6 / len(noise)), 0.9)

@@ -50,7 +50,7 @@ def counterpart(name: str, table: Table, other: Table, domain: Domain) -> str | 
     """The column of `other` that is the same dimension: by a join, or by name and values."""
     ours = table.columns.get(name)
     if ours is None or table.name == other.name:
-        return ours and name
+        return name if ours else None
     origin = _origin(ours, table, domain)
     linked = (c.name for c in other.columns.values() if _origin(c, other, domain) == origin)
     alike = (

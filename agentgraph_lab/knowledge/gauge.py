@@ -23,7 +23,7 @@ HISTORY_BUCKETS = {"minute": 240, "hour": 336, "day": 182, "week": 52, "month": 
 MOST_DIMENSIONS = 10
 MOST_SEGMENTS = 1_000
 MOST_ROWS = 600_000
-# The `dimension` of the rows that hold the overall value.
+# The `dimension` and `segment` of the rows that hold the overall value.
 ALL_ROWS = "(all)"
 _OWN_COLUMNS = ("bucket", "dimension", "segment")
 
@@ -38,7 +38,9 @@ class Gauge(Comparison):
         dated = (axis for axis in table.times if self.metric.time in (*axis.columns, axis.sql))
         time = goal.params["time"] if self.is_symptom else next(dated, table.times[0]).sql
         params = {key: goal.params[key] for key in ("period", "baseline")}
-        super().__init__(replace(goal, params=params | {"metric": self.metric.sql, "time": time}), table)
+        super().__init__(
+            replace(goal, params=params | {"metric": self.metric.sql, "time": time}), table
+        )
         self.asked = goal.params.get("dimensions") if self.is_symptom else None
         start, end = self.spans["current"]
         history = timedelta(seconds=HISTORY_BUCKETS.get(self.unit, 12) * GRAIN_SECONDS[self.unit])
@@ -75,7 +77,9 @@ class Gauge(Comparison):
             if of_column(known).kind == "column"
         ]
         if self.asked:
-            names = {found.name for text in self.asked for found in parse(text).find_all(exp.Column)}
+            names = {
+                found.name for text in self.asked for found in parse(text).find_all(exp.Column)
+            }
             usable = [known for known in table.columns.values() if known.name in names]
         # Flags mostly record outcomes, so they give way first.
         usable.sort(key=lambda known: (known.flag, known.reach is not None))
@@ -107,9 +111,13 @@ def series_query(gauges: Sequence[Gauge], conditions: Sequence[exp.Expr]) -> exp
     source = "checked_rows"
 
     def by(name: str | None) -> exp.Select:
-        segment = sql("CAST($x AS TEXT)", x=column(name) if name else exp.null())
-        keys = {"dimension": exp.convert(name or ALL_ROWS), "segment": segment, "bucket": first.bucket}
-        return select(source, keys | figures).group_by("2", "3")
+        segment = sql("CAST($x AS TEXT)", x=column(name)) if name else exp.convert(ALL_ROWS)
+        keys = {
+            "dimension": exp.convert(name or ALL_ROWS),
+            "segment": segment,
+            "bucket": first.bucket,
+        }
+        return select(source, keys | figures).group_by(*(("2", "3") if name else ("3",)))
 
     tree = union_all([by(None), *map(by, dimensions)])
     return tree.with_(source, as_=rows).order_by(sql("1"), sql("2"), sql("3"))

@@ -169,11 +169,11 @@ joins:
   - {table: deliveries, columns: [customer], to: customers, to_columns: [customer]}
 
 metrics:
-  supplier_delay:
+  supplier_delay_days:
     table: purchase_orders
     sql: AVG(days_late)
     description: Days by which a purchase order arrives after it was due.
-    synonyms: [supplier lateness, purchase delay, 供应商延迟, 供应商交期延误, 到货延迟]
+    synonyms: [supplier delay, supplier lateness, purchase delay, 供应商延迟, 供应商交期延误, 到货延迟]
     high: 2
   incoming_reject_rate:
     table: purchase_orders
@@ -191,17 +191,17 @@ metrics:
     sql: SUM(units_short) / SUM(units_needed)
     description: The share of the material that production needed and did not have.
     synonyms: [material shortage, 缺料率, 原料短缺率, 物料短缺]
-  production_attainment:
+  production_attainment_rate:
     table: production_runs
     sql: SUM(made_units - defective_units) / SUM(planned_units)
     description: Good units over planned units.
-    synonyms: [plan attainment, schedule attainment, 生产达成率, 计划完成率]
+    synonyms: [production attainment, plan attainment, schedule attainment, 生产达成率, 计划完成率]
     low: 0.9
-  downtime:
+  downtime_hours:
     table: production_runs
     sql: AVG(hours_down)
     description: Hours a day for which a line stands still.
-    synonyms: [line downtime, 停机时间, 停机时长]
+    synonyms: [downtime, line downtime, 停机时间, 停机时长]
   defect_rate:
     table: production_runs
     sql: SUM(defective_units) / SUM(made_units)
@@ -239,11 +239,11 @@ metrics:
     description: The share of ordered units that were bought in from outside.
     synonyms: [share of external transfers, external transfers, external transfer rate, external transfer ratio, 外调品比例, 外调比例, 外调品占比, 外调率]
     high: 0.08
-  transit_time:
+  transit_days:
     table: deliveries
     sql: AVG(days_in_transit)
     description: Days with the carrier.
-    synonyms: [shipping time, 运输时间, 运输时长]
+    synonyms: [transit time, shipping time, 运输时间, 运输时长]
   late_delivery_rate:
     table: deliveries
     sql: AVG(is_late)
@@ -255,11 +255,11 @@ metrics:
     sql: AVG(has_complaint)
     description: The share of deliveries that drew a complaint.
     synonyms: [complaints, customer complaints, 投诉率, 客诉率]
-  cost_overrun:
+  cost_overrun_rate:
     table: sales_orders
     sql: SUM(goods_cost) / SUM(standard_cost) - 1
     description: The cost of goods sold above their standard cost, as a share of it.
-    synonyms: [cost overrun rate, cost variance, 成本超支率, 成本超支]
+    synonyms: [cost overrun, cost variance, 成本超支率, 成本超支]
 
 terms:
   large order: {table: sales_orders, where: units >= 20, synonyms: [大单, 大额订单]}

@@ -203,7 +203,10 @@ class Company:
             self.rows["sales_orders"].append(
                 {"order_date": self.today, "customer": customer, **where, "material": material}
                 | {"units": units, "transferred_units": transferred}
-                | {"list_value": units * list_price, "target_value": round(usual * list_price * 0.95)}
+                | {
+                    "list_value": units * list_price,
+                    "target_value": round(usual * list_price * 0.95),
+                }
                 | {"net_value": round(units * list_price * (1 - discount))}
                 | {"goods_cost": round(cost), "standard_cost": round(units * _standard(product))}
             )

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from agentgraph_lab.analysis.shifts import WHOLE
 from agentgraph_lab.chain import Assessment, Finding, say
 from agentgraph_lab.rules.causal.leads import onward, round_lead
-from agentgraph_lab.rules.causal.wording import chart, label, place, verdict, verdicts
+from agentgraph_lab.rules.causal.wording import chart, joined, label, place, verdict
 from agentgraph_lab.rules.change import overall
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.causal.checks import symptom_of
@@ -26,15 +25,22 @@ def judge_symptom(context: Context) -> Assessment:
     if opening and opening.outcome:
         return Assessment(opening.reason, proximity=0)
     if hop.verdict == "abnormal":
-        return Assessment(verdict(hop), proximity=0.4, leads=onward(trail), chart=chart(hop, 2))
+        return onward(Assessment(verdict(hop), proximity=0.4, chart=chart(hop, 2)), trail)
     key = "causal.symptom.usual" if hop.verdict == "normal" else "causal.symptom.unknown"
     labels = context.goal.labels
-    if hop.verdict == "normal" and WHOLE in hop.shifts and hop.shifts[WHOLE].after_episode:
+    if hop.verdict == "normal" and any(shift.after_episode for shift in hop.shifts.values()):
         key = "causal.symptom.usual_again"
     sentence = say(key, metric=label(hop), period=labels["period"], cites=step.id)
-    subject = {"metric": hop.metric}
+    subject = {"note": key}
     said = Finding(
-        "observation", "fact", subject, label(hop), sentence, (step.id,), prose=(sentence,), position=1
+        "observation",
+        "fact",
+        subject,
+        "nothing unusual" if hop.verdict == "normal" else "too little history",
+        sentence,
+        (step.id,),
+        prose=(sentence,),
+        position=1,
     )
     return Assessment(
         sentence,
@@ -53,7 +59,7 @@ def judge_check(context: Context) -> Assessment:
 
 def judge_lone_check(context: Context) -> Assessment:
     trail = Trail(context)
-    return replace(_judged(trail), leads=onward(trail))
+    return onward(_judged(trail), trail)
 
 
 def _judged(trail: Trail) -> Assessment:
@@ -64,7 +70,7 @@ def _judged(trail: Trail) -> Assessment:
     if not hops:
         return Assessment(say("causal.check.unneeded"), proximity=0)
     return Assessment(
-        verdicts(_distinct(hops)),
+        joined("sentence", [verdict(hop) for hop in _distinct(hops)]),
         non_empty=not trail.context.frame.empty,
         proximity=0.6 if hops[0].verdict == "abnormal" else 0,
         chart=chart(hops[0]),
@@ -79,7 +85,7 @@ def judge_round(context: Context) -> Assessment:
     trail = Trail(context)
     ends = _distinct(trail.roots or [trail.symptom])
     reason = say("causal.round.reached", metrics=tuple(map(label, ends)))
-    return Assessment(reason, proximity=0.7, leads=onward(trail))
+    return onward(Assessment(reason, proximity=0.7), trail)
 
 
 def judge_entity(context: Context) -> Assessment:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agentgraph_lab.chain import Assessment, Finding, Sentence, Step, caveat, say
 from agentgraph_lab.chain.assessment import Role
 from agentgraph_lab.knowledge.gauge import Within
-from agentgraph_lab.rules.causal.wording import chart, label, moment, place, style, way
+from agentgraph_lab.rules.causal.wording import chart, joined, label, moment, place, style, way
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.causal.tables import as_text, ranked, shown, typed
 from agentgraph_lab.steps.causal.trail import Hop, Trail
@@ -31,8 +31,8 @@ def judge(context: Context) -> Assessment:
     found = [_finding("cause", hop, step, row) for row, hop in enumerate(best[:-1])]
     prose = [say("causal.root", evidence=_evidence(root, step, 0))]
     if between:
-        links = tuple(_evidence(hop, step, row, brief=True) for row, hop in enumerate(between, 1))
-        prose.append(say("causal.through", effect=label(symptom), links=links))
+        links = [_evidence(hop, step, row, brief=True) for row, hop in enumerate(between, 1)]
+        prose.append(say("causal.through", effect=label(symptom), links=joined("link", links)))
     if root.fed_back:
         prose.append(say("causal.loop", metric=label(root)))
     elif checked := [cause for cause in trail.roots[0].causes if cause.verdict == "normal"]:
@@ -40,7 +40,8 @@ def judge(context: Context) -> Assessment:
     found[0] = replace(found[0], summary=prose[0], prose=tuple(prose), position=1)
     row = len(best)
     for path in others:
-        sentence = say("causal.runner_up", evidence=_evidence(path[0], step, row), effect=label(path[1]))
+        key = "causal.runner_up.loop" if path[0].fed_back else "causal.runner_up"
+        sentence = say(key, evidence=_evidence(path[0], step, row), effect=label(path[1]))
         runner_up = _finding("candidate", path[0], step, row)
         found.append(replace(runner_up, summary=sentence, prose=(sentence,), position=2))
         row += len(path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from agentgraph_lab.chain import Lead, say
+from agentgraph_lab.chain import Assessment, Lead, say
 from agentgraph_lab.rules.causal.wording import label, place
 from agentgraph_lab.steps.causal.tables import leading_roots
 from agentgraph_lab.steps.causal.trail import Hop, Trail
@@ -16,8 +16,15 @@ MOST_STEPS = 25
 WIDE_ROUND = 4
 
 
-def onward(trail: Trail) -> tuple[Lead, ...]:
+def onward(judged: Assessment, trail: Trail) -> Assessment:
     """Call it from a step that has every check so far among its ancestors."""
+    leads = _next(trail)
+    # When a lone check fails or is refused, the trace still ends with what it has.
+    alone = leads[0].rule == "causal_lone_check"
+    return replace(judged, leads=leads, fallback=(_paths(leads),) if alone else ())
+
+
+def _next(trail: Trail) -> tuple[Lead, ...]:
     context = trail.context
     taken = {*context.ancestors, context.step.name}
     groups = _grouped([hop for hop in trail.hops if hop.verdict == "unchecked"])
@@ -58,7 +65,12 @@ def _check(hops: list[Hop], taken: set[str]) -> Lead:
     title = say("causal.check.title", metrics=names)
     if len(metrics) > 2:
         title = say("causal.check.title.many", table=first.gauge.table.name)
-    why = say("causal.check.why", metrics=names, effects=_labels(effects), place=place(first, first.within))
+    why = say(
+        "causal.check.why",
+        metrics=names,
+        effects=_labels(effects),
+        place=place(first, first.within),
+    )
     return Lead(
         _unused(f"check_{metrics[0] if len(metrics) == 1 else first.gauge.table.name}", taken),
         "SqlQuery",
@@ -88,9 +100,13 @@ def _ending(trail: Trail, taken: set[str]) -> tuple[Lead, ...]:
         for root in leading_roots(trail)
         if root.gauge and root.within and trail.check_of(root.metric, {}) is None
     ]
+    return (*looks, _paths(looks))
+
+
+def _paths(after: Iterable[Lead]) -> Lead:
     title, why = say("causal.paths.title"), say("causal.paths.why")
-    after = tuple(look.name for look in looks)
-    return (*looks, Lead(PATHS, "Aggregate", title, why, "causal_paths", "causal_paths", after=after))
+    names = tuple(lead.name for lead in after)
+    return Lead(PATHS, "Aggregate", title, why, "causal_paths", "causal_paths", after=names)
 
 
 def _labels(hops: Iterable[Hop]) -> tuple[str, ...]:

@@ -27,13 +27,13 @@ def place(hop: Hop, within: Within) -> Sentence:
     """ " for plant Suzhou and product fan or oven", or nothing."""
     parts = []
     for name, values in (typed(hop, within) if within else {}).items():
-        words = [say("causal.missing") if value is None else str(value) for value in values]
-        listed = words[0]
-        for word in words[1:]:
-            listed = say("causal.or", first=listed, last=word)
+        words = [
+            say("causal.missing") if value is None else say("run.verbatim", text=str(value))
+            for value in values
+        ]
         many = len(words) > MOST_VALUES
         key = "causal.segment.many" if many else "causal.segment"
-        parts.append(say(key, column=name, values=len(words) if many else listed))
+        parts.append(say(key, column=name, values=len(words) if many else joined("or", words)))
     return say("causal.place", segments=tuple(parts)) if parts else say("causal.place.none")
 
 
@@ -71,11 +71,9 @@ def verdict(hop: Hop) -> Sentence:
     return say(f"causal.verdict.{hop.verdict}", **words)
 
 
-def verdicts(hops: list[Hop]) -> Sentence:
-    first, *rest = hops
-    if not rest:
-        return verdict(first)
-    return say("causal.then", first=verdict(first), rest=verdicts(rest))
+def joined(how: str, parts: list[Sentence]) -> Sentence:
+    first, *rest = parts
+    return say(f"causal.joined.{how}", first=first, rest=joined(how, rest)) if rest else first
 
 
 def chart(hop: Hop, prominence: int = 0) -> Chart | None:

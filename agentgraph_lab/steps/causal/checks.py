@@ -7,13 +7,13 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.analysis.shifts import WHOLE, Key, Panel
-from agentgraph_lab.analysis.usual import Floats
+from agentgraph_lab.analysis.usual import Calendar, Floats
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.causes import counterpart, home_of, metric_of
 from agentgraph_lab.knowledge.gauge import ALL_ROWS, Gauge, Within, series_query
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Table
-from agentgraph_lab.knowledge.sql import column, parse
+from agentgraph_lab.knowledge.sql import column
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps.context import Context
 
@@ -35,7 +35,9 @@ def symptom_of(context: Context) -> str:
 def gauge_of(context: Context, metric: str) -> Gauge | None:
     def make() -> Gauge | None:
         table = home_of(context.schema, metric)
-        return table and Gauge(metric, table, context.goal, context.schema, context.domain)
+        if table is None:
+            return None
+        return Gauge(metric, table, context.goal, context.schema, context.domain)
 
     return context.once(("causal gauge", metric), make)
 
@@ -48,8 +50,12 @@ def query(
     gauges = [gauge_of(context, name) for name in metrics or [symptom_of(context)]]
     usable = [gauge for gauge in gauges if gauge and gauge.table.name == table.name]
     if len(usable) < len(gauges):
-        raise InputError(f"`metrics` must be among those of {table.name}: {', '.join(table.metrics)}.")
-    if any(name not in table.columns or not isinstance(v, list) or not v for name, v in within.items()):
+        raise InputError(
+            f"`metrics` must be among those of {table.name}: {', '.join(table.metrics)}."
+        )
+    if any(
+        name not in table.columns or not isinstance(v, list) or not v for name, v in within.items()
+    ):
         raise InputError(f"`within` must give a list of values for columns of {table.name}.")
     conditions = [*_conditions(context), *usable[0].among(within)]
     return series_query(usable, list({to_sql(test): test for test in conditions}.values()))
@@ -66,7 +72,7 @@ def _conditions(context: Context) -> Iterator[exp.Expr]:
         setter = next(s for s in (*context.ancestors.values(), context.step) if text in s.filters)
         carried.append((text, context.schema[setter.lead.table or goal.table]))
     for text, origin in carried:
-        for test in trees.conjuncts(parse(text)):
+        for test in trees.conjuncts(trees.trusted(text)):
             if to_sql(test) not in ruled and (moved := _moved(test, origin, context)):
                 yield moved
 
@@ -112,7 +118,9 @@ def panel_of(gauge: Gauge, frame: pd.DataFrame) -> Panel | None:
     series = {key: series[key] for name in order for key in series if key[0] == name}
     if WHOLE not in series or not weights.any():
         return None
-    return Panel(starts, ends, series, total, CYCLES.get(gauge.unit, 1), EPISODES.get(gauge.unit, 1))
+    lengths = (ends - starts).total_seconds().to_numpy() / 86_400 if total else None
+    calendar = Calendar(CYCLES.get(gauge.unit, 1), EPISODES.get(gauge.unit, 1), lengths)
+    return Panel(starts, ends, series, total, calendar)
 
 
 def _buckets(gauge: Gauge) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:

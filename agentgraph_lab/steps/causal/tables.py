@@ -50,7 +50,9 @@ def shown(hop: Hop) -> Within:
 def typed(hop: Hop, within: Within) -> dict[str, list[object]]:
     assert hop.gauge is not None
     columns = hop.gauge.table.columns
-    return {name: list(map(of_column(columns[name]).typed, texts)) for name, texts in within.items()}
+    return {
+        name: list(map(of_column(columns[name]).typed, texts)) for name, texts in within.items()
+    }
 
 
 def as_text(hop: Hop, within: Within) -> str:

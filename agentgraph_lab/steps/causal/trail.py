@@ -14,7 +14,7 @@ from typing import Literal
 import pandas as pd
 
 from agentgraph_lab.analysis.focus import Part, at_fault, concentration, parts_in, share_in
-from agentgraph_lab.analysis.shifts import WHOLE, Key, Panel, Search, Shift, survey
+from agentgraph_lab.analysis.shifts import Key, Panel, Search, Shift, survey
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.causes import causes_of, counterpart
 from agentgraph_lab.knowledge.domain import CausalEdge
@@ -152,11 +152,8 @@ class Trail:
         wide.step = self.check_of(root.metric, {}) if root.within else None
         self._judge(wide)
         if root.move and wide.move and (suspects := root.move.flagged & wide.move.flagged):
-            others = {key for key in wide.move.flagged if key[0] in root.within}
-            parts = parts_in(wide.move.panel, wide.shifts, wide.move.shift.onset, wide.move.shift.last)
-            if at_fault(parts, suspects) == WHOLE:
-                suspects |= others
-            return replace(wide, move=replace(wide.move, flagged=suspects), verdict="abnormal")
+            move = replace(wide.move, flagged=suspects)
+            return replace(wide, move=move, verdict="abnormal", fed_back=root.fed_back)
         return root
 
     def place(self, hop: Hop) -> Within:
@@ -189,8 +186,15 @@ class Trail:
                 hop.within = self._within(effect.narrowings, hop.gauge.table) if hop.gauge else {}
                 hop.step = self.check_of(hop.metric, hop.within)
                 self._judge(hop)
+                if hop.verdict == "abnormal" and self._edited_away(hop):
+                    hop.verdict, hop.move = "normal", None
                 effect.causes.append(hop)
                 self.hops.append(hop)
+
+    def _edited_away(self, hop: Hop) -> bool:
+        """Whether the look at all of its table was edited, and no longer shows the move."""
+        step = self.check_of(hop.metric, {}) if hop.within else None
+        return bool(step and step.edited and step.usable) and self.everywhere(hop) is hop
 
     def _within(self, narrowings: Iterator[Narrowing], table: Table) -> Within:
         found: dict[str, list[str | None]] = {}
@@ -214,7 +218,7 @@ class Trail:
             return
         frame, result = step.frame, (step.result_key, hop.metric)
         panel = hop.panel = once(("causal panel", result), lambda: panel_of(gauge, frame))
-        search = panel and self._search(hop, panel)
+        search = self._search(hop, panel) if panel else None
         if panel is None or search is None:
             hop.verdict = "no_rows"
             return
@@ -251,7 +255,7 @@ class Trail:
         cores = tuple((panel.place(begins - by), panel.place(ends - by)) for by in (lag * 0, lag))
         reaches = panel.place(soonest)
         # However long the lag, half of what came before is kept for learning what is usual.
-        first = max(reaches - panel.smooth // 3, (cores[0][0] + 1) // 2)
+        first = max(reaches - panel.calendar.episode // 3, (cores[0][0] + 1) // 2)
         search = Search(hop.direction, first, max(reaches, first), cores, limit)
         return search if soonest < panel.ends[last] else None
 

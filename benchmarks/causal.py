@@ -1,0 +1,110 @@
+"""Root causes in fresh synthetic supply chains, each with a random fault or none, and a decoy.
+
+    python benchmarks/causal.py --seed 1000
+
+Of `--trials` simulations, a quarter have no fault. None is left out for having a weak effect.
+"""
+
+import runpy
+import shutil
+import tempfile
+import time
+from collections import Counter
+from datetime import date, timedelta
+from pathlib import Path
+from random import Random
+from statistics import median
+
+from common import arguments
+
+import agentgraph_lab as agl
+
+WORKSPACE = agl.Workspace("supply-chain").folder
+SIMULATION = runpy.run_path(str(WORKSPACE / "simulation.py"))
+Fault = SIMULATION["Fault"]
+ENTITIES = {
+    "supplier": list(SIMULATION["SUPPLIERS"]),
+    "line": SIMULATION["LINES"],
+    "product": list(SIMULATION["PRODUCTS"]),
+    "customer": list(SIMULATION["CUSTOMERS"]),
+    "carrier": sorted({carrier for _, carrier in SIMULATION["CUSTOMERS"].values()}),
+}
+TRANSFERS, LATE = "the share of external transfers rise", "the late delivery rate rise"
+COST, SALES = "the cost overrun rise", "sales achievement fall"
+# For each kind of fault: its metric, its entity, the range of its size, and what is asked.
+FAULTS = {
+    "late": ("supplier_delay_days", "supplier", (9, 16), (TRANSFERS, LATE, COST)),
+    "bad_parts": ("incoming_reject_rate", "supplier", (0.2, 0.45), ("the defect rate rise",)),
+    "price": ("purchase_price_index", "supplier", (0.2, 0.5), (COST,)),
+    "breakdown": ("downtime_hours", "line", (0.4, 0.8), (TRANSFERS, LATE, COST)),
+    "drift": ("defect_rate", "line", (0.3, 0.5), (TRANSFERS, "the complaint rate rise")),
+    "surge": ("units_ordered", "product", (0.6, 1.1), (TRANSFERS, LATE)),
+    "discount": ("discount_rate", "customer", (0.2, 0.4), (SALES,)),
+    "slow": ("transit_days", "carrier", (1, 3), (LATE, "the complaint rate rise")),
+}
+# Faults that cannot bring about what is asked. Any question can also get a supplier who is two
+# days late: that is upstream and abnormal, but safety stock absorbs it.
+DECOYS = {TRANSFERS: ("price", "discount", "slow"), COST: ("discount", "slow"), SALES: ("price",)}
+OTHER_DECOYS = ("price", "discount")
+
+
+def random_fault(random: Random, kind: str, month: date) -> object:
+    _, column, sizes, _ = FAULTS[kind]
+    start = month + timedelta(random.randint(-8, 10))
+    entity = random.choice(ENTITIES[column])
+    return Fault(kind, entity, start, random.randint(20, 45), random.uniform(*sizes))
+
+
+def trial(seed: int, clean: bool, folder: Path) -> tuple[str, bool, agl.Investigation, object]:
+    random = Random(seed)
+    month = date(2025, random.randint(1, 11), 1)
+    kind = random.choice(list(FAULTS))
+    metric, column, _, questions = FAULTS[kind]
+    fault, asked = random_fault(random, kind, month), random.choice(questions)
+    decoy = random_fault(random, random.choice([*DECOYS.get(asked, OTHER_DECOYS), "late"]), month)
+    if decoy.kind == "late":
+        others = [name for name in ENTITIES["supplier"] if name != fault.entity]
+        decoy = Fault("late", random.choice(others), decoy.start, decoy.days, 2)
+    faults = [decoy] if clean else [decoy, fault]
+    first = month - timedelta(random.randint(90, 240))
+    last = month.replace(month=month.month + 1) - timedelta(1)
+    for name, frame in SIMULATION["simulate"](seed, first, last, faults).items():
+        frame.to_parquet(folder / "data" / f"{name}.parquet")
+    inv = agl.investigate(
+        f"Why did {asked} this month?", workspace=folder, review="none", fresh=True
+    )
+    found = inv.findings.loc[inv.findings["role"] == "cause", "subject"].tolist()
+    if clean:
+        return "clean", not found, inv, faults
+    first_cause = found[0] if found else {}
+    right = (first_cause.get("metric"), first_cause.get(column)) == (metric, fault.entity)
+    return kind, right, inv, faults
+
+
+def main() -> None:
+    options = arguments(__doc__)
+    runs: Counter[str] = Counter()
+    right: Counter[str] = Counter()
+    steps, began = [], time.process_time()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(WORKSPACE, Path(scratch) / "supply-chain")
+        for number in range(options.trials):
+            seed = options.seed + number
+            kind, correct, inv, faults = trial(seed, seed % 4 == 0, folder)
+            runs[kind] += 1
+            right[kind] += correct
+            steps.append(len(inv.steps))
+            if options.verbose and not correct:
+                print(f"\nseed {seed}: {faults}\n{inv.answer}", flush=True)
+            agl.delete(inv.id)
+    clean, quiet = runs.pop("clean", 0), right.pop("clean", 0)
+    for kind in sorted(runs):
+        print(f"{kind:10} {right[kind]} of {runs[kind]}")
+    print(f"Root cause and entity first: {right.total()} of {runs.total()}")
+    print(f"A cause named with no fault: {clean - quiet} of {clean}")
+    print(f"Steps: median {median(steps):g}, most {max(steps)}")
+    print(f"CPU seconds a trial: {(time.process_time() - began) / len(steps):.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""The bundled workspace: its data, scenarios, examples and notebook."""
+
+import json
+import runpy
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from nbclient import NotebookClient
+
+import agentgraph_lab as agl
+
+WORKSPACE = agl.Workspace("supply-chain")
+SCENARIOS = json.loads((WORKSPACE.folder / "scenarios.json").read_text("utf-8"))
+
+
+def ask(question, **options):
+    return agl.investigate(question, workspace=WORKSPACE, review="none", **options)
+
+
+def root(inv):
+    return inv.findings.loc[inv.findings["role"] == "cause", "subject"].iloc[0]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario["name"])
+def test_each_scenario_is_traced_to_its_fault(scenario):
+    inv = ask(scenario["question"])
+    assert root(inv).items() >= scenario["root"].items()
+    assert len(inv.steps) <= 15
+
+
+def test_a_pattern_brings_its_metric_and_a_replay_agrees():
+    inv = ask("What happened in August 2025?", pattern="delivery-delay")
+    assert root(inv)["carrier"] == "Redline"
+    assert root(inv.replay()) == root(inv)
+
+
+def test_the_examples_run_and_name_each_culprit():
+    inv = ask("Why did the share of external transfers change in May 2024?")
+    assert inv.outcome == "nothing_unusual"
+    results = [(example, inv.sql(example.query)) for example in WORKSPACE.domain().examples]
+    assert all(len(frame) >= 2 for _, frame in results)
+    leaders = [frame.iloc[0, 0] for example, frame in results if example.pattern is None]
+    assert leaders == [scenario["fault"]["entity"] for scenario in SCENARIOS]
+
+
+def test_the_data_is_what_the_simulation_gives():
+    tables = runpy.run_path(str(WORKSPACE.folder / "simulation.py"))["shipped"]()
+    assert len(tables) == 10
+    for name, frame in tables.items():
+        stored = pd.read_parquet(WORKSPACE.folder / "data" / f"{name}.parquet")
+        pd.testing.assert_frame_equal(stored, frame)
+
+
+def test_the_notebook_finds_the_supplier_until_it_is_left_out(tmp_path):
+    path = Path(__file__).parents[2] / "notebooks" / "03-supply-chain.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    check = """
+first = transfers.findings.query("role == 'cause'")["subject"].tolist()
+assert first[0]["supplier"] == "Cinnabar" and first[-1]["metric"] == "inventory_shortage_rate"
+assert "Redline" in late.answer and quiet.outcome == "nothing_unusual"
+assert "Cinnabar" not in " ".join(without.findings.query("role == 'cause'")["label"])
+"""
+    notebook.cells.append(nbformat.v4.new_code_cell(check))
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()

@@ -66,7 +66,7 @@ def funnel(seed, faults=(), first="2025-01-01", last="2025-06-30", grain="D", gr
             for channel, spent in spend.items()
         ]
         paid = pd.Series(sum(spend.values())).shift(2).bfill().to_numpy()
-        rhythm = np.where(days.dayofweek >= 5, 0.7, 1.1) * (1 + growth * np.arange(len(days)))
+        rhythm = np.where(days.day_of_week >= 5, 0.7, 1.1) * (1 + growth * np.arange(len(days)))
         rate = 0.1 * 400 / load * factor("conversion", market)
         visits, signups = np.zeros(len(days), int), np.zeros(len(days), int)
         for at, wobble in enumerate(noise(0.03)):

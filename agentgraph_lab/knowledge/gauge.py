@@ -119,5 +119,9 @@ def series_query(gauges: Sequence[Gauge], conditions: Sequence[exp.Expr]) -> exp
         }
         return select(source, keys | figures).group_by(*(("2", "3") if name else ("3",)))
 
-    tree = union_all([by(None), *map(by, dimensions)])
+    # The figure for all buckets together is there even when an edit leaves no rows, as leaving out
+    # a segment's only supplier does.
+    whole = {"dimension": exp.convert(ALL_ROWS), "segment": exp.convert(ALL_ROWS)}
+    all_time = select(source, whole | {"bucket": exp.null()} | figures)
+    tree = union_all([by(None), *map(by, dimensions), all_time])
     return tree.with_(source, as_=rows).order_by(sql("1"), sql("2"), sql("3"))

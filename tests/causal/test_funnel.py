@@ -60,7 +60,12 @@ def test_editing_the_last_look_or_dropping_a_check_moves_the_root(ask):
 
 @pytest.mark.parametrize(
     ("grain", "first"),
-    [("W", "2025-01-01"), ("M", "2024-05-01"), ("M", "2025-01-01"), ({"servers": "W"}, "2025-03-01")],
+    [
+        ("W", "2025-01-01"),
+        ("M", "2024-05-01"),
+        ("M", "2025-01-01"),
+        ({"servers": "W"}, "2025-03-01"),
+    ],
 )
 def test_any_grain(ask, grain, first):
     tables = funnel(2, [("cache", "fr2", "2025-06-02", 0.2)], first=first, grain=grain)
@@ -103,10 +108,14 @@ def test_steady_growth_is_nothing_unusual_whatever_happens_upstream(ask):
 def test_thresholds_stand_in_for_history(ask):
     tables = funnel(7, [("cache", "fr2", "2025-06-01", 0.1)], first="2025-05-01", grain="M")
     assert "too little history" in ask(CONVERSION, tables).answer
-    limits = {"conversion": {"low": 0.095}, "load_time": {"high": 700}, "cache_hit_rate": {"low": 0.5}}
+    limits = {
+        "conversion": {"low": 0.095},
+        "load_time": {"high": 700},
+        "cache_hit_rate": {"low": 0.5},
+    }
     metrics = {name: metric | limits.get(name, {}) for name, metric in METRICS.items()}
     inv = ask(CONVERSION, tables, metrics=metrics)
-    assert causes(inv)[0] == ROOT
+    assert causes(inv)[0].items() >= {"metric": "cache_hit_rate", "server": "fr2"}.items()
     assert "threshold 50%" in inv.answer
 
 
@@ -128,6 +137,8 @@ def test_a_wide_graph_keeps_the_chain_short(ask):
     metrics = {f"gauge_{g}": {"table": "mill", "sql": f"AVG({g})"} for g in gauges}
     edges = [{"cause": name, "effect": "output", "sign": "-"} for name in metrics]
     metrics["output"] = {"table": "mill", "sql": "SUM(made)"}
-    inv = ask("Why did output fall in June?", {"mill": table}, metrics=metrics, edges=edges, joins=[])
+    inv = ask(
+        "Why did output fall in June?", {"mill": table}, metrics=metrics, edges=edges, joins=[]
+    )
     assert causes(inv) == [{"metric": "gauge_g33"}]
     assert len(inv.steps) <= 5

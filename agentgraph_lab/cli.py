@@ -43,6 +43,8 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("-p", "--param", action="append", default=[], metavar="KEY=VALUE")
     ask.add_argument("--reply", action="append", default=[], help="answer a question asked back")
     ask.add_argument("--review", choices=["auto", "none"], default="auto")
+    _add_model_options(ask)
+    ask.add_argument("--deep", action="store_true", help="let the model think and search longer")
     ask.add_argument("--fresh", action="store_true", help="reuse no earlier reply or edit")
     ask.add_argument("--json", action="store_true", help="print the whole result as JSON")
 
@@ -61,6 +63,8 @@ def _parser() -> argparse.ArgumentParser:
     setup.add_argument(
         "--from", dest="origin", metavar="WORKSPACE", help="begin with a copy of this workspace"
     )
+
+    _add_model_options(setup)
 
     check = commands.add_parser("check", help="look for mistakes in a workspace's files")
     check.set_defaults(command=_check)
@@ -94,6 +98,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_model_options(command: argparse.ArgumentParser) -> None:
+    either = command.add_mutually_exclusive_group()
+    either.add_argument("--model", metavar="NAME", help="a language model (default: LLM_MODEL)")
+    either.add_argument("--no-model", dest="model", action="store_const", const=False)
+
+
 def _ask(options: argparse.Namespace) -> int:
     from agentgraph_lab.investigation import investigate
 
@@ -105,6 +115,8 @@ def _ask(options: argparse.Namespace) -> int:
         workspace=options.workspace,
         params=dict(_pair(text) for text in options.param),
         review=options.review,
+        model=options.model,
+        deep=options.deep,
         fresh=options.fresh,
     )
     for text in options.reply:
@@ -127,7 +139,7 @@ def _setup(options: argparse.Namespace) -> int:
         if data is None:
             print(name.folder)
             return DONE
-    setup(name, data, stages=options.stage, download=options.download)
+    setup(name, data, stages=options.stage, download=options.download, model=options.model)
     print(f"Review it in its files, or in a notebook: %agentgraph review -w {options.name}")
     return DONE
 

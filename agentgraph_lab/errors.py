@@ -21,6 +21,10 @@ class QueryRefused(QueryError):
     """The read-only guard did not let a query run."""
 
 
+class ModelError(AgentGraphError):
+    """A language model could not be reached, or gave no usable reply."""
+
+
 class Cancelled(AgentGraphError):
     """The work was stopped on request."""
 

@@ -16,6 +16,8 @@ class Limits:
     max_question_length: int = 10_000
     max_nodes: int = 150
     max_rows: int = 1_000_000
+    python_seconds: int = 60
+    python_megabytes: int = 2_000
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,23 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
 
 
-def load_settings() -> Settings:
-    """Read the settings afresh. The environment wins over `.env` in the working folder."""
+def environment() -> dict[str, str]:
+    """Read afresh. The environment wins over `.env` in the working folder."""
     from dotenv import dotenv_values
 
     values = {**dotenv_values(Path.cwd() / ".env"), **os.environ}
-    limits = {}
-    for limit in fields(Limits):
-        variable = f"AGENTGRAPH_{limit.name.upper()}"
-        if text := values.get(variable):
-            if not text.isdecimal() or int(text) < 1:
-                raise InputError(f"{variable} must be a whole number above 0, not {text!r}.")
-            limits[limit.name] = int(text)
+    return {name: value.strip() for name, value in values.items() if value}
+
+
+def whole_number(values: dict[str, str], variable: str) -> int | None:
+    text = values.get(variable)
+    if text and (not text.isdecimal() or int(text) < 1):
+        raise InputError(f"{variable} must be a whole number above 0, not {text!r}.")
+    return int(text) if text else None
+
+
+def load_settings() -> Settings:
+    values = environment()
+    given = {f.name: whole_number(values, f"AGENTGRAPH_{f.name.upper()}") for f in fields(Limits)}
     home = Path(values.get("AGENTGRAPH_HOME") or ".agentgraph").expanduser().resolve()
-    return Settings(home, Limits(**limits))
+    return Settings(home, Limits(**{name: limit for name, limit in given.items() if limit}))

@@ -17,13 +17,17 @@ atexit.register(shutil.rmtree, os.environ["AGENTGRAPH_HOME"], ignore_errors=True
 
 
 def arguments(description: str, trials: int = 100) -> argparse.Namespace:
+    return options(description, trials).parse_args()
+
+
+def options(description: str, trials: int = 100) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--trials", type=int, default=trials)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", help="run only the cases whose name holds this text")
     parser.add_argument("--verbose", action="store_true", help="print each miss")
-    return parser.parse_args()
+    return parser
 
 
 def flights() -> pd.DataFrame:
@@ -36,6 +40,6 @@ def flights() -> pd.DataFrame:
 
 def causes(question: str, data: object, **params: object) -> pd.DataFrame:
     """The findings of role `cause`, best first. A question asked back gives none."""
-    inv = agl.investigate(question, data, params=params, review="none", fresh=True)
+    inv = agl.investigate(question, data, params=params, review="none", model=False, fresh=True)
     agl.delete(inv.id)
     return inv.findings[inv.findings["role"] == "cause"]

@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+# A developer's own model must hear nothing of the tests. An empty value also overrides `.env`.
+os.environ |= dict.fromkeys(["LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "EMBEDDING_MODEL"], "")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

@@ -17,6 +17,10 @@ def caveats(run: Run) -> list[Finding]:
     if names := run.journal.start.get("not_kept"):
         notes.append(say("run.caveat.not_kept", steps=tuple(names)))
     notes += _about_joins(run)
+    if now.goal:
+        notes += [
+            say("model.set_aside", error=e["error"]) for e in run.journal.select("model_set_aside")
+        ]
     found = [caveat(_label(note), note) for note in notes]
     found += [caveat(_label(note), note, step.id) for step in chain for note in _about(run, step)]
     if all(step.settled for step in chain) and now.goal:
@@ -43,7 +47,8 @@ def _about_joins(run: Run) -> Iterator[Sentence]:
 
 def _multiplied(run: Run, step: Step) -> tuple[Sentence, ...]:
     """In SQL that no template wrote."""
-    if step.frame is None or not step.query or (step.lead.uses and not step.edited):
+    told = step.lead.uses or run.now.model.doubted.get(step.id)
+    if step.frame is None or not step.query or (told and not step.edited):
         return ()
     found = multiplied(step.query, run.source.dialect, run.schema)
     proposed = step.proposed_query if step.lead.uses else None
@@ -59,12 +64,15 @@ def _about(run: Run, step: Step) -> Iterator[Sentence]:
             yield _filtered(run, step, named, all_of(own))
         if step.partial or not own:
             yield say("run.caveat.edited", step=named)
-    if step.problem and (step.status == "failed" or step.name in run.now.decisions.refused):
+    refused = step.name in run.now.decisions.refused or step.lead.by_model
+    if step.problem and (step.status == "failed" or refused):
         ran = any(event["id"] == step.id for event in run.journal.select("result"))
         how = "withdrawn" if ran and step.status == "rejected" else step.status
         yield say(f"run.caveat.{how}", step=named, problem=step.problem)
     if what := _multiplied(run, step):
         yield say("joins.fan_out", step=named, what=what)
+    for problem in run.now.model.doubted.get(step.id, ()):
+        yield say("model.doubted", step=named, problem=problem)
     if step.cut:
         yield say("run.caveat.cut", step=named, rows=run.limits.max_rows)
 

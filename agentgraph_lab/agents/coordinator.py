@@ -2,14 +2,22 @@
 
 from dataclasses import replace
 
-import pandas as pd
-from sqlglot import exp
+import msgspec
 
+from agentgraph_lab.agents.model import reading as model
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Question, say
+from agentgraph_lab.chain.goal import COMPOSED
+from agentgraph_lab.errors import ModelError
+from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.shortlist import shortlisted
 from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.llm.shapes import Reading
 from agentgraph_lab.patterns import read_question
+
+# With a claim this sure, a pattern is worth a question to the user when the model has failed.
+APPLIES = 0.5
 
 
 def ground(run: Run) -> str:
@@ -17,7 +25,7 @@ def ground(run: Run) -> str:
     reading = read(run, run.params)
     if isinstance(reading, Question):
         run.now.doubt = (reading, None)
-        return "human_intervene"
+        return "declined" if reading.key == model.DECLINED else "human_intervene"
     recorded = run.journal.select("goal")
     if not recorded or recorded[-1]["params"] != reading.params:
         run.journal.record("goal", table=reading.table, params=reading.params)
@@ -27,13 +35,9 @@ def ground(run: Run) -> str:
 
 
 def read(run: Run, params: dict[str, object]) -> Goal | Question:
-    """How the question reads with these parameters. Records nothing."""
-
-    def query(tree: exp.Expression) -> pd.DataFrame:
-        sql = run.source.render(tree)
-        return run.source.run(sql, seconds=run.limits.query_seconds, cancel=run.cancel).frame
-
+    """How the question reads with these parameters. Records only what a model says."""
     start = run.journal.start
+    previous = Goal(**start["previous"]) if start.get("previous") else None
     asked = Asked(
         run.question,
         run.schema,
@@ -41,13 +45,33 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
         domain=run.domain,
         params=params,
         replies=run.now.decisions.replies,
-        query=query,
-        previous=Goal(**start["previous"]) if start.get("previous") else None,
+        query=run.look_up,
+        previous=None if previous and previous.pattern == COMPOSED else previous,
     )
-    reading = read_question(asked)
-    if isinstance(reading, Question):
-        return reading
-    sql = " ".join(str(value) for value in reading.params.values())
+    if replayed := start.get("reading"):
+        reading = model.goal_of(run, asked, msgspec.convert(replayed, Reading))
+    else:
+        reading = _with_model(run, asked, read_question(asked))
+    return reading if isinstance(reading, Question) else _with_notes(run, reading)
+
+
+def _with_model(run: Run, asked: Asked, draft: Goal | Question) -> Goal | Question:
+    if run.consults_model:
+        try:
+            return model.read(run, asked, draft)
+        except ModelError as error:
+            applies = max(reader.claim(asked) for reader in READERS.values()) >= APPLIES
+            if "chain" in run.model_settings.without or not (isinstance(draft, Goal) or applies):
+                raise
+            run.journal.record("model_set_aside", error=str(error))
+    if isinstance(draft, Question) and (aside := run.journal.select("model_set_aside")):
+        text = say("model.set_aside.asks", error=aside[0]["error"], question=draft.text)
+        return replace(draft, text=text)
+    return draft
+
+
+def _with_notes(run: Run, reading: Goal) -> Goal:
+    sql = " ".join(str(value) for value in (*reading.params.values(), *reading.plan))
     table = run.source.tables[reading.table]
     # Of what was assumed in reading the data, only notes on columns in use concern the answer.
     idle = [name for name in table.columns if name not in sql]
@@ -63,8 +87,13 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
 def _notice_changed_data(run: Run) -> None:
     fingerprint = run.source.fingerprint
     if fingerprint != run.fingerprint:
-        run.source, run.schema = understand(run.source, run.domain)
+        earlier = [turn["question"] for turn in run.journal.start.get("earlier") or ()]
+        words = " ".join([*earlier, run.question, *map(str, run.params.values())])
+        only = shortlisted(run.source, run.domain, words)
+        run.source, run.schema = understand(run.source, run.domain, only)
         run.fingerprint = fingerprint
+    if len(run.schema) < len(run.source.tables):
+        run.now.notes.append(say("run.shortlist", tables=tuple(run.schema)))
     if run.journal.select("start", "data_changed")[-1]["fingerprint"] != fingerprint:
         run.journal.record("data_changed", fingerprint=fingerprint)
     if fingerprint != run.journal.start["fingerprint"]:

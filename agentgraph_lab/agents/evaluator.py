@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
+from agentgraph_lab.agents.model import repair
+from agentgraph_lab.agents.model.review import review
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Assessment, Decision, Lead, Question, Step, say
+from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import QueryError
+from agentgraph_lab.report.prose import plain
 from agentgraph_lab.rules import RULES
 
 GO_ON = "Go on without this step"
@@ -15,6 +19,12 @@ def evaluate(run: Run) -> str:
     fresh = [step for step in now.chain if step.settled and step.decision is None]
     for step in fresh:
         step.decision = _decide(run, step)
+    if _is_beyond_repair(run):
+        run.journal.record("model_set_aside", error=plain(say("model.gave_up")))
+        run.begin()
+        return "without_model"
+    if not (now.doubt or now.leads) and all(step.settled for step in now.chain):
+        review(run)
     if now.doubt:
         decision: Decision = "human_intervene"
     elif now.leads:
@@ -28,6 +38,13 @@ def evaluate(run: Run) -> str:
         max(going, key=lambda s: s.assessment.proximity if s.assessment else 0).decision = decision
     run.changed()
     return decision
+
+
+def _is_beyond_repair(run: Run) -> bool:
+    """Whether the model's plan has given nothing, while a pattern could answer."""
+    own = [step for step in run.now.chain if step.lead.by_model]
+    stuck = any(step.decision == "human_intervene" for step in own)
+    return bool(run.now.model.draft) and stuck and all(step.frame is None for step in own)
 
 
 def assess(run: Run, step: Step) -> Assessment:
@@ -56,6 +73,12 @@ def _decide(run: Run, step: Step) -> Decision:
             step.status, step.problem = "failed", say("run.verbatim", text=str(error))
             step.frame = None
     assessment = step.assessment
+    if step.status == "failed" and repair.is_unedited(step) and run.consults_model:
+        text = say("model.beyond_repair", step=step.id, problem=step.problem or "")
+        question = Question(f"step:{step.name}:{digest(step.query)}", text, (GO_ON,))
+        if question.key not in run.now.decisions.replies:
+            run.now.doubt = run.now.doubt or (question, step)
+            return "human_intervene"
     if assessment is None:
         _go_another_way(run, step)
         return "backtrack"

@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
+from agentgraph_lab.agents.model import repair
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step, say
 from agentgraph_lab.chain.step import digest
@@ -27,6 +28,8 @@ def write(run: Run) -> str:
                 # A replayed edit can name a column that the new data lacks.
                 run.now.notes.append(say("run.edit_unusable", step=step.id, error=str(error)))
                 write_step(run, step, None)
+            if repair.is_unedited(step) and step.name not in decisions.refused:
+                repair.validate(run, step)
     run.changed()
     return "written"
 
@@ -76,7 +79,7 @@ def execute(run: Run) -> str:
     running: dict[Future[tuple[Result, float]], Step] = {}
     try:
         for step in run.now.batch:
-            if not step.settled and not recall(run, step):
+            if not (step.settled or recall(run, step) or _failed_before(run, step)):
                 step.status = "running"
                 running[pool.submit(compute, run, step)] = step
         while running:
@@ -91,10 +94,23 @@ def execute(run: Run) -> str:
                     keep(run, step, *future.result())
                 except QueryError as error:
                     step.status, step.problem = "failed", say("run.verbatim", text=str(error))
+                    if repair.is_unedited(step):
+                        run.journal.record("failure", key=result_key(run, step), error=str(error))
     finally:
         # After a stop, a statistic that cannot be interrupted must not hold up the report.
         pool.shutdown(wait=not running, cancel_futures=True)
-    return "executed"
+    unedited = [step for step in run.now.batch if repair.is_unedited(step)]
+    rewritten = [step for step in unedited if repair.after_running(run, step)]
+    return "repaired" if any(not step.settled for step in rewritten) else "executed"
+
+
+def _failed_before(run: Run, step: Step) -> bool:
+    """A query that was repaired is not run again on each pass, only to fail again."""
+    failures = run.journal.select("failure") if repair.is_unedited(step) else []
+    for event in failures:
+        if event["key"] == result_key(run, step):
+            step.status, step.problem = "failed", say("run.verbatim", text=event["error"])
+    return step.status == "failed"
 
 
 def compute(run: Run, step: Step) -> tuple[Result, float]:

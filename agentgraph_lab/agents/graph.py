@@ -14,11 +14,14 @@ from agentgraph_lab.errors import Cancelled, InputError
 
 # Each agent says what it came to; its routes say where that leads.
 AGENTS: dict[str, tuple[Callable[[Run], str], dict[str, str]]] = {
-    "coordinator": (coordinator.ground, {"goal": "planner", "human_intervene": "gate"}),
+    "coordinator": (
+        coordinator.ground,
+        {"goal": "planner", "human_intervene": "gate", "declined": "reporter"},
+    ),
     "planner": (planner.plan, {"planned": "writer"}),
     "writer": (executor.write, {"written": "gate"}),
     "gate": (gate.guard, {"open": "executor", "closed": "reporter"}),
-    "executor": (executor.execute, {"executed": "evaluator"}),
+    "executor": (executor.execute, {"executed": "evaluator", "repaired": "gate"}),
     "evaluator": (
         evaluator.evaluate,
         {
@@ -27,6 +30,7 @@ AGENTS: dict[str, tuple[Callable[[Run], str], dict[str, str]]] = {
             "branch": "planner",
             "human_intervene": "gate",
             "terminate": "reporter",
+            "without_model": "coordinator",
         },
     ),
     "reporter": (reporter.report, {"reported": END}),
@@ -58,7 +62,7 @@ def compiled() -> Any:
 def advance(run: Run) -> None:
     """Run until the gate interrupts, the run ends, or it is stopped."""
     run.begin()
-    config = {"recursion_limit": 6 * run.limits.max_steps + 20}
+    config = {"recursion_limit": 20 * run.limits.max_steps + 20}
     try:
         # A tracing switch left in the environment must not send a private run anywhere.
         with tracing_context(enabled=False):

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from agentgraph_lab.agents import pattern_edits, retriever
+from agentgraph_lab.agents.model import plans
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Lead, Step, say
+from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.chain.step import digest
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.patterns.opening import opening
@@ -31,10 +33,13 @@ def _open(run: Run, goal: Goal) -> None:
     if run.workspace:
         _place(run, retriever.retrieval_lead(run))
         retriever.settle(run, next(iter(run.now.chain)))
-    opened = opening(find_pattern(goal.pattern, run.domain), goal, run.source)
-    pattern_edits.adopt(run, goal.pattern, opened.edits)
-    run.now.notes += opened.notes
-    run.now.opening = opened.leads
+    leads: list[Lead] = []
+    if goal.pattern != COMPOSED:
+        opened = opening(find_pattern(goal.pattern, run.domain), goal, run.source)
+        pattern_edits.adopt(run, goal.pattern, opened.edits)
+        run.now.notes += opened.notes
+        leads += opened.leads
+    run.now.opening = leads + plans.from_json(run, goal.plan, (lead.name for lead in leads))
 
 
 def lead_added(event: Event) -> Lead:

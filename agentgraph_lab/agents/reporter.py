@@ -1,8 +1,9 @@
 """The reporter turns the steps' findings into the answer, also for a stopped or partial run."""
 
 from agentgraph_lab.agents.caveats import caveats
+from agentgraph_lab.agents.model.rewording import reword
 from agentgraph_lab.agents.run import Run
-from agentgraph_lab.chain import say
+from agentgraph_lab.chain import caveat, say
 
 ROLES = ("observation", "cause", "candidate", "caveat")
 
@@ -21,9 +22,14 @@ def report(run: Run) -> str:
             now.answer.append(say("run.choices", choices=" · ".join(question.choices)))
     elif outcomes:
         now.outcome = outcomes[-1]
+        reword(run)
     else:
         now.outcome = "inconclusive"
         now.answer.append(say("run.no_conclusion"))
+    if now.model.error and run.consults_model:
+        now.findings.append(
+            caveat("model failed", say("model.stopped_helping", error=now.model.error))
+        )
     return "reported"
 
 

@@ -11,12 +11,16 @@ from threading import Event
 from typing import Any, Literal
 
 import pandas as pd
+from sqlglot import exp
 
 from agentgraph_lab.chain import Chain, Finding, Goal, Lead, Outcome, Question, Sentence, Step
 from agentgraph_lab.errors import Cancelled
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.llm.client import Model
+from agentgraph_lab.llm.settings import ModelSettings
+from agentgraph_lab.llm.shapes import Reading
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.steps import Context, Resources
@@ -43,6 +47,22 @@ class Wait:
 
 
 @dataclass
+class ModelProgress:
+    """A model's part in one pass. `thinking` is its reasoning while a call is under way."""
+
+    reading: Reading | None = None
+    # How the question reads without it.
+    draft: Goal | None = None
+    thinking: str | None = None
+    # Why it cannot be consulted for the rest of the pass.
+    error: str | None = None
+    rounds: int = 0
+    reviewed: set[str] = field(default_factory=set)
+    # By step id: the defects of a query that it stood by.
+    doubted: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass
 class Progress:
     """All that one pass from the start has worked out. The next pass begins with a new one."""
 
@@ -59,6 +79,7 @@ class Progress:
     wait: Wait | None = None
     notes: list[Sentence] = field(default_factory=list)
     memo: dict[Hashable, Any] = field(default_factory=dict)
+    model: ModelProgress = field(default_factory=ModelProgress)
     status: Status = "running"
     outcome: Outcome | None = None
     findings: list[Finding] = field(default_factory=list)
@@ -82,6 +103,11 @@ class Run:
     steps: dict[str, Step] = field(default_factory=dict)
     cancel: Event = field(default_factory=Event)
     listeners: list[Callable[[], None]] = field(default_factory=list)
+    # Whether somebody watches it live, so that a model's reasoning is worth streaming.
+    watched: bool = False
+    model: Model | None = None
+    # What the model replied in other runs on this data, by request.
+    remembered: dict[str, str] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
@@ -99,6 +125,30 @@ class Run:
     @property
     def params(self) -> dict[str, Any]:
         return {**self.journal.start["params"], **self.now.decisions.goal_params}
+
+    @property
+    def deep(self) -> bool:
+        return bool(self.journal.start.get("deep"))
+
+    @property
+    def consults_model(self) -> bool:
+        """Recorded replies count, so this holds even where the model is no longer configured."""
+        return bool(self.journal.start.get("model")) and not self.journal.select("model_set_aside")
+
+    @property
+    def model_settings(self) -> ModelSettings:
+        return self.model.settings if self.model else ModelSettings(**self.shared())
+
+    def shared(self) -> dict[str, Any]:
+        """The settings that the run began with, which decide the course that it takes."""
+        began = self.journal.start.get("model") or {}
+        sets = {key: frozenset(began.get(key, ())) for key in ("private", "without")}
+        return {"sharing": began.get("sharing", "samples"), **sets}
+
+    def look_up(self, tree: exp.Expr) -> pd.DataFrame:
+        """A small query of our own that is no step."""
+        sql = self.source.render(tree)
+        return self.source.run(sql, seconds=self.limits.query_seconds, cancel=self.cancel).frame
 
     def begin(self) -> None:
         self.now = Progress(decisions=fold(self.journal.events))

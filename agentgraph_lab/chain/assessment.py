@@ -98,3 +98,5 @@ class Assessment:
     chart: Chart | None = None
     # Redrawn charts of earlier steps, by step name, now that more is known.
     redrawn: dict[str, Chart] = field(default_factory=dict)
+    # Its rows are the answer, so they stand under the prose.
+    shown: bool = False

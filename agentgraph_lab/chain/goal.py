@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from agentgraph_lab.chain.sentence import Sentence
 
+# The `pattern` of a goal that has only the steps that a model composed.
+COMPOSED = "composed"
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -20,6 +23,7 @@ class Goal:
     - `now`: the moment that relative dates count from, when the user gave one
 
     `labels` words the same keys for a reader: "average dep_delay", "March 2024".
+    `plan` holds steps that a model composed, as JSON, which follow those of the pattern.
     """
 
     pattern: str
@@ -28,6 +32,7 @@ class Goal:
     labels: dict[str, str] = field(default_factory=dict)
     premise: Literal["up", "down"] | None = None
     notes: tuple[Sentence, ...] = ()
+    plan: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -64,3 +64,5 @@ class Pattern(Record, frozen=True):
     notes: tuple[str, ...] = ()
     dialect: str = "duckdb"
     version: int = 1
+    # Tells a language model what the pattern's own parameters mean.
+    guide: str = ""

@@ -68,10 +68,14 @@ class Figure:
 
 @dataclass(frozen=True)
 class Sentence:
-    """`key` names a message in `report/messages/`. A `str` argument is always shown as text."""
+    """`key` names a message in `report/messages/`. A `str` argument is always shown as text.
+
+    `wording` stands in for the message when a language model chose the words.
+    """
 
     key: str
     args: dict[str, Argument] = field(default_factory=dict)
+    wording: str | None = None
 
     def figures(self) -> list[Figure]:
         found: list[Figure] = []

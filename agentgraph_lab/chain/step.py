@@ -47,6 +47,18 @@ class Lead:
     consults: tuple[str, ...] = ()
     # The table that its query and filters are about, when that is not the goal's.
     table: str | None = None
+    # A model wrote it, so it is checked, may be repaired, and may have to be approved.
+    by_model: bool = False
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A query that was given up, why, and the query that took its place."""
+
+    query: str
+    problem: str
+    repaired: str
+    by_model: bool
 
 
 @dataclass
@@ -77,6 +89,7 @@ class Step:
     problem: Sentence | None = None
     assessment: Assessment | None = None
     decision: Decision | None = None
+    repair_log: tuple[Attempt, ...] = ()
 
     @property
     def name(self) -> str:

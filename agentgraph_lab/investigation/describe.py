@@ -1,16 +1,19 @@
 """A run as a snapshot."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from platform import python_version
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Chart, Goal, Step, say
+from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import Waiting
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.audit import audit_trail
 from agentgraph_lab.investigation.findings import difference_lines, finding_records, json_value
+from agentgraph_lab.investigation.models import model_line
 from agentgraph_lab.investigation.narrowing import narrowings
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.knowledge.reading.params import KEYS
@@ -25,6 +28,7 @@ from agentgraph_lab.report.snapshot import (
     Snapshot,
     StepData,
 )
+from agentgraph_lab.steps.python_code import PICTURE
 
 PREVIEW_ROWS = 12
 PREVIEW_COLUMNS = 30
@@ -75,7 +79,7 @@ def snapshot(run: Run) -> Snapshot:
         ],
         "audit": audit_trail(run.journal),
         "versions": _versions(),
-        "model": None,
+        "model": model_line(run),
     }
 
 
@@ -86,6 +90,8 @@ def ordered_steps(run: Run) -> list[Step]:
 def reading(goal: Goal, narrowed: Sequence[Narrowing] = ()) -> str:
     """The question as understood, and as edits have narrowed it, on one line."""
     labels = goal.labels
+    if goal.pattern == COMPOSED:
+        return plain(say("run.reading.understood", **labels))
     keys = ["metric" if "metric" in labels else "table"]
     # A pattern's own parameter is shown when it has a message.
     keys += [key for key in labels if key not in KEYS and f"run.reading.{key}" in messages()]
@@ -147,7 +153,9 @@ def step_data(run: Run, step: Step) -> StepData:
             "sufficient": bool(judged.sufficient),
             "plausible": bool(judged.plausible),
         },
-        "repair_log": [],
+        "repair_log": [asdict(attempt) for attempt in step.repair_log],
+        "picture": None if step.frame is None else step.frame.attrs.get(PICTURE),
+        "shown": bool(judged and judged.shown),
         "preview": _preview(step),
         "chart": chart_data(judged.chart) if judged and judged.chart else None,
     }

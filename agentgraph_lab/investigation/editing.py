@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from agentgraph_lab.agents import evaluator, executor
-from agentgraph_lab.agents.gate import step_approval
+from agentgraph_lab.agents.gate import needs_approval, step_approval
 from agentgraph_lab.agents.planner import lead_added
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step
@@ -67,7 +67,9 @@ def edit(run: Run, reference: object, query: str | None, params: Mapping[str, An
             event |= {"query": _text(query), "proposed": proposed}
             event |= {"filters": filters, "only_filters": only and step.lead.uses is not None}
         executor.write_step(run, trial, event)
-        _try_out(run, trial)
+        # A model's own query may be one that only runs once it is repaired.
+        if trial.edited or not trial.lead.by_model:
+            _try_out(run, trial)
     except (QueryError, InputError) as error:
         run.journal.record("edit_failed", step=step.name, query=query, error=str(error))
         raise
@@ -142,7 +144,7 @@ def _is_there(run: Run, work: dict[str, Any], name: str | None) -> bool:
 def _approve(run: Run, trial: Step) -> None:
     """Whoever wrote a step has seen it."""
     approval = step_approval(trial)
-    if run.review == "steps" and approval not in run.now.decisions.approved:
+    if needs_approval(run, trial) and approval not in run.now.decisions.approved:
         run.journal.record("approve", approval=approval, step=trial.name)
 
 

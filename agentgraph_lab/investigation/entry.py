@@ -10,6 +10,7 @@ from agentgraph_lab.investigation import describe, opening
 from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.llm.client import choose_model
 from agentgraph_lab.settings import Limits, load_settings
 
 
@@ -22,6 +23,7 @@ def investigate(
     params: Mapping[str, Any] | None = None,
     review: Review | None = None,
     model: Any = None,
+    deep: bool = False,
     fresh: bool = False,
     after: Investigation | str | None = None,
 ) -> Investigation:
@@ -29,9 +31,8 @@ def investigate(
 
     Returns when the run ends or waits for a person; see `Investigation.status`.
     `review` is "auto" unless given, or that of the investigation followed up with `after`.
+    `model` is a name or a LangChain chat model; `None` takes LLM_MODEL, and `False` none.
     """
-    if model not in (None, False):
-        raise InputError("This version runs without a language model. Leave `model` out.")
     return prepare(
         question,
         data,
@@ -39,14 +40,16 @@ def investigate(
         pattern=pattern,
         params=params,
         review=review,
+        model=model,
+        deep=deep,
         fresh=fresh,
         after=after,
     ).resume()
 
 
-def resume(id: str, data: Any = None) -> Investigation:
+def resume(id: str, data: Any = None, *, model: Any = None) -> Investigation:
     """Go on with a stored run, in any process. DataFrames are not stored, so pass them again."""
-    return reopen(id, data).resume()
+    return reopen(id, data, model=model).resume()
 
 
 def prepare(
@@ -57,6 +60,8 @@ def prepare(
     pattern: str | None = None,
     params: Mapping[str, Any] | None = None,
     review: Review | None = None,
+    model: Any = None,
+    deep: bool = False,
     fresh: bool = False,
     after: Investigation | str | None = None,
     limits: Limits | None = None,
@@ -79,12 +84,19 @@ def prepare(
     else:
         source = open_data(data)
     review = "auto" if review is None else review
-    request = opening.Request(question, pattern, params or {}, review, space)
+    chosen = after.run.model if after and model is None else choose_model(model)
+    if deep and chosen is None:
+        raise InputError(
+            "A deep investigation needs a language model. Set LLM_MODEL, or pass `model`."
+        )
+    request = opening.Request(question, pattern, params or {}, review, space, chosen, deep)
     limits = limits or load_settings().limits
     earlier = after.run if after else None
     return Investigation(opening.new_run(request, source, limits, fresh, earlier))
 
 
-def reopen(id: str, data: Any = None, limits: Limits | None = None) -> Investigation:
+def reopen(
+    id: str, data: Any = None, limits: Limits | None = None, model: Any = None
+) -> Investigation:
     """A stored investigation that has not been run again yet."""
-    return Investigation(opening.stored_run(id, data, limits or load_settings().limits))
+    return Investigation(opening.stored_run(id, data, limits or load_settings().limits, model))

@@ -112,7 +112,8 @@ class Investigation:
     @property
     def prompts(self) -> list[dict[str, Any]]:
         """All that was sent to a model."""
-        return self.run.journal.select("prompt")
+        sent = deepcopy(self.run.journal.select("prompt"))
+        return [{key: e[key] for key in e if key not in ("event", "by")} for e in sent]
 
     def step(self, step: str) -> StepView:
         """A step by name or id."""
@@ -229,9 +230,9 @@ class Investigation:
     def ask(self, question: str, *, review: Review | None = None) -> Investigation:
         """A follow-up that keeps this goal, filters and review mode, and can query the results."""
         self._require_rest()
-        request = opening.Request(question, None, {}, review or self.run.review, self.run.workspace)
-        run = opening.new_run(request, self.run.source, self.run.limits, False, self.run)
-        return Investigation(run).resume()
+        review, run = review or self.run.review, self.run
+        request = opening.Request(question, None, {}, review, run.workspace, run.model, run.deep)
+        return Investigation(opening.new_run(request, run.source, run.limits, False, run)).resume()
 
     def replay(
         self,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from agentgraph_lab.agents.pattern_edits import by_people
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Step
+from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.chain.pattern import Pattern, PatternEdit, PatternStep
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation.library import Library
@@ -64,7 +65,8 @@ def save_pattern(run: Run, name: str, trigger: str | None) -> Saved:
 
 def _pattern(run: Run, goal: Goal, name: str, trigger: str | None) -> Pattern:
     """The run's own pattern with this run's changes on top, or else an extension of a built-in."""
-    begun = Pattern(name, "", extends=goal.pattern, dialect=run.source.dialect)
+    extends = None if goal.pattern == COMPOSED else goal.pattern
+    begun = Pattern(name, "", extends=extends, dialect=run.source.dialect)
     base = next((own for own in run.domain.patterns if own.name == goal.pattern), begun)
     decisions, general = by_people(run.now.decisions), Generaliser(goal)
     steps = {step.name: step for step in base.steps}
@@ -72,10 +74,14 @@ def _pattern(run: Run, goal: Goal, name: str, trigger: str | None) -> Pattern:
     for step in run.now.chain:
         added, edit = decisions.added.get(step.name), decisions.edits.get(step.name)
         if step.name in decisions.refused:
-            if added:
+            if added or step.lead.by_model:
                 steps.pop(step.name, None)
             else:
                 edits[step.name] = PatternEdit(step.name, drop=True)
+        elif step.lead.by_model:
+            if step.frame is not None and not _reads_inherited(run, step):
+                words = {"title": plain(step.lead.title), "why": plain(step.lead.why)}
+                steps[step.name] = replace(_step(run, step, general), **words)
         elif added and not _reads_inherited(run, step):
             steps[step.name] = _step(run, step, general)
         elif edit:
@@ -83,9 +89,10 @@ def _pattern(run: Run, goal: Goal, name: str, trigger: str | None) -> Pattern:
             if step.edited:
                 edits[step.name] = _edit(edit, step, general)
     # A step may be dropped by name before any rule has proposed it.
-    for unseen in decisions.refused.keys() - decisions.added.keys() - edits.keys():
+    models = {step.name for step in run.now.chain if step.lead.by_model}
+    for unseen in decisions.refused.keys() - decisions.added.keys() - edits.keys() - models:
         edits[unseen] = PatternEdit(unseen, drop=True)
-    gone = {added for added in decisions.added if added not in steps}
+    gone = {added for added in (*decisions.added, *models) if added not in steps}
     for own in list(steps.values()):
         if gone & set(own.after):
             gone.add(steps.pop(own.name).name)
@@ -134,7 +141,11 @@ def _step(run: Run, step: Step, general: Generaliser) -> PatternStep:
     after = tuple(parent.name for parent in run.now.chain.parents(step))
     if step.query is None:
         params = general.params(step.params)
-        return PatternStep(step.name, "Tool", uses=step.lead.uses, params=params, after=after)
+        return PatternStep(
+            step.name, step.lead.type, uses=step.lead.uses, params=params, after=after
+        )
+    if step.lead.type == "Python":
+        return PatternStep(step.name, "Python", params={"query": step.query}, after=after)
     # Ids differ from run to run, and names do not.
     names = {s.id: s.name for s in run.now.chain if s.id in tables_read(step.query)}
     query = re.sub(r"'[^']*'|\b[sS]\d+\b", lambda m: names.get(m[0].lower(), m[0]), step.query)

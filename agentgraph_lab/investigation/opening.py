@@ -14,13 +14,22 @@ import pandas as pd
 from agentgraph_lab.agents.pattern_edits import by_people
 from agentgraph_lab.agents.run import Review, Run
 from agentgraph_lab.chain import Lead, Step, say
+from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import DataError, InputError, StoreError
 from agentgraph_lab.investigation.findings import finding_records
 from agentgraph_lab.investigation.library import Library
+from agentgraph_lab.investigation.models import (
+    conversation,
+    model_again,
+    model_record,
+    remembered,
+    replayable_reading,
+)
 from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.query_edits import all_of
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.llm.client import Model
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.settings import Limits, load_settings
 from agentgraph_lab.sources.base import Source
@@ -38,6 +47,8 @@ class Request:
     params: Mapping[str, Any]
     review: Review
     workspace: Workspace | None = None
+    model: Model | None = None
+    deep: bool = False
     # The data's identity, and for a replay the patterns that the original had.
     source: str = ""
     patterns: list[Any] | None = None
@@ -75,9 +86,9 @@ def new_run(
                 f"Run {after.id} has not understood its question, so it has no sequel."
             )
         previous = storable(asdict(replace(after.now.goal, notes=())))
-        del previous["notes"]
+        del previous["notes"], previous["plan"]
     earlier = [] if fresh else current_store().journals(source.identity)
-    links = {"previous": previous, "after": after and after.id}
+    links = {"previous": previous, "after": after and after.id, "earlier": conversation(after)}
     journal = _create(request, source, limits, **links, not_kept=after and _not_kept(after))
     if after:
         _keep_filters(journal, after)
@@ -100,7 +111,9 @@ def new_run(
             break
     chain = after.now.chain if after else ()
     inherited = {step.name: step.frame for step in chain if step.frame is not None}
-    return Run(journal, source, limits, inherited, request.workspace, request.domain)
+    run = Run(journal, source, limits, inherited, request.workspace, request.domain)
+    run.model, run.remembered = request.model, remembered(earlier)
+    return run
 
 
 def _keep_filters(journal: Journal, after: Run) -> None:
@@ -131,17 +144,23 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
     if goal is None:
         raise InputError(f"Run {original.id} has not understood its question, so it cannot replay.")
     moved = storable(params or {})
+    if moved and goal.pattern == COMPOSED:
+        raise InputError(
+            "A model wrote this run's queries, so `params` cannot change them. "
+            "Replay it as it is and edit a step, or ask a follow-up."
+        )
     kept = dict(goal.params)
-    if "period" in moved:
-        kept.pop("baseline", None)
+    if "period" in moved and kept.pop("baseline", None):
         # Otherwise a baseline named in the question would stay behind.
         moved.setdefault("baseline", None)
-    request = Request(original.question, goal.pattern, kept | moved, review, original.workspace)
+    pattern = None if goal.pattern == COMPOSED else goal.pattern
+    request = Request(original.question, pattern, kept | moved, review, original.workspace)
     source = source_like(original, data)
     start = original.journal.start
     request = replace(request, source=source.identity, patterns=start.get("patterns"))
     replay_of = {"id": original.id, "findings": finding_records(original)}
     links = {"previous": start["previous"], "after": start["after"], "replay_of": replay_of}
+    links |= {"reading": replayable_reading(original), "earlier": start.get("earlier")}
     journal = _create(request, source, original.limits, **links)
     # An approval holds for its own query only, so "approve the rest" stays behind.
     for event in original.journal.select(*STEERING, "approve"):
@@ -152,7 +171,7 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
     return Run(journal, source, limits, inherited, request.workspace, request.domain)
 
 
-def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
+def stored_run(run_id: str, data: Any, limits: Limits, model: object = None) -> Run:
     store = current_store()
     journal = store.open(run_id)
     source = _open_like(journal.start["locations"], data)
@@ -162,6 +181,7 @@ def stored_run(run_id: str, data: Any, limits: Limits) -> Run:
             "it read, or start a new investigation."
         )
     run = Run(journal, source, limits)
+    run.model = model_again(run, model)
     if folder := journal.start.get("workspace"):
         run.workspace = Workspace(folder)
     run.domain = Library(run.workspace, source.identity).domain(journal.start.get("patterns", []))
@@ -217,6 +237,8 @@ def _create(request: Request, source: Source, limits: Limits, **links: Any) -> J
         patterns=msgspec.json.decode(msgspec.json.encode(request.domain.patterns)),
         params=storable(request.params),
         review=request.review,
+        model=request.model and model_record(request.model),
+        deep=request.deep,
         fingerprint=source.fingerprint,
         locations=dict(source.locations),
         **links,

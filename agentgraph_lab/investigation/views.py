@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from agentgraph_lab.investigation.describe import chart_data
 from agentgraph_lab.investigation.plain_tables import relations
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.steps import STEP_TYPES
+from agentgraph_lab.steps.python_code import PICTURE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +61,7 @@ class StepView:
         self.seconds = step.seconds
         self.cut = step.cut
         self.error = plain(step.problem) if step.problem else None
-        self.repair_log: list[dict[str, Any]] = []
+        self.repair_log = [asdict(attempt) for attempt in step.repair_log]
 
     @property
     def df(self) -> pd.DataFrame | None:
@@ -85,7 +86,10 @@ class StepView:
     def figure(self) -> Figure | None:
         """The step's chart as a matplotlib figure, if it has one."""
         from agentgraph_lab.report.charts import chart_figure
+        from agentgraph_lab.report.pictures import picture_figure
 
+        if self._step.frame is not None and PICTURE in self._step.frame.attrs:
+            return picture_figure(self._step.frame.attrs[PICTURE])
         chart = self._step.assessment.chart if self._step.assessment else None
         return chart_figure(chart_data(chart)) if chart else None
 

@@ -13,6 +13,7 @@ from agentgraph_lab.knowledge.joins.checks import Checks
 from agentgraph_lab.knowledge.joins.joined_source import JoinedSource
 from agentgraph_lab.knowledge.joins.reach import Reacher
 from agentgraph_lab.knowledge.joins.spelling import flattened, require_summable
+from agentgraph_lab.knowledge.part_of_source import PartOfSource
 from agentgraph_lab.knowledge.profile import profile
 from agentgraph_lab.knowledge.schema import Column, NamedMetric, Schema, Table
 from agentgraph_lab.knowledge.sql import parse
@@ -20,9 +21,15 @@ from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.render import to_sql
 
 
-def understand(source: Source, domain: Domain) -> tuple[Source, Schema]:
-    """The source to run queries on, and its schema."""
-    source = source.plain
+def understand(
+    source: Source, domain: Domain, only: list[str] | None = None
+) -> tuple[Source, Schema]:
+    """The source to run queries on, and its schema, or that of `only` some tables."""
+    whole = source.plain
+    source = whole if only is None else PartOfSource(whole, only)
+    if only is not None:
+        within = tuple(join for join in domain.joins if {join.table, join.to} <= set(only))
+        domain = msgspec.structs.replace(domain, joins=within)
     profiled = profile(source)
     joins, keys = find_joins(source, profiled, domain), find_keys(source, profiled, domain)
     alone = {name: _meant(replace(t, key=keys[name]), domain) for name, t in profiled.items()}
@@ -31,7 +38,7 @@ def understand(source: Source, domain: Domain) -> tuple[Source, Schema]:
         name: _defined(reacher.widened(table, _named_times(table, domain)), domain)
         for name, table in alone.items()
     }
-    return JoinedSource(source, schema) if joins else source, schema
+    return JoinedSource(whole, schema) if joins else whole, schema
 
 
 def described(table: Table, domain: Domain) -> Table:

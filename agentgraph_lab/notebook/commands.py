@@ -20,6 +20,7 @@ from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.knowledge.workspace.frames import columns_frame
+from agentgraph_lab.llm.client import choose_model
 from agentgraph_lab.patterns import library
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources import open_source
@@ -31,12 +32,19 @@ def status(review: str, limits: Limits) -> str:
         "Version": version("agentgraph-lab"),
         "Store": store.home,
         "Runs": f"{len(store.journals()):,}, taking {_size(store.size())}",
-        "Model": "none",
+        "Model": _model(),
         "Retrieval": retrieval.status(),
         "Review": review,
         "Limits": ", ".join(f"{name}={value}" for name, value in asdict(limits).items()),
     }
     return "\n".join(f"{name:<10}{value}" for name, value in facts.items())
+
+
+def _model() -> str:
+    model = choose_model(None)
+    if model is None:
+        return "none; set LLM_MODEL to use one"
+    return f"{model.label}, shares {model.settings.sharing}"
 
 
 def _size(size: int) -> str:

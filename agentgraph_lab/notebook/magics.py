@@ -33,6 +33,12 @@ def _one_line_errors() -> Iterator[None]:
         raise UsageError(" ".join(str(error).split())) from None
 
 
+def _model(word: str, namespace: dict[str, object]) -> object:
+    """A variable counts only if it holds a chat model, since any word could name a model."""
+    held = namespace.get(word.strip("{}"))
+    return held if hasattr(held, "invoke") else arguments.filled(word, namespace)
+
+
 @magics_class
 class AgentGraph(Magics):
     """Set defaults with `%config AgentGraph.review = "steps"`."""
@@ -45,6 +51,8 @@ class AgentGraph(Magics):
     max_question_length = _limit("The most characters in a question.")
     max_nodes = _limit("The most nodes drawn in a graph.")
     max_rows = _limit("The most rows kept of one step's result.")
+    python_seconds = _limit("The longest that a Python step may take.")
+    python_megabytes = _limit("The most memory that a Python step may use.")
 
     @no_var_expand
     @cell_magic
@@ -52,7 +60,8 @@ class AgentGraph(Magics):
         """Investigate the question in the cell. `{{ name }}` inserts a notebook variable.
 
         %%investigate [DATA ...] [-w WORKSPACE] [-o NAME] [--review MODE] [--pattern NAME]
-                      [-p KEY=VALUE ...] [--no-model] [--fresh] [--after INV]
+                      [-p KEY=VALUE ...] [--model NAME | --no-model] [--deep] [--fresh]
+                      [--after INV]
 
         DATA       a variable or a path, or name=either. Left out: the DataFrames that match
         -w         a workspace, by name or folder
@@ -60,8 +69,10 @@ class AgentGraph(Magics):
         --review   auto, plan, steps or none: what waits for your approval
         --pattern  use this pattern; %agentgraph patterns lists them
         -p         override the reading: -p period=2024-03 -p where="region = 'West'"
+        --model    a language model's name, or a variable that holds a LangChain chat model
         --no-model use no language model
-        --fresh    take over no earlier reply, edit or approval
+        --deep     let the model think harder and take more steps
+        --fresh    take over no earlier reply, edit, approval or model reply
         --after    follow up an investigation, by variable or id
         """
         namespace = self.shell.user_ns
@@ -86,6 +97,8 @@ class AgentGraph(Magics):
                 pattern=options.pattern,
                 params=params,
                 review=options.review or (None if after else cast("Review", self.review)),
+                model=options.model and _model(options.model, namespace),
+                deep=options.deep,
                 fresh=options.fresh,
                 after=after,
                 limits=self.limits(),

@@ -3,6 +3,8 @@ domain: general
 trigger: What drives, predicts, affects or is associated or correlated with a metric?
 reader: drivers
 parameters: [metric, factors, time, period, dimensions, where, now]
+guide: >-
+  "factors" lists the columns asked about, if any. It finds associations, not causes.
 steps:
   - name: factor_sums
     type: SqlQuery

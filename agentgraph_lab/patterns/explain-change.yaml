@@ -3,6 +3,8 @@ domain: general
 trigger: Why did a metric rise, fall, drop, spike or change, or miss its plan or forecast?
 reader: change
 parameters: [metric, time, period, baseline, expected, dimensions, where, now]
+guide: >-
+  "expected" is a plan or forecast to compare with, in place of a baseline.
 steps:
   - name: overall
     type: SqlQuery

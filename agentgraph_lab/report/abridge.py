@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from agentgraph_lab.report.snapshot import Snapshot, StepData, main_charts
 
+# A picture may be this many times as long as a text.
+PICTURE_LETTERS = 40
 CUT = "… [cut to keep the notebook small]"
 
 
@@ -78,6 +80,8 @@ def _within(whole: Snapshot, allowance: Allowance) -> Snapshot:
 
 def _cut_step(step: StepData, allowance: Allowance) -> None:
     step["query"], step["proposed_query"] = _cut(step["query"], allowance), None
+    if len(step.get("picture") or "") > allowance.text * PICTURE_LETTERS:
+        step["picture"] = None
     step["params"] = {key: _cut(value, allowance) for key, value in step["params"].items()}
     step["repair_log"] = [
         {key: _cut(value, allowance) for key, value in attempt.items()}

@@ -4,7 +4,7 @@ from typing import Any
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.prose import escape_markdown, markdown, plain
-from agentgraph_lab.report.snapshot import Narrowing, Snapshot
+from agentgraph_lab.report.snapshot import Narrowing, Preview, Snapshot, answering_rows
 
 
 def answer_markdown(snapshot: Snapshot) -> str:
@@ -13,6 +13,8 @@ def answer_markdown(snapshot: Snapshot) -> str:
         blocks.append(f"*{escape_markdown(snapshot['reading'])}*")
     if snapshot["answer"]:
         blocks.append(markdown(snapshot["answer"]))
+    if rows := answering_rows(snapshot):
+        blocks.append(_table(rows))
     if pending := snapshot["pending"]:
         blocks.append(escape_markdown(pending["text"]))
         blocks.append(_bullets([escape_markdown(choice) for choice in pending["choices"]]))
@@ -20,6 +22,8 @@ def answer_markdown(snapshot: Snapshot) -> str:
     if snapshot["differences"]:
         blocks.append(plain(say("run.replay.heading")))
         blocks.append(_bullets([escape_markdown(line) for line in snapshot["differences"]]))
+    if snapshot["model"]:
+        blocks.append(f"*{escape_markdown(snapshot['model'])}*")
     return "\n\n".join(block for block in blocks if block)
 
 
@@ -57,6 +61,24 @@ def public_dict(snapshot: Snapshot) -> dict[str, Any]:
         "versions": snapshot["versions"],
         "model": snapshot["model"],
     }
+
+
+def _table(preview: Preview) -> str:
+    def line(cells: list[Any]) -> str:
+        texts = (
+            f"{cell:.6g}" if isinstance(cell, float) and abs(cell) < 1e6 else cell for cell in cells
+        )
+        shown = ("" if text is None else str(text).removesuffix("T00:00:00") for text in texts)
+        return f"| {' | '.join(map(escape_markdown, shown))} |"
+
+    lines = [line(preview["columns"]), "|" + "---|" * len(preview["columns"])]
+    lines += map(line, preview["rows"])
+    if len(preview["rows"]) < preview["total"]:
+        lines += [
+            "",
+            plain(say("run.first_rows", shown=len(preview["rows"]), rows=preview["total"])),
+        ]
+    return "\n".join(lines)
 
 
 def _bullets(lines: list[str]) -> str:

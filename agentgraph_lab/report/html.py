@@ -13,9 +13,9 @@ from agentgraph_lab.report.abridge import abridged
 from agentgraph_lab.report.answer import answer_markdown
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.chain_svg import chain_picture
-from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, prose
-from agentgraph_lab.report.snapshot import Snapshot, main_charts
-from agentgraph_lab.report.step_html import folded_step
+from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, prose, result_table
+from agentgraph_lab.report.snapshot import Snapshot, answering_rows, main_charts
+from agentgraph_lab.report.step_html import drawn_by_code, folded_step
 
 # Under 300 KB, with room for the rest of the cell.
 NOTEBOOK_BYTES = 285_000
@@ -117,8 +117,13 @@ def answer(snapshot: Snapshot, anchor: str, *, to_figures: bool = False) -> str:
 
 
 def charts(snapshot: Snapshot) -> str:
-    pictures = "".join(map(chart_picture, main_charts(snapshot)))
-    return f'<div class="agl-charts">{pictures}</div>' if pictures else ""
+    """And the rows that answer a plain question, and which model had a part in it."""
+    parts = [*map(chart_picture, main_charts(snapshot)), *map(drawn_by_code, chain_steps(snapshot))]
+    if rows := answering_rows(snapshot):
+        parts.append(f'<div class="agl-rows">{result_table(rows)}</div>')
+    shown = f'<div class="agl-charts">{"".join(parts)}</div>' if any(parts) else ""
+    model = snapshot["model"]
+    return shown + (f'<div class="agl-note">Model: {escape(model)}</div>' if model else "")
 
 
 def audit_trail(snapshot: Snapshot) -> str:

@@ -43,6 +43,10 @@ def messages() -> dict[str, str]:
     return catalogue
 
 
+def wording(sentence: Sentence) -> str:
+    return sentence.wording or messages()[sentence.key]
+
+
 def finite(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
@@ -90,7 +94,7 @@ def _spans(argument: Argument, steps: Mapping[str, Step], digits: int = 0) -> li
     if isinstance(argument, tuple):
         return _listed(argument, steps)
     spans: list[Span] = []
-    for literal, name, spec, _ in Formatter().parse(messages()[argument.key]):
+    for literal, name, spec, _ in Formatter().parse(wording(argument)):
         if literal:
             spans.append({"text": literal})
         if name:

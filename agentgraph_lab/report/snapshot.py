@@ -69,6 +69,9 @@ class StepData(TypedDict):
     repair_log: list[dict[str, Any]]
     preview: Preview | None
     chart: ChartData | None
+    # A PNG in base64 that the step's code drew, and whether its rows stand under the answer.
+    picture: NotRequired[str | None]
+    shown: NotRequired[bool]
 
 
 class PendingData(TypedDict):
@@ -138,6 +141,14 @@ class Snapshot(TypedDict):
     narrowed: NotRequired[list[Narrowing]]
     # True of a notebook's copy that was cut to size.
     abridged: NotRequired[bool]
+
+
+def answering_rows(snapshot: Snapshot) -> Preview | None:
+    """The rows that are themselves the answer, unless its prose has told the only one."""
+    shown = [step["preview"] for step in snapshot["steps"] if step.get("shown")]
+    preview = shown[-1] if shown else None
+    told = preview is None or (preview["total"] == 1 and len(preview["columns"]) <= 2)
+    return preview if preview and preview["rows"] and not told else None
 
 
 def main_charts(snapshot: Snapshot) -> list[ChartData]:

@@ -8,6 +8,7 @@ from agentgraph_lab.report.markup import code_block, prose, result_table
 from agentgraph_lab.report.snapshot import StepData
 
 FOLDED_ROWS = 8
+WITHOUT_QUERY = {"Tool": "A call of your own function", "Retrieval": "A search of the workspace"}
 DECISIONS = {
     "continue": "continue",
     "branch": "branch",
@@ -72,13 +73,32 @@ def reasoning(step: StepData, anchor: str) -> str:
     return "".join(parts)
 
 
+def drawn_by_code(step: StepData) -> str:
+    """A saved notebook may hold anything here, so it is escaped like all else."""
+    if not (encoded := step.get("picture")):
+        return ""
+    source = f"data:image/png;base64,{escape(encoded)}"
+    return f'<img class="agl-drawing" alt="{escape(step["title"])}" src="{source}">'
+
+
+def _repairs(step: StepData) -> str:
+    attempts = "".join(
+        f"{code_block(str(attempt.get('query', '')))}"
+        f'<p class="agl-note">{escape(str(attempt.get("problem", "")))}</p>'
+        for attempt in step["repair_log"]
+    )
+    summary = f"<summary>Repairs: {len(step['repair_log'])}</summary>"
+    return f'<details class="agl-repairs">{summary}{attempts}</details>' if attempts else ""
+
+
 def work(step: StepData) -> str:
     """The query, or for a statistic its parameters."""
     if step["query"] is not None:
-        return code_block(step["query"])
+        return code_block(step["query"]) + _repairs(step)
     lines = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}"
         for name, value in step["params"].items()
     ]
-    note = '<div class="agl-note">Computed from the results of earlier steps, with no query.</div>'
+    how = WITHOUT_QUERY.get(step["type"], "Computed from the results of earlier steps")
+    note = f'<div class="agl-note">{how}, with no query.</div>'
     return note + (code_block("\n".join(lines)) if lines else "")

@@ -3,25 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, Step, say
+from agentgraph_lab.chain import Assessment, Finding, Sentence, Step, say
+from agentgraph_lab.rules.result_chart import result_chart
 from agentgraph_lab.steps import Context
 
 RULE = "pattern_rows"
 ROWS_TOLD = 3
 COLUMNS_TOLD = 5
-ROWS_DRAWN = 15
 
 
 def judge(context: Context) -> Assessment:
     step, frame = context.step, context.frame
-    title, count = step.lead.title, len(frame)
-    told = tuple(_row(step, row) for row in range(min(count, ROWS_TOLD)))
-    if count == 0:
-        text = say("pattern.rows.none", title=title, cites=step.id)
-    elif count <= ROWS_TOLD:
-        text = say("pattern.rows.all", title=title, rows=told, cites=step.id)
-    else:
-        text = say("pattern.rows.first", title=title, rows=told, count=count, cites=step.id)
+    text, count = rows_told(step), len(frame)
     subject = {"step": step.name}
     finding = Finding("observation", "fact", subject, step.name, text, (step.id,), prose=(text,))
     return Assessment(
@@ -31,8 +24,17 @@ def judge(context: Context) -> Assessment:
         sufficient=True,
         findings=(finding,),
         outcome="answered",
-        chart=_chart(step, frame),
+        chart=result_chart(step),
+        shown=True,
     )
+
+
+def rows_told(step: Step) -> Sentence:
+    assert step.frame is not None
+    title, count = step.lead.title, len(step.frame)
+    told = tuple(_row(step, row) for row in range(min(count, ROWS_TOLD)))
+    key = "none" if count == 0 else "all" if count <= ROWS_TOLD else "first"
+    return say(f"pattern.rows.{key}", title=title, rows=told, count=count, cites=step.id)
 
 
 def _amounts(frame: pd.DataFrame) -> list[str]:
@@ -64,17 +66,6 @@ def _row(step: Step, row: int) -> Sentence:
         return say("pattern.row.cells", cells=tuple(cells))
     key = "pattern.row.named" if cells else "pattern.row.name"
     return say(key, name=_text(frame[first].iloc[row]), cells=tuple(cells))
-
-
-def _chart(step: Step, frame: pd.DataFrame) -> Chart | None:
-    amounts = _amounts(frame) if len(frame) > 1 else []
-    if not amounts or frame.columns[0] in amounts or not frame.iloc[:, 0].astype(str).is_unique:
-        return None
-    head = frame.head(ROWS_DRAWN)
-    values = tuple(None if pd.isna(value) else float(value) for value in head[amounts[0]])
-    key = "pattern.chart" if len(frame) <= ROWS_DRAWN else "pattern.chart.first"
-    title = say(key, title=step.lead.title, column=amounts[0].replace("_", " "), count=ROWS_DRAWN)
-    return Chart("levels", title, tuple(map(_text, head.iloc[:, 0])), values, prominence=1)
 
 
 RULES = {RULE: judge}

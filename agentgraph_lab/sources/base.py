@@ -47,6 +47,8 @@ class Source(ABC):
     """Tables that can be read and never changed. Safe to use from several threads."""
 
     dialect: str
+    # Reached over a connection, where a careless query is a load on other people.
+    is_server: bool = False
 
     @property
     def plain(self) -> "Source":

@@ -2,6 +2,7 @@
 
 from agentgraph_lab.steps.base import Resources, StepType
 from agentgraph_lab.steps.context import Context
+from agentgraph_lab.steps.python_code import Python
 from agentgraph_lab.steps.retrieval import Retrieval
 from agentgraph_lab.steps.sql_query import SqlQuery
 from agentgraph_lab.steps.statistic import Statistic
@@ -14,6 +15,7 @@ STEP_TYPES: dict[str, StepType] = {
     "Aggregate": Statistic(),
     "Retrieval": Retrieval(),
     "Tool": Tool(),
+    "Python": Python(),
 }
 
 __all__ = ["STEP_TYPES", "Context", "Resources", "StepType"]

@@ -25,6 +25,9 @@ class Resources:
 
 
 class StepType(ABC):
+    # No guard can vouch for it, so it runs only once a person has approved that very step.
+    unguarded = False
+
     @abstractmethod
     def parameters(self, uses: str | None) -> list[str]:
         """The names that `params` may hold."""

@@ -57,7 +57,8 @@ class SqlQuery(StepType):
                 frames=frames if source is resources.source else None,
             )
 
-        if frames and len(frames) == len(tables_read(query)):
+        # A model writes every query in the source's dialect.
+        if frames and len(frames) == len(tables_read(query)) and not context.step.lead.by_model:
             with closing(frames_source(frames)) as scratch:
                 return read(scratch)
         return read(resources.source)

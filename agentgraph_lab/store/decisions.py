@@ -37,6 +37,7 @@ def fold(events: Iterable[Event]) -> Decisions:
                 decisions.approved.add(event["approval"])
             case "approve_rest":
                 decisions.rest_approved = True
+                decisions.approved.add(event["approval"])
             case "edit":
                 decisions.edits[event["step"]] = event
                 # Editing a refused step is how a person takes the refusal back.

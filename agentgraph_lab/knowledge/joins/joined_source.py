@@ -19,7 +19,7 @@ class JoinedSource(Source):
 
     def __init__(self, source: Source, schema: Schema) -> None:
         self._source, self._schema = source, schema
-        self.dialect = source.dialect
+        self.dialect, self.is_server = source.dialect, source.is_server
 
     @property
     def plain(self) -> Source:

@@ -95,7 +95,7 @@ def _is_about_periods(words: Words) -> bool:
 
 
 def read(asked: Asked) -> Goal | Question:
-    given.check({key: value for key, value in asked.params.items() if value is not None}, KEYS)
+    given.check(asked.params, KEYS)
     if asked.params.get("groups") and asked.params.get("across"):
         raise InputError("Give either groups or across: each replaces the other.")
     question = asked.question

@@ -41,7 +41,7 @@ def claim(asked: Asked) -> float:
 
 
 def read(asked: Asked) -> Goal | Question:
-    given.check({key: value for key, value in asked.params.items() if value is not None}, KEYS)
+    given.check(asked.params, KEYS)
     marked = factors.marked(asked.question)
     columns = [column for table in asked.schema.values() for column in table.columns.values()]
     held = {str(value).lower() for column in columns for value in column.values}

@@ -84,7 +84,7 @@ def claim(asked: Asked) -> float:
 
 
 def read(asked: Asked) -> Goal | Question:
-    params = {k: v for k, v in asked.params.items() if not (k == "baseline" and v is None)}
+    params = asked.params
     given.check(params, KEYS)
     for key, known in (("grain", GRAINS), ("focus", FOCUSES)):
         if params.get(key) not in (None, *known):

@@ -1,5 +1,6 @@
 """What would the metrics be, if a column or a metric were different or some rows were lost?"""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -29,9 +30,8 @@ def claim(asked: Asked) -> float:
 
 
 def read(asked: Asked) -> Goal | Question:
-    params = {k: v for k, v in asked.params.items() if not (k == "baseline" and v is None)}
+    params = asked.params
     given.check(params, KEYS)
-    asked = replace(asked, params=params)
     reading = begin(replace(asked, question=f"{asked.question} {_named_in(params)}"))
     if isinstance(reading, Question) and (named := take_metrics(asked.question, asked.domain)[0]):
         # A formula that spans tables belongs to none, and any of its own will do.
@@ -51,7 +51,7 @@ def read(asked: Asked) -> Goal | Question:
     return next((goal for goal in others if isinstance(goal, Goal)), first)
 
 
-def _named_in(params: dict[str, Any]) -> str:
+def _named_in(params: Mapping[str, Any]) -> str:
     changes = changes_from(params["changes"]) if params.get("changes") is not None else []
     return " ".join(change.column or "" for change in changes)
 

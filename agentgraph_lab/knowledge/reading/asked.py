@@ -22,6 +22,8 @@ class Asked:
     previous: Goal | None = None
     domain: Domain = field(default_factory=Domain)
     pattern: str = ""
+    # Set when the table has been chosen already.
+    table: str = ""
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,8 @@ def begin(asked: Asked) -> Reading | Question:
 
     A reader may use up words of its own before it hands the rest to a `Draft`.
     """
-    if asked.previous and asked.previous.table in asked.schema:
-        table: Table | Question = asked.schema[asked.previous.table]
+    if (known := asked.table or (asked.previous and asked.previous.table)) in asked.schema:
+        table: Table | Question = asked.schema[known]
     else:
         table = choose_table(asked.question, asked.schema, asked.params, asked.replies)
     if isinstance(table, Question):

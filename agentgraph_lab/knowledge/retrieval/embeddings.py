@@ -1,7 +1,6 @@
 """Where vectors come from: a configured endpoint, else the local model, else nowhere."""
 
 import json
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentgraph_lab.errors import AgentGraphError
+from agentgraph_lab.settings import environment
 from agentgraph_lab.store.runs import Store
 
 Vectors = NDArray[np.float32]
@@ -149,12 +149,8 @@ class Endpoint(Embedder):
 
 def configured_endpoint() -> Endpoint | None:
     """From the environment and `.env` only, so a workspace cannot choose where text goes."""
-    from dotenv import dotenv_values
-
-    values = {**dotenv_values(Path.cwd() / ".env"), **os.environ}
-    model, url, key = (
-        (values.get(f"EMBEDDING_{name}") or "").strip() for name in ("MODEL", "BASE_URL", "API_KEY")
-    )
+    values = environment()
+    model, url, key = (values.get(f"EMBEDDING_{n}", "") for n in ("MODEL", "BASE_URL", "API_KEY"))
     if not model and not url:
         return None
     if not model or not url:

@@ -20,6 +20,10 @@ class Proposer:
     # A change of name makes set-up go through its stages again.
     name = "names and profile"
 
+    def remarks(self) -> list[str]:
+        """What a person should know of how the proposals came about."""
+        return []
+
     def meaning(self, table: Table, survey: Survey) -> TableMeaning:
         """Only descriptions and synonyms are taken."""
         return meaning_of(table, survey)

@@ -8,11 +8,13 @@ from typing import Any
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.setup import stages as work
 from agentgraph_lab.knowledge.setup.connecting import connected
+from agentgraph_lab.knowledge.setup.model_proposer import ModelProposer
 from agentgraph_lab.knowledge.setup.progress import Progress
 from agentgraph_lab.knowledge.setup.proposer import Proposer
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.knowledge.workspace.connection import connect
 from agentgraph_lab.knowledge.workspace.files import Contents
+from agentgraph_lab.llm.client import choose_model
 
 STAGES = {
     "connect": "Connect",
@@ -36,6 +38,7 @@ def setup(
     stages: str | Sequence[str] | None = None,
     download: bool = True,
     quiet: bool = False,
+    model: Any = None,
     proposer: Proposer | None = None,
 ) -> Workspace:
     """Make the workspace `name` from `data`, or bring it up to date. Your edits are kept.
@@ -43,11 +46,14 @@ def setup(
     `data` is a DataFrame, a path, or a dict of those by name; leave it out to use the workspace's.
     It goes on where it stopped, unless `stages` names those to run again: "connect", "introspect",
     "enrich", "graph" or "examples". With `download` false, no embedding model is fetched.
+    A language `model`, chosen as for `investigate`, adds its proposals.
     """
     chosen = [stages] if isinstance(stages, str) else list(stages or [])
     if wrong := [stage for stage in chosen if stage not in STAGES]:
         raise InputError(f"There is no stage {wrong[0]!r}. Choose from: {', '.join(STAGES)}.")
-    proposer, teller = proposer or Proposer(), _Teller(quiet)
+    if proposer is None:
+        proposer = ModelProposer(found) if (found := choose_model(model)) else Proposer()
+    teller = _Teller(quiet)
 
     workspace, notes = connected(name, data)
     workspace.require_writable()
@@ -74,6 +80,8 @@ def setup(
             raise
         progress.record(*[stage] if job.complete else [])
         teller.end(summary, job.notes)
+    for remark in proposer.remarks():
+        teller.end(remark, [])
     return workspace
 
 

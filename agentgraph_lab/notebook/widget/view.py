@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import RLock, current_thread, main_thread
 from typing import Any
 
+from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation import Investigation
 from agentgraph_lab.notebook.widget import parts
@@ -23,6 +24,7 @@ from agentgraph_lab.report.snapshot import Snapshot, StepData
 
 logger = logging.getLogger(__name__)
 
+SHOWN_REASONING = 400
 # A kernel that is running a cell hears no widget, so there Stop has JupyterLab interrupt it.
 INTERRUPT = (
     '<button class="jupyter-button agl-button" title="Interrupt the kernel" '
@@ -91,6 +93,7 @@ class LiveView:
         self._root.add_class("agl")
         self._draw()
         investigation.run.listeners.append(self._follow)
+        investigation.run.watched = True
 
     def mime_bundle(self) -> dict[str, Any]:
         return dict(self._root._repr_mimebundle_())
@@ -105,7 +108,10 @@ class LiveView:
     def _follow(self) -> None:
         """Recorded results flash by on each pass, so draw only when there is a wait to watch."""
         now, shown = self._investigation.run.now, self._snapshot
-        computing = any(step.status == "running" for step in now.chain)
+        computing = any(step.status == "running" for step in now.chain) or now.model.thinking == ""
+        if now.model.thinking:
+            self._progress.value = _thinking(now.model.thinking)
+            return
         if now.status == shown["status"] == "running" and not computing:
             return
         try:
@@ -163,7 +169,8 @@ class LiveView:
             pending = snapshot["pending"]
             stoppable = running or (pending is not None and pending["kind"] != "step")
             parts.set_visible(self._stop, stoppable and not interruptible)
-            parts.set_visible(self._correct, rested["goal"] is not None)
+            goal = rested["goal"]
+            parts.set_visible(self._correct, goal is not None and goal["pattern"] != COMPOSED)
             (self._root.add_class if running else self._root.remove_class)("agl-busy")
             # A pass starts from nothing, so the last answer stays up until there is a new one.
             self._answer.value = parts.linked(static.answer(rested, "agl") + static.charts(rested))
@@ -171,6 +178,8 @@ class LiveView:
             drawn = self._steps[: self._investigation.run.limits.max_nodes]
             self._graph.show(drawn, self._selected)
             self._progress.value = _progress(self._steps, len(drawn), running)
+            if running and self._investigation.run.now.model.thinking is not None:
+                self._progress.value = _thinking("")
             self._panel.show(self._steps, self._selected, self._form)
             self._trail.value = static.audit_trail(rested)
             self._actor.update_buttons()
@@ -186,6 +195,14 @@ class LiveView:
         if not code:
             raise InputError("There is nothing to write yet: no reply, edit or dropped step.")
         self._decisions.value = insert_cell(code)
+
+
+def _thinking(reasoning: str) -> str:
+    text = escape(" ".join(reasoning[-SHOWN_REASONING:].split()))
+    return (
+        '<div class="agl-progress agl-note" role="status"><progress></progress> '
+        f"The model is thinking. <i>{text}</i></div>"
+    )
 
 
 def _progress(steps: list[StepData], drawn: int, running: bool) -> str:

@@ -17,7 +17,14 @@ LABEL = "single rows"
 SENTENCE = "One or a few single rows account for part of the change; their details are left out"
 ERROR = "The error is left out, since it may quote a row"
 # The messages that pass on an error's own words.
-ERROR_MESSAGES = ("run.failed", "run.edit_unusable", "run.caveat.failed", "run.doubt")
+ERROR_MESSAGES = (
+    "run.failed",
+    "run.edit_unusable",
+    "run.caveat.failed",
+    "run.doubt",
+    "model.beyond_repair",
+    "model.doubted",
+)
 FILTER = "… (the condition is left out)"
 FILTERED = "An edit added a filter{where}. Its condition is left out, since it may name a row"
 REASON = "the reason is left out"
@@ -36,7 +43,7 @@ def without_rows(snapshot: Snapshot) -> Snapshot:
     _withhold_what_people_wrote(snapshot)
     for step in snapshot["steps"]:
         step["query"] = step["proposed_query"] = None
-        step["params"], step["verdict"] = {}, []
+        step["params"], step["verdict"], step["picture"] = {}, [], None
         step["repair_log"] = [{"details": "left out"} for _ in step["repair_log"]]
         if step["chart"] not in shown:
             step["chart"] = None

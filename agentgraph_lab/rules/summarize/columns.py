@@ -17,7 +17,7 @@ def judge(context: Context) -> Assessment:
         return wording.no_rows(context)
     prose = [*_prose(context), *gaps(context)]
     finding = wording.fact(context, "description", prose, summary_of(context).condition())
-    return wording.answered([finding], _chart(context))
+    return wording.answered([finding], _chart(context), shown=True)
 
 
 def rows_with(context: Context, role: str) -> list[int]:

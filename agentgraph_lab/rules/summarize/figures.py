@@ -33,7 +33,8 @@ def judge(context: Context) -> Assessment:
         return wording.answered(result.overall())
     first, *rest = (result.finding(row) for row in result.in_order[:_FINDINGS])
     told = replace(first, prose=tuple(result.prose()))
-    return wording.answered([told, *rest, *result.caveats()], result.chart())
+    chart = result.chart()
+    return wording.answered([told, *rest, *result.caveats()], chart, shown=chart is None)
 
 
 class _Result:

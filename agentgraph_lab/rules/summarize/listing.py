@@ -41,7 +41,8 @@ def judge(context: Context) -> Assessment:
             chart = Chart("levels", title, tuple(names), values, prominence=2)
     if len(frame) > params.get("limit", len(frame)):
         prose.append(say("summary.tie_at_end", asked=params["limit"], rows=len(frame)))
-    return wording.answered([wording.fact(context, "rows", prose, summary.condition())], chart)
+    finding = wording.fact(context, "rows", prose, summary.condition())
+    return wording.answered([finding], chart, shown=True)
 
 
 def _names(context: Context, sort: str) -> list[str | Sentence]:

@@ -55,7 +55,9 @@ def fact(context: Context, label: str, prose: Sequence[Sentence], rows: str) -> 
     )
 
 
-def answered(findings: Sequence[Finding], chart: Chart | None = None) -> Assessment:
+def answered(
+    findings: Sequence[Finding], chart: Chart | None = None, shown: bool = False
+) -> Assessment:
     return Assessment(
         findings[0].summary,
         proximity=1,
@@ -63,6 +65,7 @@ def answered(findings: Sequence[Finding], chart: Chart | None = None) -> Assessm
         findings=tuple(findings),
         outcome="answered",
         chart=chart,
+        shown=shown,
     )
 
 

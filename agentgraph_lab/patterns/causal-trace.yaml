@@ -3,6 +3,8 @@ domain: general
 trigger: What is the root cause of a metric's move? Trace it upstream through the causal graph.
 reader: causal
 parameters: [metric, time, period, baseline, dimensions, where, now]
+guide: >-
+  Only for a listed metric that has known causes, for which it is the best choice. Give the metric by its name.
 steps:
   - name: overall
     type: SqlQuery

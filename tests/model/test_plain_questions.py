@@ -41,6 +41,7 @@ def test_the_prompt_has_dialect_joins_values_and_now(server, shop, tmp_path):
     agl.investigate(QUESTION, tmp_path / "shop.sqlite", params={"now": "2024-04-01"})
     for fact in ("SQLite", "order_id = orders.order_id", "'West'", "It is 2024-04-01"):
         assert fact in server.prompts[0]
+    assert "ann@example.com" not in server.prompts[0]
     assert "0: West | 500" in server.prompts[1]
 
 

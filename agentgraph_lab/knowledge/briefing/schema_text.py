@@ -10,12 +10,17 @@ from agentgraph_lab.knowledge.briefing.secrecy import Secrecy
 from agentgraph_lab.knowledge.briefing.values import mentioned, text_values
 from agentgraph_lab.knowledge.domain import Domain, Join, TableMeaning
 from agentgraph_lab.knowledge.reading.context import Query
+from agentgraph_lab.knowledge.reading.names import stems
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
 from agentgraph_lab.llm.tokens import count_tokens, first_that_fit
 
 # With more tables than this, one that nothing in the question points to is left out.
 FEW_TABLES = 30
 LISTED_VALUES, COMMON_VALUES, LONGEST_VALUE = 12, 3, 50
+# Samples of such columns would teach a model nothing, and are somebody's own.
+PERSONAL = frozenset(
+    {"email", "mail", "phone", "fax", "address", "password", "token", "ssn", "iban"}
+)
 # Of the budget: the most that one table takes, and what tables take before the rest are brief.
 ONE_TABLE, IN_DETAIL = 0.3, 0.6
 
@@ -103,7 +108,10 @@ class SchemaText:
         facts += [self.secrecy.written(meaning.description)] if meaning.description else []
         if meaning.synonyms:
             facts.append(f"also called {self.secrecy.written(', '.join(meaning.synonyms))}")
-        if self.secrecy.samples and values:
+        if self.secrecy.samples and PERSONAL & stems(column.name) and column.type == "text":
+            named = mentioned(self.question, values)[:LISTED_VALUES]
+            facts += [f"has {', '.join(map(_quoted, named))}"] if named else []
+        elif self.secrecy.samples and values:
             facts.append(self._some_of(column, values))
         elif self.secrecy.samples and column.minimum is not None and column.role != "id":
             facts.append(f"{_short(column.minimum)} to {_short(column.maximum)}")

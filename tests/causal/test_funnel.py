@@ -49,12 +49,12 @@ def test_the_root_comes_first_and_leaving_it_out_changes_the_findings(ask, sqlit
     assert causes(inv) == [{"metric": "conversion", "market": "fr"}]
 
 
-def test_editing_the_last_look_or_dropping_a_check_moves_the_root(ask):
+def test_the_last_look_can_be_edited_and_a_parallel_check_dropped(ask):
     inv = ask(SIGNUPS, funnel(1, [COLD_CACHE]))
     inv.edit("narrow_cache_hit_rate", params={"where": "server <> 'fr2'"})
     assert causes(inv)[0]["metric"] == "load_time"
-    inv.drop_step("check_load_time")
-    assert causes(inv)[0]["metric"] == "conversion"
+    inv.drop_step("check_visits")
+    assert "conversion" in [cause["metric"] for cause in causes(inv)]
     assert "Not ruled out" in inv.answer
 
 

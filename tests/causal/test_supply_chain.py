@@ -30,6 +30,12 @@ def test_each_scenario_is_traced_to_its_fault(scenario):
     assert len(inv.steps) <= 16
 
 
+def test_a_dead_end_does_not_end_the_trace_beside_it():
+    inv = ask("Why did the share of external transfers rise in November 2024?")
+    assert inv.step("check_production_attainment_rate").status == "dead_end"
+    assert root(inv).items() >= {"metric": "units_ordered", "product": "kettle"}.items()
+
+
 def test_a_pattern_brings_its_metric_and_a_replay_agrees():
     inv = ask("What happened in August 2025?", pattern="delivery-delay")
     assert root(inv)["carrier"] == "Redline"

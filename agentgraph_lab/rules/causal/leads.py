@@ -18,10 +18,7 @@ WIDE_ROUND = 4
 
 def onward(judged: Assessment, trail: Trail) -> Assessment:
     """Call it from a step that has every check so far among its ancestors."""
-    leads = _next(trail)
-    # When a lone check fails or is refused, the trace still ends with what it has.
-    alone = leads[0].rule == "causal_lone_check"
-    return replace(judged, leads=leads, fallback=(_paths(leads),) if alone else ())
+    return replace(judged, leads=_next(trail))
 
 
 def _next(trail: Trail) -> tuple[Lead, ...]:

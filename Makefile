@@ -15,7 +15,7 @@ lab: install
 	$(BIN)/agentgraph lab --folder notebooks $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -24,4 +24,4 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	for name in attribution planted shuffled speed; do $(BIN)/python benchmarks/$$name.py $(ARGS) || exit 1; done
+	for name in attribution planted shuffled causal joins questions everyday trends retrieval sql_defog speed; do $(BIN)/python benchmarks/$$name.py $(ARGS) || exit 1; done

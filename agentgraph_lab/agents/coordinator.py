@@ -8,7 +8,7 @@ from agentgraph_lab.agents.model import reading as model
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.chain.goal import COMPOSED
-from agentgraph_lab.errors import ModelError
+from agentgraph_lab.errors import InputError, ModelError
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.shortlist import shortlisted
@@ -51,23 +51,34 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
     if replayed := start.get("reading"):
         reading = model.goal_of(run, asked, msgspec.convert(replayed, Reading))
     else:
-        reading = _with_model(run, asked, read_question(asked))
+        reading = _with_model(run, asked) if run.consults_model else _without_model(run, asked)
     return reading if isinstance(reading, Question) else _with_notes(run, reading)
 
 
-def _with_model(run: Run, asked: Asked, draft: Goal | Question) -> Goal | Question:
-    if run.consults_model:
-        try:
-            return model.read(run, asked, draft)
-        except ModelError as error:
-            applies = max(reader.claim(asked) for reader in READERS.values()) >= APPLIES
-            if "chain" in run.model_settings.without or not (isinstance(draft, Goal) or applies):
-                raise
-            run.journal.record("model_set_aside", error=str(error))
-    if isinstance(draft, Question) and (aside := run.journal.select("model_set_aside")):
-        text = say("model.set_aside.asks", error=aside[0]["error"], question=draft.text)
-        return replace(draft, text=text)
-    return draft
+def _with_model(run: Run, asked: Asked) -> Goal | Question:
+    try:
+        draft: Goal | Question | None = read_question(asked)
+    except InputError:
+        # With no `params` to blame, the rules have met a question that is beyond them.
+        if asked.params.keys() - {"now"}:
+            raise
+        draft = None
+    try:
+        return model.read(run, asked, draft if isinstance(draft, Goal) else None)
+    except ModelError as error:
+        applies = draft and max(reader.claim(asked) for reader in READERS.values()) >= APPLIES
+        if "chain" in run.model_settings.without or not (isinstance(draft, Goal) or applies):
+            raise
+        run.journal.record("model_set_aside", error=str(error))
+        return _without_model(run, asked)
+
+
+def _without_model(run: Run, asked: Asked) -> Goal | Question:
+    reading = read_question(asked)
+    if isinstance(reading, Question) and (aside := run.journal.select("model_set_aside")):
+        text = say("model.set_aside.asks", error=aside[0]["error"], question=reading.text)
+        return replace(reading, text=text)
+    return reading
 
 
 def _with_notes(run: Run, reading: Goal) -> Goal:

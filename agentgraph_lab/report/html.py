@@ -120,7 +120,7 @@ def charts(snapshot: Snapshot) -> str:
     """And the rows that answer a plain question, and which model had a part in it."""
     parts = [*map(chart_picture, main_charts(snapshot)), *map(drawn_by_code, chain_steps(snapshot))]
     if rows := answering_rows(snapshot):
-        parts.append(f'<div class="agl-rows">{result_table(rows)}</div>')
+        parts.append(f'<div class="agl-answering">{result_table(rows)}</div>')
     shown = f'<div class="agl-charts">{"".join(parts)}</div>' if any(parts) else ""
     model = snapshot["model"]
     return shown + (f'<div class="agl-note">Model: {escape(model)}</div>' if model else "")

@@ -33,9 +33,9 @@ MOST_CHOICES = 6
 _DATE = re.compile(r"\d{4}-\d\d[-\dT:.]*")
 
 
-def read(run: Run, asked: Asked, draft: Goal | Question) -> Goal | Question:
+def read(run: Run, asked: Asked, draft: Goal | None) -> Goal | Question:
     """`draft` is how the question reads without a model."""
-    ready = draft if isinstance(draft, Goal) and briefing.uses(run, "chain") else None
+    ready = draft if briefing.uses(run, "chain") else None
     run.now.model.draft = ready
     if ready and privacy(run).names_private(json.dumps(ready.params, ensure_ascii=False)):
         return ready
@@ -52,7 +52,7 @@ def read(run: Run, asked: Asked, draft: Goal | Question) -> Goal | Question:
             # A pattern takes a correction as a parameter, but queries must be written again.
             given = dict(asked.params)
         else:
-            return _goal(run, asked, reply, draft)
+            return _goal(run, asked, reply)
 
 
 def asked_of_user(run: Run, message: str, choices: tuple[str, ...]) -> Question:
@@ -91,9 +91,10 @@ def goal_of(run: Run, asked: Asked, reply: Reading) -> Goal | Question:
     )
 
 
-def _goal(run: Run, asked: Asked, reply: Reading, draft: Goal | Question) -> Goal | Question:
+def _goal(run: Run, asked: Asked, reply: Reading) -> Goal | Question:
     if reply.action == "draft":
-        return draft
+        # A correction may have left the draft that the model accepted with a question open.
+        return run.now.model.draft or read_question(asked)
     if reply.action != "decline":
         within = msgspec.structs.replace(reply, steps=reply.steps[: plans.step_budget(run)])
         return goal_of(run, asked, within)

@@ -27,8 +27,10 @@ def joins_in(queries: Iterable[str], dialect: str, table: Table) -> list[Hop]:
 
 def join_notes(hops: list[Hop]) -> Iterator[Sentence]:
     for origin in ("declared", "inferred"):
-        if listed := tuple(_described(hop) for hop in hops if hop.join.origin == origin):
-            yield say(f"joins.used.{origin}", joins=listed)
+        if listed := [_described(hop) for hop in hops if hop.join.origin == origin]:
+            # Several tables may reach the same one in the same way.
+            once = {tuple(one.args.values()): one for one in listed}
+            yield say(f"joins.used.{origin}", joins=tuple(once.values()))
     for hop in hops:
         join, match = hop.join, hop.match
         if match.rate < LOW_MATCH:

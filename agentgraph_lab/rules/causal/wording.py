@@ -7,6 +7,7 @@ from agentgraph_lab.analysis.shifts import WHOLE
 from agentgraph_lab.chain import Chart, Sentence, Style, say
 from agentgraph_lab.knowledge.gauge import Within
 from agentgraph_lab.rules.change.change import RATE_WORDS
+from agentgraph_lab.rules.moments import moment_in_words
 from agentgraph_lab.steps.causal.tables import shown, typed
 from agentgraph_lab.steps.causal.trail import Hop
 
@@ -48,14 +49,7 @@ def style(hop: Hop) -> Style:
 
 def moment(hop: Hop, start: pd.Timestamp) -> Sentence:
     assert hop.gauge is not None
-    return say(
-        f"time.{hop.gauge.unit}",
-        day=str(start.day),
-        month=say(f"month.{start.month}"),
-        year=str(start.year),
-        clock=f"{start:%H:%M}",
-        quarter=str(start.quarter),
-    )
+    return moment_in_words(f"time.{hop.gauge.unit}", start)
 
 
 def verdict(hop: Hop) -> Sentence:

@@ -12,6 +12,7 @@ from agentgraph_lab.analysis.ledger import material_faults
 from agentgraph_lab.chain import Figure, Lead, Sentence, Step, Style, say
 from agentgraph_lab.knowledge.dimensions import Segment
 from agentgraph_lab.knowledge.sql import sql
+from agentgraph_lab.rules.moments import moment_in_words
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.change.queries import comparison_of
@@ -168,11 +169,4 @@ class Change:
         return say("time.list", times=tuple(parts))
 
     def moment(self, start: pd.Timestamp) -> Sentence:
-        return say(
-            f"time.{self.comparison.unit}",
-            day=str(start.day),
-            month=say(f"month.{start.month}"),
-            year=str(start.year),
-            clock=f"{start:%H:%M}",
-            quarter=str(start.quarter),
-        )
+        return moment_in_words(f"time.{self.comparison.unit}", start)

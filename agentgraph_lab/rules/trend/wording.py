@@ -10,6 +10,7 @@ from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.knowledge.measure import take_apart
 from agentgraph_lab.knowledge.time_spellings import STAND_IN_YEAR
 from agentgraph_lab.rules.change.change import RATE_WORDS
+from agentgraph_lab.rules.moments import moment_in_words
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.trend.queries import Timeline
@@ -51,12 +52,11 @@ class Trend:
 
     def moment(self, start: pd.Timestamp) -> Sentence:
         size = self.timeline.size
-        parts = {"day": str(start.day), "clock": f"{start:%H:%M}", "quarter": str(start.quarter)}
         own = size in ("minute", "day", "week") and start.year != STAND_IN_YEAR
         key = f"trend.time.{size}" if own else f"time.{size}"
         if size == "month" and start.year == STAND_IN_YEAR:
             key = f"month.{start.month}"
-        return say(key, month=say(f"month.{start.month}"), year=str(start.year), **parts)
+        return moment_in_words(key, start)
 
     def described(self, row: int) -> dict[str, Argument]:
         """What a sentence may say of one row of the course."""

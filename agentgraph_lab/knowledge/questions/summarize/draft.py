@@ -180,8 +180,9 @@ class SummaryDraft(Draft):
             read = list(dict.fromkeys([*(self.earlier("dimensions") or []), *read]))
         found = self._groups("dimensions", self.kept("dimensions", read))
         if (subject and splits and shape.limit) or "within" in self.params or not read:
-            inside = self._groups("within", self.kept("within", splits if subject else None))
-            if not set(inside) < set(found) and inside:
+            outer = [split for split in splits if split not in subject] if subject else None
+            inside = self._groups("within", self.kept("within", outer))
+            if not set(inside) < set(found) and inside and not reading.questions:
                 raise InputError("within must name some of the dimensions, but not all.")
         return found
 

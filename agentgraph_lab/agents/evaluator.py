@@ -34,7 +34,7 @@ def evaluate(run: Run) -> str:
     else:
         decision = "backtrack" if any(s.decision == "backtrack" for s in fresh) else "continue"
     going = [step for step in fresh if step.decision == "continue"]
-    if decision == "terminate" and going:
+    if decision == "terminate" and going and all(s.decision != decision for s in now.chain):
         max(going, key=lambda s: s.assessment.proximity if s.assessment else 0).decision = decision
     run.changed()
     return decision

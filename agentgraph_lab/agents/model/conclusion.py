@@ -52,6 +52,7 @@ def conclude(run: Run, reply: Review | None) -> None:
         findings.append(caveat("doubtful result", say("model.implausible", step=step.id), step.id))
     own = run.now.goal.pattern == COMPOSED
     step.status = "done"
+    step.decision = "terminate" if own else step.decision
     step.assessment = replace(
         step.assessment,
         findings=tuple(findings),
@@ -110,7 +111,8 @@ def _draw(run: Run, wanted: ChartSpec | None, result: Step) -> None:
     step = (wanted and run.now.chain.find(wanted.step)) or result
     if step.frame is None or not step.assessment or step.assessment.chart:
         return
-    if PICTURE in step.frame.attrs or step.cut:
+    drawn = any(s.frame is not None and PICTURE in s.frame.attrs for s in run.now.chain)
+    if drawn or step.cut:
         return
     chart = wanted and result_chart(step, wanted.kind, wanted.x, wanted.y)
     step.assessment = replace(step.assessment, chart=chart or result_chart(step))

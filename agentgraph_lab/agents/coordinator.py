@@ -51,7 +51,7 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
     if replayed := start.get("reading"):
         reading = model.goal_of(run, asked, msgspec.convert(replayed, Reading))
     else:
-        reading = _with_model(run, asked) if run.consults_model else _without_model(run, asked)
+        reading = _with_model(run, asked) if run.consults_model else read_question(asked)
     return reading if isinstance(reading, Question) else _with_notes(run, reading)
 
 
@@ -66,19 +66,17 @@ def _with_model(run: Run, asked: Asked) -> Goal | Question:
     try:
         return model.read(run, asked, draft if isinstance(draft, Goal) else None)
     except ModelError as error:
-        applies = draft and max(reader.claim(asked) for reader in READERS.values()) >= APPLIES
-        if "chain" in run.model_settings.without or not (isinstance(draft, Goal) or applies):
+        if draft is None or "chain" in run.model_settings.without:
             raise
-        run.journal.record("model_set_aside", error=str(error))
-        return _without_model(run, asked)
-
-
-def _without_model(run: Run, asked: Asked) -> Goal | Question:
-    reading = read_question(asked)
-    if isinstance(reading, Question) and (aside := run.journal.select("model_set_aside")):
-        text = say("model.set_aside.asks", error=aside[0]["error"], question=reading.text)
-        return replace(reading, text=text)
-    return reading
+        if isinstance(draft, Goal):
+            run.journal.record("model_set_aside", error=str(error))
+            return draft
+        if max(reader.claim(asked) for reader in READERS.values()) < APPLIES:
+            raise
+        # The model is not set aside yet, so that resuming tries it again.
+        return replace(
+            draft, text=say("model.set_aside.asks", error=str(error), question=draft.text)
+        )
 
 
 def _with_notes(run: Run, reading: Goal) -> Goal:

@@ -137,13 +137,14 @@ class Run:
 
     @property
     def model_settings(self) -> ModelSettings:
-        return self.model.settings if self.model else ModelSettings(**self.shared())
-
-    def shared(self) -> dict[str, Any]:
-        """The settings that the run began with, which decide the course that it takes."""
+        """With no model at hand, those that the run began with, which decide its course."""
+        if self.model:
+            return self.model.settings
         began = self.journal.start.get("model") or {}
-        sets = {key: frozenset(began.get(key, ())) for key in ("private", "without")}
-        return {"sharing": began.get("sharing", "samples"), **sets}
+        private, without = (frozenset(began.get(key, ())) for key in ("private", "without"))
+        return ModelSettings(
+            sharing=began.get("sharing", "samples"), private=private, without=without
+        )
 
     def look_up(self, tree: exp.Expr) -> pd.DataFrame:
         """A small query of our own that is no step."""
@@ -151,6 +152,7 @@ class Run:
         return self.source.run(sql, seconds=self.limits.query_seconds, cancel=self.cancel).frame
 
     def begin(self) -> None:
+        self.model = self.model and self.model.again()
         self.now = Progress(decisions=fold(self.journal.events))
         self.changed()
 

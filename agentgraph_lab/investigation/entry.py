@@ -8,6 +8,7 @@ from agentgraph_lab.agents.run import Review
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation import describe, opening
 from agentgraph_lab.investigation.handle import Investigation
+from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.llm.client import choose_model
@@ -84,7 +85,7 @@ def prepare(
     else:
         source = open_data(data)
     review = "auto" if review is None else review
-    chosen = after.run.model if after and model is None else choose_model(model)
+    chosen = sequel_model(after.run) if after and model is None else choose_model(model)
     if deep and chosen is None:
         raise InputError(
             "A deep investigation needs a language model. Set LLM_MODEL, or pass `model`."

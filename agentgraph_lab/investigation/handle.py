@@ -30,6 +30,7 @@ from agentgraph_lab.investigation import (
     opening,
     steering,
 )
+from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.views import Pending, StepView
 from agentgraph_lab.report.answer import answer_markdown, public_dict
 from agentgraph_lab.report.export.files import export_investigation
@@ -231,7 +232,9 @@ class Investigation:
         """A follow-up that keeps this goal, filters and review mode, and can query the results."""
         self._require_rest()
         review, run = review or self.run.review, self.run
-        request = opening.Request(question, None, {}, review, run.workspace, run.model, run.deep)
+        request = opening.Request(
+            question, None, {}, review, run.workspace, sequel_model(run), run.deep
+        )
         return Investigation(opening.new_run(request, run.source, run.limits, False, run)).resume()
 
     def replay(

@@ -1,6 +1,5 @@
 """What a run keeps of its language model, and hands on to reruns, follow-ups and replays."""
 
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -26,12 +25,11 @@ def model_record(model: Model) -> dict[str, Any]:
 def model_again(run: Run, wanted: object) -> Model | None:
     """For a stored run: the model configured now, which is told no more than the run allowed."""
     model = choose_model(wanted) if run.journal.start.get("model") else None
-    if model:
-        began, now = run.shared(), model.settings
-        sharing = "schema" if "schema" in (began["sharing"], now.sharing) else now.sharing
-        private = began["private"] | now.private
-        model.settings = replace(now, sharing=sharing, private=private, without=began["without"])
-    return model
+    return model and model.no_looser_than(run.model_settings)
+
+
+def sequel_model(run: Run) -> Model | None:
+    return run.model and run.model.again()
 
 
 def remembered(journals: list[list[Event]]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
@@ -33,12 +33,16 @@ class Defect:
 
 @dataclass(frozen=True)
 class QueryCheck:
-    """`results` gives the earlier results that may be read, with their columns where known."""
+    """`results` gives the earlier results that may be read, with their columns where known.
+
+    `earlier` has the queries of those that came from SQL, each after those that it reads.
+    """
 
     schema: Schema
     results: Mapping[str, Collection[str] | None]
     dialect: str
     query: Query
+    earlier: Mapping[str, str] = field(default_factory=dict)
 
     def defects(self, text: str) -> Iterator[Defect]:
         tables = {name.lower(): table for name, table in self.schema.items()}
@@ -59,8 +63,20 @@ class QueryCheck:
             sources = [tables[name] for name in sorted(read) if name in tables]
             yield from self._unknown_columns(tree, sources, read - tables.keys())
             yield from self._misspelt_values(text, tree, sources)
-            for description in multiplied(text, self.dialect, self.schema):
+            for column in tree.selects if isinstance(tree, exp.Select) else ():
+                if column.unalias().is_number:
+                    yield Defect(f"{column.alias_or_name} is a constant, not data.", fatal=False)
+            for description in multiplied(self._whole(text, tree), self.dialect, self.schema):
                 yield Defect(f"A join multiplies rows: {description}", fatal=False)
+
+    def _whole(self, text: str, tree: exp.Expr) -> str:
+        """With the queries of earlier steps inside it, since a join may lie in one of those."""
+        if not self.earlier or not isinstance(tree, exp.Query):
+            return text
+        named = ", ".join(
+            f"{name} AS (\n{query.rstrip('; ')}\n)" for name, query in self.earlier.items()
+        )
+        return f"WITH {named} SELECT * FROM (\n{text.rstrip('; ')}\n) AS whole"
 
     def _unknown_columns(
         self, tree: exp.Expr, sources: list[Table], results: set[str]
@@ -111,10 +127,13 @@ class QueryCheck:
 
 
 def constant_columns(text: str, dialect: str) -> set[str]:
-    """Columns whose numbers the query's author made up, in lower case."""
+    """Columns whose values the query's author made up, in lower case."""
     with suppress(QueryError):
-        aliases = check_read(text, dialect).find_all(exp.Alias)
-        return {alias.alias.lower() for alias in aliases if _is_constant(alias.this)}
+        tree = check_read(text, dialect)
+        constants = [alias for alias in tree.find_all(exp.Alias) if _is_constant(alias.this)]
+        # A text tells the branches of a union apart.
+        labels = [c for c in constants if c.this.is_string and c.find_ancestor(exp.SetOperation)]
+        return {alias.alias.lower() for alias in constants if alias not in labels}
     return set()
 
 

@@ -56,10 +56,27 @@ _manners: dict[tuple[str, str], Manners] = {}
 
 
 class Model:
-    """`chat` is a LangChain chat model of the user's, which is asked in plain text."""
+    """`chat` is a LangChain chat model of the user's, which is asked in plain text.
 
-    def __init__(self, settings: ModelSettings, chat: BaseChatModel | None = None) -> None:
-        self.settings, self._given = settings, chat
+    `wanted` is what the user passed as `model`.
+    """
+
+    def __init__(
+        self, settings: ModelSettings, chat: BaseChatModel | None = None, wanted: object = None
+    ) -> None:
+        self.settings, self._given, self._wanted = settings, chat, wanted
+
+    def again(self) -> Model | None:
+        """As the settings stand now, since a key may have been mended or privacy tightened."""
+        model = choose_model(self._wanted)
+        return model and model.no_looser_than(self.settings)
+
+    def no_looser_than(self, earlier: ModelSettings) -> Model:
+        now = self.settings
+        sharing = earlier.sharing if earlier.sharing == "schema" else now.sharing
+        private = earlier.private | now.private
+        settings = replace(now, sharing=sharing, private=private, without=earlier.without)
+        return Model(settings, self._given, self._wanted)
 
     @property
     def label(self) -> str:
@@ -148,7 +165,7 @@ def choose_model(model: object) -> Model | None:
     if model is None:
         return Model(settings) if settings.name else None
     if isinstance(model, str) and model.strip():
-        return Model(replace(settings, name=model.strip()))
+        return Model(replace(settings, name=model.strip()), None, model)
     from langchain_core.language_models import BaseChatModel
 
     if not isinstance(model, BaseChatModel):
@@ -157,7 +174,7 @@ def choose_model(model: object) -> Model | None:
             f"not {type(model).__name__}."
         )
     name = getattr(model, "model_name", None) or getattr(model, "model", None) or "a chat model"
-    return Model(replace(settings, name=str(name)), model)
+    return Model(replace(settings, name=str(name)), model, model)
 
 
 def _ask(

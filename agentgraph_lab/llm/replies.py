@@ -16,6 +16,7 @@ _THOUGHT_ENDS = re.compile(r"</think(?:ing)?>", re.I)
 _THOUGHT_BEGINS = re.compile(r"\s*<think(?:ing)?>", re.I)
 _FENCED_QUERY = re.compile(r"```(?:\w*sql\w*|duckdb)?\s*((?:select|with)\b.*?)```", re.I | re.S)
 _BARE_QUERY = re.compile(r"\s*((?:select\b.*\bfrom|with\b.*\bas\s*\().*)", re.I | re.S)
+_LISTS = {"assumptions", "choices", "inputs", "synonyms"}
 _REASON = re.compile(r'"(?:reasoning|why|reason)"\s*:\s*"((?:[^"\\]|\\.)*)')
 
 
@@ -39,7 +40,7 @@ def read_reply(text: str, shape: type[S], cut_off: bool = False) -> S:
     problem = "It held no whole JSON object."
     for candidate in reversed(list(_objects(final))):
         try:
-            return msgspec.convert(_without_nulls(candidate), shape, strict=False)
+            return msgspec.convert(_tidied(candidate), shape, strict=False)
         except msgspec.ValidationError as error:
             problem = f"{error}."
             if candidate.keys() & set(shape.__struct_fields__):
@@ -74,10 +75,14 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
             yield found
 
 
-def _without_nulls(value: Any) -> Any:
+def _tidied(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+        given = {key: item for key, item in value.items() if item is not None}
+        for key in _LISTS & given.keys():
+            if isinstance(text := given[key], str):
+                given[key] = [] if text.lower().strip(". ") in ("", "none", "n/a") else [text]
+        return {key: _tidied(item) for key, item in given.items()}
     if isinstance(value, str):
         # Half a surrogate pair can be neither stored nor shown.
         return value.encode("utf-8", "replace").decode()
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+    return [_tidied(item) for item in value] if isinstance(value, list) else value

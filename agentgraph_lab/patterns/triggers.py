@@ -21,7 +21,7 @@ _GRAMMAR = (
 
 def wordings(pattern: Pattern) -> list[str]:
     """Each sentence or line of the trigger."""
-    parts = re.split(r"[\n;；。？]|[?.!](?:\s|$)", pattern.trigger)  # noqa: RUF001
+    parts = re.split(r"[\n;；。？]|[?.!](?:\s|$)", pattern.trigger)
     return [part.strip() for part in parts if part.strip()]
 
 

@@ -13,6 +13,7 @@ from agentgraph_lab.chain import Cell, Figure, Step
 from agentgraph_lab.knowledge.cell_labels import is_label, label_text
 from agentgraph_lab.knowledge.reading.names import parts
 from agentgraph_lab.knowledge.reading.words import singular
+from agentgraph_lab.report.mentions import dates_in
 
 SEARCHED_ROWS = 1_000
 
@@ -37,8 +38,7 @@ class Evidence:
     def columns(self, step: Step) -> Iterator[tuple[str, "pd.Series[Any]"]]:
         assert step.frame is not None
         for name, values in step.frame.head(SEARCHED_ROWS).items():
-            is_made_up = str(name).lower() in self.made_up.get(step.name, ())
-            if not (is_made_up and pd.api.types.is_numeric_dtype(values)):
+            if str(name).lower() not in self.made_up.get(step.name, ()):
                 yield str(name), values
 
     @cached_property
@@ -51,6 +51,12 @@ class Evidence:
                     if is_label(name, value):
                         found.setdefault(label_text(value).casefold(), set()).add((step.id, row))
         return found
+
+    @cached_property
+    def dates(self) -> list[tuple[dict[str, int], set[tuple[str, int]]]]:
+        """The labels that are dates, by their parts."""
+        found = ((dates_in(label), rows) for label, rows in self.labels.items())
+        return [(dates[0][1], rows) for dates, rows in found if dates]
 
     @cached_property
     def words(self) -> set[str]:
@@ -76,5 +82,7 @@ def cell_argument(step: Step, row: int, column: str) -> Figure | str:
     assert step.frame is not None
     value = step.frame[column].iloc[row]
     if is_label(column, value):
-        return label_text(value)
+        days = step.frame[column].head(SEARCHED_ROWS).map(label_text)
+        monthly = days.nunique() > 1 and days.str.fullmatch(r"\d{4}-\d\d-01").all()
+        return label_text(value)[:7] if monthly else label_text(value)
     return "null" if pd.isna(value) else step.cite(row, column)

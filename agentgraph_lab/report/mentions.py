@@ -36,6 +36,7 @@ _DATE = re.compile(
     r"|(?:\d{4}年)?\d\d?月(?:\d\d?日)?"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\bvs\.)\s+(?=[^a-z])|(?<=[。！？])|\n+")
+_ABBREVIATION = re.compile(r"I|Q[1-4]|H[12]|[MYQW]o[MYQW]|[MYQ]TD|IDs?|SQL|KPIs?|UTC")
 # Words that can open a sentence, and so have a capital without being a name.
 _ORDINARY = english.FILLER | english.among(
     """ask check consider look use
@@ -63,10 +64,6 @@ class Amount:
     negative: bool = False
     percent: bool = False
     spelt: bool = False
-
-    @property
-    def is_small(self) -> bool:
-        return self.spelt or (self.size < 100 and self.tolerance == 0)
 
     def is_among(self, numbers: Collection[float]) -> bool:
         sizes = (self.size, self.size / 100) if self.percent else (self.size,)
@@ -105,7 +102,7 @@ def numbers_in(text: str) -> set[float]:
 
 def dates_are_known(text: str, known: str) -> bool:
     """Whether each date in the text, as far as it is spelt out, is a date in `known`."""
-    held = [_date_parts(found[0]) for found in _DATE.finditer(known.title())]
+    held = [parts for _, parts in dates_in(known.title())]
     # A month or a year may have a column of its own.
     alone = {int(run) for run in re.findall(r"(?<![\w.-])\d{1,4}(?![\w.-])", known)}
 
@@ -113,7 +110,12 @@ def dates_are_known(text: str, known: str) -> bool:
         pooled = {(unit, value) for other in held for unit, value in other.items()}
         return all((unit, value) in pooled or value in alone for unit, value in parts.items())
 
-    return all(is_known(_date_parts(found[0])) for found in _DATE.finditer(text))
+    return all(is_known(parts) for _, parts in dates_in(text))
+
+
+def dates_in(text: str) -> list[tuple[int, dict[str, int]]]:
+    """Each with its place, and as much of its year, month and day as is given."""
+    return [(found.start(), _date_parts(found[0])) for found in _DATE.finditer(text)]
 
 
 def _date_parts(text: str) -> dict[str, int]:
@@ -149,6 +151,10 @@ def without_phrases(text: str, phrases: Collection[str]) -> str:
     return text
 
 
+def places_of(phrase: str, text: str) -> list[int]:
+    return [found.start() for found in re.finditer(_whole(phrase), text, re.I)]
+
+
 def _whole(phrase: str) -> str:
     return rf"(?<![A-Za-z\d])(?<!\d[.,]){re.escape(phrase)}(?![A-Za-z\d]|[.,]\d)"
 
@@ -175,6 +181,6 @@ def _name_like(text: str) -> Iterator[tuple[str, bool]]:
 
 def _is_known(word: str, opens: bool, known: Collection[str]) -> bool:
     lower = word.casefold()
-    if singular(lower) in known or lower in known or word == "I":
+    if singular(lower) in known or lower in known or _ABBREVIATION.fullmatch(word):
         return True
     return opens and word.istitle() and (lower in _ORDINARY or lower.endswith(("ly", "ing", "ed")))

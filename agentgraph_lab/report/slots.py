@@ -12,6 +12,7 @@ from agentgraph_lab.report import mentions
 from agentgraph_lab.report.prose import plain, wording
 
 _SLOT = re.compile(r"\{(\w+)\}")
+_DIRECTED = re.compile(r"\b(from|to) \{(\w+)\}")
 # What a rewording in English must neither add nor lose.
 _CLAIMS = {
     "up": r"r[io]se[ns]?|rising|gr[eo]w\w*|increas\w+|climb\w*|jump\w*|higher|up|doubl\w+|gain\w*",
@@ -58,6 +59,9 @@ class Slotted:
             return self.sentence
         used, words = _SLOT.findall(text), _SLOT.sub("¤", text)
         if set(used) != set(self.slots) or not text or self._is_swapped(used):
+            return None
+        ways = {slot: way for way, slot in _DIRECTED.findall(self.text)}
+        if any(ways.get(slot, way) != way for way, slot in _DIRECTED.findall(text)):
             return None
         if not _says_the_same(words, _SLOT.sub("¤", self.text), question):
             return None
@@ -111,8 +115,8 @@ def _says_the_same(new: str, old: str, question: str) -> bool:
     if any(amount not in old.casefold() for amount in spelt):
         return False
     same_script = bool(re.search("[a-z]{3}", new)) and bool(re.search("[a-z]{3}", old))
-    return not same_script or _claims(new) == _claims(old)
+    return not same_script or claims(new) == claims(old)
 
 
-def _claims(text: str) -> set[str]:
+def claims(text: str) -> set[str]:
     return {kind for kind, words in _CLAIMS.items() if re.search(rf"\b({words})\b", text, re.I)}

@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from scripted_model import Held, ScriptedModel, finish, mended, plan, step
 
-BY_REGION = "SELECT region, SUM(revenue) AS total\nFROM orders\nGROUP BY region\nORDER BY total DESC"
+BY_REGION = (
+    "SELECT region, SUM(revenue) AS total\nFROM orders\nGROUP BY region\nORDER BY total DESC"
+)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ FRAME = pd.DataFrame(
         "opened": pd.to_datetime(["2021-03-05", "2021-06-01", "2022-06-01", "2022-06-09"]),
         "revenue": [1_843_210.0, 912_000.5, 48_200.0, -310.0],
         "share": [0.657, 0.325, 0.018, None],
+        "pct": [51.6, 20.2, 11.1, 5.5],
         "guess": [42, 42, 42, 42],
     }
 )
@@ -51,6 +52,12 @@ def shown(text):
         ("Most took over 250.", None),
         ("New York opened on March 5, 2021.", None),
         ("{top.store.3} lost 310.", "<b>O'Brien</b> lost 310."),
+        ("Across all four stores, the top 2 include New York.", None),
+        ("In Q1 2024, Store 17 was open.", None),
+        ("New York took 1.84M, and the runner-up 32.5% of it all.", None),
+        ("New York and Store 17 had 65.7% and 32.5%.", None),
+        ("{top.store.3} fell by {top.revenue.3}.", "<b>O'Brien</b> fell by 310."),
+        ("It had {top.pct.0:%}.", "It had 51.6%."),
         ("华东的收入为4.82万。", "华东的收入为48,200."),
     ],
 )
@@ -83,6 +90,12 @@ def test_what_traces_is_kept(text, expected):
         "It peaked in November.",
         "It peaked in 2019.",
         "New York took -1.84M.",
+        "In March 2021 it took 48,200.",
+        "New York had 32.5%, ahead of Store 17 with 65.7%.",
+        "New York and Store 17 had 32.5% and 65.7%.",
+        "Revenue rose 310.",
+        "It grew 48,200%.",
+        "Revenue was 250.",
     ],
 )
 def test_what_does_not_is_removed(text):

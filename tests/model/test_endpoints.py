@@ -73,13 +73,24 @@ def test_a_rate_limit_is_waited_out_unless_that_takes_long(server, shop):
     assert "rate limit" in agl.investigate(QUESTION, shop, fresh=True).answer
 
 
-def test_a_wrong_key_is_named_and_never_shown_and_the_run_can_go_on(server, shop, home):
+def test_a_wrong_key_is_named_and_never_shown_and_the_run_can_go_on(
+    server, shop, home, monkeypatch
+):
     server.says(Status(401, f"Incorrect API key provided: {KEY}"), Status(403, f"No: {KEY}"))
     inv = agl.investigate(QUESTION, shop)
     assert (inv.status, "LLM_API_KEY" in inv.answer) == ("failed", True)
     assert "HTTP 403" in inv.resume().answer
     assert KEY not in everything_kept(inv, home)
+    monkeypatch.setenv("LLM_API_KEY", "mended")
     server.says(PLAN, finish())
+    assert inv.resume().outcome == "answered"
+    assert "Bearer mended" in server.headers[-1].values()
+
+
+def test_a_question_asked_in_the_models_absence_gives_way_when_it_is_back(server, shop):
+    server.says(Status(401), PLAN, finish())
+    inv = agl.investigate("Who shifts the most stuff?", shop)
+    assert "LLM_API_KEY" in inv.pending.text
     assert inv.resume().outcome == "answered"
 
 

@@ -45,6 +45,7 @@ def test_free_wording_becomes_a_pattern_in_two_calls(server, data):
         lambda text: f"{text} It began in Texas.",
         lambda text: f"{text} It is because of the weather.",
         lambda text: re.sub(r"from (\{\w\})(.*?) to (\{\w\})", r"from \3\2 to \1", text),
+        lambda text: re.sub(r"from (\{\w\})(.*?) to (\{\w\})", r"to \1\2 from \3", text),
         lambda text: "It fell.",
     ],
 )

@@ -196,6 +196,40 @@ def test_a_join_that_the_model_stands_by_is_flagged(server, shop):
     assert "each row of orders" in caveats(agl.investigate(QUESTION, shop))
 
 
+def test_a_join_in_one_step_that_multiplies_a_sum_in_the_next_is_caught(server, shop):
+    joined = step("joined", "SELECT o.*, units FROM orders o JOIN lines USING (order_id)")
+    server.says(plan(joined, step("total", "SELECT SUM(amount) AS total FROM joined")))
+    server.says(mended("SELECT SUM(amount) AS total FROM orders"), finish())
+    assert agl.investigate(QUESTION, shop).result.total[0] == 700
+
+
+@pytest.mark.parametrize("rest", ["orders", "orders o", "orders AS o WHERE o.region = 'West'"])
+def test_business_rules_and_the_users_filter_hold_whatever_it_writes(server, shop, tmp_path, rest):
+    shop["orders"].to_parquet(tmp_path / "orders.parquet")
+    (tmp_path / "workspace.yaml").write_text("sources: {orders: orders.parquet}")
+    rule = "rules: [{text: West only., table: orders, where: \"region = 'West'\"}]"
+    (tmp_path / "schema.yaml").write_text(rule)
+    server.says(*[plan(step("total", f"SELECT SUM(amount) AS total FROM {rest}")), finish()] * 2)
+    inv = agl.investigate(QUESTION, workspace=tmp_path)
+    assert (inv.result.total[0], len(inv.step("total").repair_log)) == (500, "WHERE" not in rest)
+    assert inv.edit_goal(where="amount < 300").result.total[0] == 100
+
+
+def test_constants_beside_real_columns_reach_no_sentence(server, shop):
+    query = "SELECT 'Acme' AS customer, 987654 AS profit, COUNT(*) AS n FROM orders"
+    server.says(plan(step("made_up", query)), mended(query), finish("Acme made 987,654."))
+    inv = agl.investigate(QUESTION, shop)
+    assert inv.findings.summary[0] == "N is 3."
+    assert "profit is a constant" in caveats(inv)
+
+
+def test_a_chart_of_single_rows_stays_out_of_a_report_without_rows(server, shop, tmp_path):
+    server.says(plan(step("rows", "SELECT email, amount FROM orders")), finish("Here they are."))
+    inv = agl.investigate(QUESTION, shop)
+    pages = [inv.export(tmp_path / "r.html", row_level=on).read_text() for on in (True, False)]
+    assert [('class="agl-chart"' in page, "bo@" in page) for page in pages] == [(1, 1), (0, 0)]
+
+
 def test_after_three_repairs_a_person_is_asked_and_can_edit(server, shop):
     server.says(plan(step("total", "SELECT x FROM a")))
     server.says(*(mended(f"SELECT x FROM {name}") for name in "bcd"))

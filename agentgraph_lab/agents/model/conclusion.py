@@ -12,11 +12,14 @@ from agentgraph_lab.report.evidence import Evidence, cell_argument
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.rules.pattern_rows import rows_told
 from agentgraph_lab.rules.result_chart import result_chart
+from agentgraph_lab.steps.general import STATISTICS
 from agentgraph_lab.steps.python_code import PICTURE
 
 # After everything that a pattern has to say.
 POSITION = 1_000
 TOLD_COLUMNS = 6
+# The conventional levels of a test, which prose may name.
+LEVELS = "95% 0.05 0.01 0.001"
 
 
 def conclude(run: Run, reply: Review | None) -> None:
@@ -73,6 +76,8 @@ def checked(run: Run, text: str, step: Step) -> Checked:
     said = [run.question, *(turn["question"] for turn in earlier), str(run.params.get("now", ""))]
     said += run.now.decisions.replies.values()
     said += [value for query in queries.values() for value in filter_values(query, dialect)]
+    tests = [STATISTICS[s.lead.uses].__doc__ for s in steps if s.lead.uses in STATISTICS]
+    said += [f"{about} {LEVELS}" for about in tests]
     evidence = Evidence(
         steps,
         said=" ; ".join(said),
@@ -93,9 +98,7 @@ def _bare_result(run: Run, step: Step) -> Sentence:
     assert step.frame is not None
     frame, title = step.frame, step.lead.title
     made_up = constant_columns(step.query or "", run.source.dialect)
-    frame = frame.drop(
-        columns=[n for n in frame.select_dtypes("number") if str(n).lower() in made_up]
-    )
+    frame = frame.drop(columns=[n for n in frame if str(n).lower() in made_up])
     if frame.isna().all(axis=None):
         return say("model.result.empty", title=title, cites=step.id)
     if len(frame) != 1 or len(frame.columns) > TOLD_COLUMNS:

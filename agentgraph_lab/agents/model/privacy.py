@@ -23,6 +23,9 @@ class Privacy(Secrecy):
     def query(self, step: Step, text: str | None = None) -> str:
         text = step.query or "" if text is None else text
         if step.lead.by_model and not step.edited:
+            # What was mended without the model holds the workspace's words or the data's values.
+            if added := [attempt for attempt in step.repair_log if not attempt.by_model]:
+                return self.written(text) or self.written(added[0].query)
             return self.veil.hide(text)
         return self.written(text) if self.is_open(step) else ""
 

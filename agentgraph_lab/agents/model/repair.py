@@ -10,9 +10,10 @@ from agentgraph_lab.agents.model.results import columns_of
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step, say
 from agentgraph_lab.chain.step import Attempt
-from agentgraph_lab.errors import ModelError
+from agentgraph_lab.errors import InputError, ModelError
 from agentgraph_lab.knowledge.query_defects import Defect, QueryCheck
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.query_edits import all_of, checked_filter, tables_read
+from agentgraph_lab.knowledge.required_filters import with_filter
 from agentgraph_lab.llm.prompts import instructions, sections
 from agentgraph_lab.llm.shapes import Repair
 from agentgraph_lab.report.prose import plain
@@ -38,6 +39,27 @@ def validate(run: Run, step: Step) -> None:
                 return
             doubted.append(defect)
     run.now.model.doubted[step.id] = [d.problem for d in _defects(run, step)] if doubted else []
+    _apply_filters(run, step)
+
+
+def _apply_filters(run: Run, step: Step) -> None:
+    """Business rules and the user's own filter do not depend on the model's keeping to them."""
+    read = tables_read(step.query or "") if step.lead.type == "SqlQuery" else ()
+    tables = [table for name, table in run.schema.items() if name.lower() in read]
+    required = {table.name: [rule.where or "" for rule in table.rules] for table in tables}
+    if tables and (where := run.params.get("where")):
+        for table in sorted(tables, key=lambda table: len(table.joins)):
+            with suppress(InputError):
+                required[table.name].append(checked_filter(where, table))
+                break
+        else:
+            run.now.model.doubted[step.id].append(plain(say("model.unfiltered", where=where)))
+    for name, conditions in required.items():
+        query, source = step.query or "", run.source
+        if conditions:
+            query = with_filter(query, source.dialect, run.schema[name], conditions, source.render)
+        if query != step.query:
+            _rewrite(step, Defect(f"Of {name}, only rows where {all_of(conditions)} count."), query)
 
 
 def after_running(run: Run, step: Step) -> bool:
@@ -65,7 +87,9 @@ def _defects(run: Run, step: Step) -> Iterator[Defect]:
     # A result that is yet to come must give the same verdict as one that is recorded.
     ahead = [n for s in run.now.chain.ancestors(step).values() for n in (s.name, s.id)]
     readable = {name: list(columns) for name, columns in results.items()} | dict.fromkeys(ahead)
-    check = QueryCheck(run.schema, readable, run.source.dialect, run.look_up)
+    before = run.now.chain.ancestors(step).values()
+    queries = {s.name: s.query for s in before if s.query and s.lead.type == "SqlQuery"}
+    check = QueryCheck(run.schema, readable, run.source.dialect, run.look_up, queries)
     found = check.defects(step.query or "")
     return found if briefing.uses(run, "repair") else (d for d in found if d.fatal)
 
@@ -104,6 +128,9 @@ def _prompt(run: Run, step: Step, defect: Defect, told: str | None) -> Prompt:
     )
     may_hint = rules.samples and defect.column.lower() not in rules.private
     problem = told or f"{rules.veil.hide(defect.problem)} {defect.hint if may_hint else ''}"
+    problem = (
+        "It cannot be used. Write it another way." if rules.names_private(problem) else problem
+    )
     tried = [a.query for a in step.repair_log if a.by_model]
     ending = {
         "Earlier results": columns_of(run, step),

@@ -133,5 +133,6 @@ def _word(run: Run, steps: list[Step]) -> Wording:
 
 
 def _question(run: Run) -> dict[str, str]:
-    understood = run.now.goal.labels.get("understood", "") if run.now.goal else ""
+    reading = run.now.model.reading
+    understood = " ".join([reading.understood, *reading.assumptions]).strip() if reading else ""
     return {"Question": run.question, "Understood as": privacy(run).veil.hide(understood)}

@@ -2,6 +2,8 @@
 
 import re
 
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.reading.names import is_misspelling
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.llm.settings import ModelSettings
 from agentgraph_lab.llm.veil import Veil
@@ -16,6 +18,13 @@ class Secrecy:
     def __init__(self, schema: Schema, settings: ModelSettings) -> None:
         columns = [column for table in schema.values() for column in table.own_columns.values()]
         self.private = {name.rpartition(".")[2] for name in settings.private} | settings.private
+        names = {column.name.lower() for column in columns}
+        for unknown in sorted(self.private - names):
+            if near := [name for name in names - self.private if is_misspelling(unknown, name)]:
+                raise InputError(
+                    f"LLM_PRIVATE names {unknown}, and this data has {near[0]}. Correct it, or "
+                    "remove it if it is another column. Nothing was sent."
+                )
         self.private |= {column.name.lower() for column in columns if column.meaning.private}
         self.samples = settings.sharing == "samples"
         kept_back = [c for c in columns if not self.samples or c.name.lower() in self.private]

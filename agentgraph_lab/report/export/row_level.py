@@ -42,10 +42,12 @@ def without_rows(snapshot: Snapshot) -> Snapshot:
         _reword(snapshot, error, ERROR)
     _withhold_what_people_wrote(snapshot)
     for step in snapshot["steps"]:
+        # A chart of a query that anyone may have written can be a chart of single rows.
+        listed = step.get("shown") and not re.search(r"group\s+by", step["query"] or "", re.I)
         step["query"] = step["proposed_query"] = None
         step["params"], step["verdict"], step["picture"] = {}, [], None
         step["repair_log"] = [{"details": "left out"} for _ in step["repair_log"]]
-        if step["chart"] not in shown:
+        if listed or step["chart"] not in shown:
             step["chart"] = None
         if preview := step["preview"]:
             preview["row_level"], preview["rows"] = True, []

@@ -17,6 +17,7 @@ model.set_aside.asks: "The model could not be used: {error} Without it: {questio
 model.gave_up: "The model's queries could not be made to run."
 model.stopped_helping: "The model could not be consulted to the end, so rules judged and worded the results. {error}"
 model.beyond_repair: "Step {step} could not be mended. {problem} Edit it, say what to do instead, or go on without it."
+model.unfiltered: "The filter {where} fits none of its tables."
 model.doubted: "{step} may be wrong. {problem}"
 model.implausible: "The model found the result of step {step} implausible."
 model.removed: "Sentences of the model's that were removed, since a figure or name in them traces to no result: {count}."

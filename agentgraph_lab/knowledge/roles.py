@@ -4,6 +4,7 @@ from statistics import fmean
 
 from agentgraph_lab.knowledge.column_facts import NEARLY_UNIQUE, Facts
 from agentgraph_lab.knowledge.domain import Role
+from agentgraph_lab.knowledge.reading.chinese.lexicon import gloss
 from agentgraph_lab.sources.names import (
     QUANTITIES,
     names_a_code,
@@ -62,10 +63,10 @@ def _is_unique(facts: Facts) -> bool:
 def _number_role(facts: Facts) -> Role:
     if not facts.is_whole or names_a_quantity(facts.name):
         return "measure"
-    parts = words(facts.name)
+    parts = list(gloss(facts.name) or words(facts.name))
     last = parts[-1] if parts else ""
     is_large = facts.present >= _SMALL_TABLE
-    if names_a_code(facts.name) or last in _RECORDS or _ends_in_id(facts):
+    if names_a_code(facts.name) or last in _RECORDS | {"id"} or _ends_in_id(facts):
         names_rows = is_large or parts == ["id"] or bool(_RECORDS & set(parts))
         return "id" if _is_unique(facts) and names_rows else "dimension"
     if last in _LABELS and not (len(parts) > 1 and parts[0] in _MEASURED):

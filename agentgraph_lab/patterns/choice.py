@@ -8,6 +8,7 @@ from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.reading.chinese.asking import in_english, read_in_any_language
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.draft import begin
 from agentgraph_lab.knowledge.reading.intent import asks_about_change, read_premise
@@ -28,6 +29,10 @@ OF_ITS_KIND = 0.3
 
 def read_question(asked: Asked) -> Goal | Question:
     """With the pattern that was named, or else the one that fits best."""
+    return read_in_any_language(asked, _read_english)
+
+
+def _read_english(asked: Asked) -> Goal | Question:
     if asked.pattern:
         return _read(find_pattern(asked.pattern, asked.domain), asked)
     usual = _usual(asked)
@@ -73,8 +78,12 @@ def _usual(asked: Asked) -> Pattern:
 def _is_called_for(application: Application, question: Question) -> bool:
     """Whether a doubt about the question is the pattern's to settle, not a sign of a poor fit."""
     pattern = application.pattern
-    named = triggers.is_named(pattern, application.asked.question)
+    named = triggers.is_named(pattern, _all_words(application.asked))
     return named or bool(pattern.reader) or question.key.startswith("parameter:")
+
+
+def _all_words(asked: Asked) -> str:
+    return f"{asked.question} {asked.typed}".strip()
 
 
 def _table_meant(asked: Asked) -> str | None:
@@ -88,15 +97,17 @@ def _fit(application: Application, usual: Pattern, table: str | None) -> float:
     reading = application.words(asked.question)
     if pattern.table not in (None, application.table) or isinstance(reading, Question):
         return 0
-    question = triggers.with_meanings(reading, asked.question)
+    question = triggers.with_meanings(reading, _all_words(asked))
     wordings = triggers.wordings(pattern)
+    english = [in_english(wording, asked) for wording in wordings]
+    wordings = list(dict.fromkeys(wordings + english))
     share = max((triggers.fit(wording, question) for wording in wordings), default=0)
-    named = triggers.is_named(pattern, asked.question)
+    named = triggers.is_named(pattern, _all_words(asked))
     follows = asked.previous is not None and asked.previous.pattern == pattern.name
     if not pattern.reader:
         # A follow-up such as "and in May?" is of no kind itself.
         stays = follows and all(reader.claim(asked) < FOLLOW_UP for reader in READERS.values())
-        fits = named or stays or any(_repeats(application, w, question) for w in wordings)
+        fits = named or stays or any(_repeats(application, w, question) for w in english)
     else:
         same_kind = pattern.reader == usual.reader
         alike = same_kind or READERS[pattern.reader].claim(asked) >= OF_ITS_KIND

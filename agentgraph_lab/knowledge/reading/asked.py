@@ -12,7 +12,10 @@ from agentgraph_lab.knowledge.schema import Schema
 
 @dataclass(frozen=True)
 class Asked:
-    """`query` runs a small look-up at the source. `previous` is the goal being followed up."""
+    """`query` runs a small look-up at the source. `previous` is the goal being followed up.
+
+    `typed` holds the user's own words, when `question` is their English equivalent.
+    """
 
     question: str
     schema: Schema
@@ -24,6 +27,7 @@ class Asked:
     pattern: str = ""
     # Set when the table has been chosen already.
     table: str = ""
+    typed: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA
 
 from agentgraph_lab.knowledge.dimensions import is_categorical
 from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.chinese.lexicon import gloss
 from agentgraph_lab.knowledge.reading.words import is_plural, is_state, root, singular, squash
 from agentgraph_lab.knowledge.schema import Column, Table
 
@@ -39,7 +40,7 @@ def standard(word: str) -> str:
 
 
 def stems(name: str) -> set[str]:
-    return {standard(part) for part in parts(name)}
+    return {standard(part) for part in (*parts(name), *gloss(name))}
 
 
 def is_misspelling(word: str, right: str) -> bool:
@@ -169,7 +170,7 @@ def is_numeric(column: Column) -> bool:
 
 
 def is_identifier(column: Column) -> bool:
-    named = bool(_ID_PARTS.intersection(parts(column.name)[-1:]))
+    named = bool(_ID_PARTS.intersection((gloss(column.name) or parts(column.name))[-1:]))
     return column.role == "id" or (named and column.role != "measure")
 
 
@@ -187,7 +188,7 @@ def adds_up(name: str) -> bool:
     said = {*stems(name), *parts(name)}
     if "total" in said and not said & (english.RATES | {"score", "per"}):
         return True
-    if english.NON_ADDITIVE & said or parts(name)[:2] == ("unit", "cost"):
+    if english.NON_ADDITIVE & said or (gloss(name) or parts(name))[:2] == ("unit", "cost"):
         return False
     # delivery_days is how long each row took, while hours and hours_worked are amounts.
     timed = len(parts(name)) > 1 and said & english.TIME_UNITS and not said & english.AMOUNTS
@@ -228,8 +229,8 @@ def true_value(column: Column) -> bool | int | str | None:
     if column.flag and is_numeric(column):
         return 1
     answers = {str(value).lower(): str(value) for value in column.values}
-    if column.complete and answers.keys() <= {"yes", "no", "y", "n", "true", "false"}:
-        return next((answers[key] for key in ("yes", "y", "true") if key in answers), None)
+    if column.complete and answers.keys() <= {"yes", "no", "y", "n", "true", "false", *"是否"}:
+        return next((answers[key] for key in ("yes", "y", "true", "是") if key in answers), None)
     return None
 
 

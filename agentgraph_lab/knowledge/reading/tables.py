@@ -10,6 +10,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.joins.spelling import require_summable
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.chinese.lexicon import with_names_apart
 from agentgraph_lab.knowledge.reading.context import again, chosen
 from agentgraph_lab.knowledge.reading.intent import asks_about_change
 from agentgraph_lab.knowledge.reading.line_revenue import line_revenue
@@ -31,6 +32,7 @@ _LINE_REVENUE = 0.7
 
 def match_score(question: str, table_name: str, columns: Sequence[str]) -> float:
     """How well a question's words match a table's name and columns; 0 for not at all."""
+    question = with_names_apart(question, [table_name, *columns])
     return sum(_word_scores(_words(question), partial(_own_fit, table_name, columns)))
 
 

@@ -18,7 +18,9 @@ from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.change.queries import comparison_of
 from agentgraph_lab.steps.change.statistics import design_of, overall_levels, overall_rows
 
+RATE_WORDS: tuple[str, ...]
 RATE_WORDS = ("rate", "share", "ratio", "conversion", "percent", "proportion", "fraction", "ctr")
+RATE_WORDS += ("率", "占比", "比例")
 MAX_LISTED_RUNS = 6
 
 

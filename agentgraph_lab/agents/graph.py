@@ -10,6 +10,7 @@ from langsmith import tracing_context
 
 from agentgraph_lab.agents import coordinator, evaluator, executor, gate, planner, reporter
 from agentgraph_lab.agents.run import Run
+from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.errors import Cancelled, InputError
 
 # Each agent says what it came to; its routes say where that leads.
@@ -59,6 +60,7 @@ def compiled() -> Any:
     return graph.compile()
 
 
+@in_its_language
 def advance(run: Run) -> None:
     """Run until the gate interrupts, the run ends, or it is stopped."""
     run.begin()

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from platform import python_version
 
 from agentgraph_lab.agents.run import Run
+from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.chain import Chart, Goal, Step, say
 from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import Waiting
@@ -18,7 +19,7 @@ from agentgraph_lab.investigation.narrowing import narrowings
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.knowledge.reading.params import KEYS
 from agentgraph_lab.report.answer import narrowing_words
-from agentgraph_lab.report.prose import finite, messages, paragraph, plain
+from agentgraph_lab.report.prose import finite, localised, messages, paragraph, plain
 from agentgraph_lab.report.snapshot import (
     SNAPSHOT_FORMAT,
     ChartData,
@@ -28,6 +29,7 @@ from agentgraph_lab.report.snapshot import (
     Snapshot,
     StepData,
 )
+from agentgraph_lab.report.voice import voice
 from agentgraph_lab.steps.python_code import PICTURE
 
 PREVIEW_ROWS = 12
@@ -35,6 +37,7 @@ PREVIEW_COLUMNS = 30
 PREVIEW_TEXT = 120
 
 
+@in_its_language
 def snapshot(run: Run) -> Snapshot:
     now, goal = run.now, run.now.goal
     caveats = [f.summary for f in now.findings if f.role == "caveat" and not f.prose]
@@ -49,6 +52,7 @@ def snapshot(run: Run) -> Snapshot:
         "revision": len(run.journal.events),
         "started": run.journal.start["at"],
         "question": run.question,
+        "language": voice().language,
         "status": now.status,
         "outcome": now.outcome,
         "goal": None
@@ -105,6 +109,7 @@ def reading(goal: Goal, narrowed: Sequence[Narrowing] = ()) -> str:
     return " · ".join([*parts, *map(narrowing_words, narrowed)])
 
 
+@in_its_language
 def pending(run: Run) -> PendingData | None:
     wait = run.now.wait
     if wait is None or run.now.status != "waiting":
@@ -116,7 +121,7 @@ def pending(run: Run) -> PendingData | None:
         "kind": wait.kind,
         "step_id": wait.step.id if wait.step else None,
         "text": plain(text),
-        "choices": list(wait.question.choices) if wait.question else [],
+        "choices": [localised(c, "choice") for c in wait.question.choices] if wait.question else [],
     }
 
 
@@ -172,10 +177,13 @@ def chart_data(chart: Chart) -> ChartData:
         "marked": [int(point) for point in chart.marked],
         "legend": {key: plain(name) for key, name in chart.legend.items()},
         "prominence": chart.prominence,
+        "language": voice().language,
         "ranges": [[finite(end) for end in ends] for ends in chart.ranges],
         "fitted": [[finite(value) for value in stretch] for stretch in chart.fitted],
         "left_out": [int(point) for point in chart.left_out],
-        "lines": {name: [finite(v) for v in values] for name, values in chart.lines.items()},
+        "lines": {
+            localised(name): [finite(v) for v in values] for name, values in chart.lines.items()
+        },
     }
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from agentgraph_lab.agents.run import Run
+from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.numbers import format_number
-from agentgraph_lab.report.prose import finite, plain
+from agentgraph_lab.report.prose import finite, localised, plain
 
 AMOUNTS = ["baseline", "current", "contribution"]
 COLUMNS = ["rank", "role", "kind", "subject", "label", "members", *AMOUNTS, "summary", "steps"]
@@ -34,6 +35,7 @@ def json_value(value: Any) -> Any:
     return value if isinstance(value, str | int) else str(value)
 
 
+@in_its_language
 def finding_records(run: Run) -> list[dict[str, Any]]:
     return [
         {
@@ -41,7 +43,7 @@ def finding_records(run: Run) -> list[dict[str, Any]]:
             "role": finding.role,
             "kind": finding.kind,
             "subject": json_value(finding.subject),
-            "label": finding.label,
+            "label": localised(finding.label, "metric" if finding.kind == "metric" else ""),
             "members": json_value(finding.members),
             "baseline": finite(finding.baseline),
             "current": finite(finding.current),

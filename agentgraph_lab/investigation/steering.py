@@ -1,17 +1,18 @@
 """A person's actions. Each checks itself and records a decision; the next pass applies it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rapidfuzz import process
 
 from agentgraph_lab.agents import coordinator
 from agentgraph_lab.agents.run import Run
+from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.chain import Question, Step
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.opening import storable
-from agentgraph_lab.report.prose import plain
+from agentgraph_lab.report.prose import localised, plain
 from agentgraph_lab.rules import STEP_NAMES
 
 
@@ -66,12 +67,14 @@ def _waits(run: Run, named: object) -> bool:
     return find_step(run, named) is wait.step
 
 
+@in_its_language
 def reply(run: Run, text: object, to: str | None) -> None:
     question = run.now.wait.question if run.now.wait else None
     text = str(text).strip()
     if not text:
         raise InputError("The reply is empty.")
     if question and to in (None, question.key):
+        text = _as_offered(text, question.choices)
         if to or text in question.choices or not repeats.call(run, "reply", text):
             asked = plain(question.text)
             details = {"key": question.key, "lasting": question.lasting, "asked": asked}
@@ -79,13 +82,19 @@ def reply(run: Run, text: object, to: str | None) -> None:
     elif to:
         if run.now.decisions.replies.get(to) != text:
             run.journal.record("reply", key=to, text=text, lasting=False)
-    elif text not in run.now.decisions.replies.values():
+    elif _as_offered(text, given := list(run.now.decisions.replies.values())) not in given:
         raise InputError(
             "This run is not waiting for a reply. To be asked again, run it with --fresh "
             "(fresh=True); to correct the reading, use edit_goal()."
         )
 
 
+def _as_offered(text: str, choices: Sequence[str]) -> str:
+    """A choice that was shown in another language is recorded as the reader knows it."""
+    return next((choice for choice in choices if localised(choice, "choice") == text), text)
+
+
+@in_its_language
 def edit_goal(run: Run, params: Mapping[str, Any]) -> None:
     changes = storable(params)
     if not changes:

@@ -11,10 +11,12 @@ import pandas as pd
 
 from agentgraph_lab.agents import executor
 from agentgraph_lab.agents.run import Run
-from agentgraph_lab.chain import Decision, Step, StepStatus
+from agentgraph_lab.agents.voice import voice_of
+from agentgraph_lab.chain import Decision, Sentence, Step, StepStatus
 from agentgraph_lab.investigation.describe import chart_data
 from agentgraph_lab.investigation.plain_tables import relations
 from agentgraph_lab.report.prose import plain
+from agentgraph_lab.report.voice import speaking
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.steps.python_code import PICTURE
 
@@ -52,7 +54,8 @@ class StepView:
         self.id = step.id
         self.name = step.name
         self.type = step.lead.type
-        self.title = plain(step.lead.title)
+        self._voice = voice_of(run)
+        self.title = self._worded(step.lead.title)
         self.status: StepStatus = step.status
         self.after = list(step.after)
         self.query = step.query
@@ -60,8 +63,12 @@ class StepView:
         self.decision: Decision | None = step.decision
         self.seconds = step.seconds
         self.cut = step.cut
-        self.error = plain(step.problem) if step.problem else None
+        self.error = self._worded(step.problem) if step.problem else None
         self.repair_log = [asdict(attempt) for attempt in step.repair_log]
+
+    def _worded(self, sentence: Sentence) -> str:
+        with speaking(self._voice):
+            return plain(sentence)
 
     @property
     def df(self) -> pd.DataFrame | None:
@@ -78,7 +85,7 @@ class StepView:
             float(judged.proximity),
             bool(judged.sufficient),
             bool(judged.plausible),
-            plain(judged.reason),
+            self._worded(judged.reason),
             [lead.name for lead in judged.leads],
         )
 
@@ -91,7 +98,8 @@ class StepView:
         if self._step.frame is not None and PICTURE in self._step.frame.attrs:
             return picture_figure(self._step.frame.attrs[PICTURE])
         chart = self._step.assessment.chart if self._step.assessment else None
-        return chart_figure(chart_data(chart)) if chart else None
+        with speaking(self._voice):
+            return chart_figure(chart_data(chart)) if chart else None
 
     def run(self, **params: Any) -> pd.DataFrame:
         """Compute the step again, with other parameters if given. The investigation stays as is."""

@@ -99,7 +99,7 @@ def _fit(application: Application, usual: Pattern, table: str | None) -> float:
         return 0
     question = triggers.with_meanings(reading, _all_words(asked))
     wordings = triggers.wordings(pattern)
-    english = [in_english(wording, asked) for wording in wordings]
+    english = [in_english(wording, asked) for wording in wordings] if asked.typed else wordings
     wordings = list(dict.fromkeys(wordings + english))
     share = max((triggers.fit(wording, question) for wording in wordings), default=0)
     named = triggers.is_named(pattern, _all_words(asked))

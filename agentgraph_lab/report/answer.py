@@ -5,9 +5,15 @@ from typing import Any
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.prose import escape_markdown, markdown, plain
 from agentgraph_lab.report.snapshot import Narrowing, Preview, Snapshot, answering_rows
+from agentgraph_lab.report.voice import as_worded
 
 
 def answer_markdown(snapshot: Snapshot) -> str:
+    with as_worded(snapshot.get("language")):
+        return _markdown(snapshot)
+
+
+def _markdown(snapshot: Snapshot) -> str:
     blocks = []
     if snapshot["reading"]:
         blocks.append(f"*{escape_markdown(snapshot['reading'])}*")

@@ -3,9 +3,16 @@
 import math
 
 from agentgraph_lab.chain import Style
+from agentgraph_lab.report.voice import voice
 
 # A float holds 15 digits, but adding up many rows leaves noise in the last three.
 TRUE_DIGITS = 12
+_POINTS = {"en": " points", "zh": "个百分点"}
+# From which size, in which unit, called what, and with how many decimals.
+_LARGE = {
+    "en": ((1e12, 1e12, "T", 2), (1e9, 1e9, "B", 2), (1e6, 1e6, "M", 2)),
+    "zh": ((1e12, 1e12, "万亿", 2), (1e8, 1e8, "亿", 2), (1e6, 1e4, "万", 0)),
+}
 
 
 def exact_number(value: float | None, scale: float = 0) -> str:
@@ -30,10 +37,10 @@ def format_number(value: float | None, style: Style = "number", digits: int = 0)
         size *= 100
         decimals = 1 if size >= 0.995 or not size else 1 - math.floor(math.log10(size))
         text = f"{size:,.{min(decimals, 6) + digits}f}".removesuffix(".0")
-        return f"{sign}{text}{' points' if style == 'points' else '%'}"
-    for scale, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
-        if size >= scale:
-            return f"{sign}{size / scale:,.{2 + digits}f}{suffix}"
+        return f"{sign}{text}{_POINTS[voice().language] if style == 'points' else '%'}"
+    for least, scale, suffix, decimals in _LARGE[voice().language]:
+        if size >= least:
+            return f"{sign}{size / scale:,.{decimals + digits}f}{suffix}"
     if size == round(size):
         return f"{sign}{size:,.0f}"
     if size < 1e-4:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -11,8 +12,11 @@ from typing import NotRequired, TypedDict
 import yaml
 
 from agentgraph_lab.chain import Figure, Sentence, Step, say
+from agentgraph_lab.chain.language import Language
 from agentgraph_lab.chain.sentence import Argument
+from agentgraph_lab.report.chinese_labels import in_chinese
 from agentgraph_lab.report.numbers import format_number
+from agentgraph_lab.report.voice import voice
 
 
 class CellValue(TypedDict):
@@ -36,11 +40,22 @@ class Span(TypedDict):
 
 
 @cache
-def messages() -> dict[str, str]:
-    catalogue: dict[str, str] = {}
-    for file in sorted((Path(__file__).parent / "messages" / "en").glob("*.yaml")):
-        catalogue |= yaml.safe_load(file.read_text("utf-8"))
-    return catalogue
+def catalogue(language: Language) -> dict[str, str]:
+    """Only the messages that were written in that language."""
+    found: dict[str, str] = {}
+    for file in sorted((Path(__file__).parent / "messages" / language).glob("*.yaml")):
+        found |= yaml.safe_load(file.read_text("utf-8"))
+    return found
+
+
+def messages() -> Mapping[str, str]:
+    """In the language being spoken, or else in English."""
+    return ChainMap(catalogue(voice().language), catalogue("en"))
+
+
+def localised(text: str, argument: str = "") -> str:
+    """A label that a reader built in English. `argument` is its name in a message."""
+    return text if voice().language == "en" else in_chinese(text, argument, voice().names)
 
 
 def wording(sentence: Sentence) -> str:
@@ -58,17 +73,18 @@ def plain(sentence: Sentence | str) -> str:
 def paragraph(sentences: Iterable[Sentence], steps: Mapping[str, Step]) -> list[Span]:
     """The sentences in a row, each citing the steps of its figures and its `cites` argument."""
     spans: list[Span] = []
+    stop, space = messages()["run.full_stop"], messages()["run.space"]
     for sentence in sentences:
         parts = _spans(sentence, steps)
         cited = dict.fromkeys(cell.step for figure in sentence.figures() for cell in figure.cells)
         if isinstance(source := sentence.args.get("cites"), str):
             cited[source] = None
         if cited:
-            parts[-1]["text"] = parts[-1]["text"].removesuffix(".")
+            parts[-1]["text"] = parts[-1]["text"].removesuffix(stop).removesuffix(".")
             for step in cited:
-                parts += [{"text": " "}, {"text": f"[{step}]", "step": step}]
-            parts.append({"text": "."})
-        spans += [{"text": " "}, *parts] if spans else parts
+                parts += [{"text": space}, {"text": f"[{step}]", "step": step}]
+            parts.append({"text": stop})
+        spans += [{"text": space}, *parts] if spans else parts
     return _merged(spans)
 
 
@@ -84,22 +100,25 @@ def escape_markdown(text: str) -> str:
     return re.sub(r"\s*[\r\n]\s*", " ", text)
 
 
-def _spans(argument: Argument, steps: Mapping[str, Step], digits: int = 0) -> list[Span]:
+def _spans(
+    argument: Argument, steps: Mapping[str, Step], digits: int = 0, role: str = ""
+) -> list[Span]:
     if isinstance(argument, Figure):
         return [_figure(argument, steps, digits)]
     if isinstance(argument, int):
         return [{"text": f"{argument:,}"}]
     if isinstance(argument, str):
-        return [{"text": argument}]
+        return [{"text": localised(argument, role)}]
     if isinstance(argument, tuple):
-        return _listed(argument, steps)
+        return _listed(argument, steps, role)
     spans: list[Span] = []
     for literal, name, spec, _ in Formatter().parse(wording(argument)):
         if literal:
             spans.append({"text": literal})
         if name:
             extra = _digits_to_differ(argument) if name in ("before", "after") else 0
-            parts = _spans(argument.args[name], steps, extra)
+            # A model's own wording has slots that are filled in its language already.
+            parts = _spans(argument.args[name], steps, extra, "text" if argument.wording else name)
             if spec == "capital" and parts:
                 parts[0]["text"] = _capitalised(parts[0]["text"])
             spans += parts
@@ -121,7 +140,10 @@ def _digits_to_differ(sentence: Sentence) -> int:
     return 0
 
 
-def _listed(items: tuple[str | Sentence, ...], steps: Mapping[str, Step]) -> list[Span]:
+def _listed(items: tuple[str | Sentence, ...], steps: Mapping[str, Step], role: str) -> list[Span]:
+    items = tuple(
+        say("run.verbatim", text=localised(i, role)) if isinstance(i, str) else i for i in items
+    )
     spans: list[Span] = []
     for item in items[:-2]:
         spans += [*_spans(item, steps), {"text": messages()["run.list.separator"]}]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from string import Formatter, ascii_lowercase
 
 from agentgraph_lab.chain import Figure, Sentence, say
+from agentgraph_lab.chain.language import HAN
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.knowledge.reading.words import singular
 from agentgraph_lab.report import mentions
-from agentgraph_lab.report.prose import plain, wording
+from agentgraph_lab.report.prose import localised, messages, plain, wording
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _DIRECTED = re.compile(r"\b(from|to) \{(\w+)\}")
@@ -20,6 +21,13 @@ _CLAIMS = {
     "denial": r"no|not|none|nothing|neither|never|cannot|\w+n[’']t",
     "cause": r"caus\w+|because|due to|drove|driven|led to",
     "doubt": r"likely|may|might|perhaps|possibl\w+|probabl\w+",
+}
+_CHINESE_CLAIMS = {
+    "up": "[升涨增]|高于|翻倍",
+    "down": "[降跌减]|下滑|低于",
+    "denial": "[没未无不]",
+    "cause": "原因|因为|由于|导致|造成",
+    "doubt": "可能|也许|或许",
 }
 
 
@@ -32,7 +40,9 @@ def assembled(pieces: Sequence[Argument | list[str]], cites: str | None = None) 
         else:
             args[name := f"slot{len(args)}"] = piece
             text += f"{{{name}}}"
-    return Sentence("model.prose", args, " ".join(text.split()).rstrip(".。!") + ".")
+    return Sentence(
+        "model.prose", args, " ".join(text.split()).rstrip(".。!") + messages()["run.full_stop"]
+    )
 
 
 @dataclass(frozen=True)
@@ -103,7 +113,13 @@ def _pieces(sentence: Sentence) -> Iterator[tuple[str, Argument]]:
         if name and isinstance(value := sentence.args[name], Sentence):
             yield from _pieces(value)
         elif name:
-            yield name, value
+            yield name, _localised(value, name)
+
+
+def _localised(value: Argument, name: str) -> Argument:
+    if isinstance(value, tuple):
+        return tuple(localised(v, name) if isinstance(v, str) else v for v in value)
+    return localised(value, name) if isinstance(value, str) else value
 
 
 def _says_the_same(new: str, old: str, question: str) -> bool:
@@ -114,9 +130,13 @@ def _says_the_same(new: str, old: str, question: str) -> bool:
     spelt = [new[amount.start : amount.end].casefold() for amount in mentions.amounts(new)]
     if any(amount not in old.casefold() for amount in spelt):
         return False
-    same_script = bool(re.search("[a-z]{3}", new)) and bool(re.search("[a-z]{3}", old))
+    same_script = any(re.search(s, new) and re.search(s, old) for s in ("[a-z]{3}", HAN))
     return not same_script or claims(new) == claims(old)
 
 
 def claims(text: str) -> set[str]:
-    return {kind for kind, words in _CLAIMS.items() if re.search(rf"\b({words})\b", text, re.I)}
+    return {
+        kind
+        for kind, words in _CLAIMS.items()
+        if re.search(rf"\b({words})\b|{_CHINESE_CLAIMS[kind]}", text, re.I)
+    }

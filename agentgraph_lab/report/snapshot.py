@@ -6,6 +6,7 @@ Snapshots are stored with runs and in saved notebooks, so their shape is a versi
 from typing import Any, Literal, NotRequired, TypedDict
 
 from agentgraph_lab.chain import Style
+from agentgraph_lab.chain.language import Language
 from agentgraph_lab.report.prose import Span
 
 SNAPSHOT_FORMAT = 1
@@ -26,6 +27,7 @@ class ChartData(TypedDict):
     ranges: NotRequired[list[list[float | None]]]
     fitted: NotRequired[list[list[float | None]]]
     left_out: NotRequired[list[int]]
+    language: NotRequired[Language]
     lines: NotRequired[dict[str, list[float | None]]]
 
 
@@ -138,6 +140,7 @@ class Snapshot(TypedDict):
     audit: list[AuditEntry]
     versions: dict[str, str]
     model: str | None
+    language: NotRequired[Language]
     narrowed: NotRequired[list[Narrowing]]
     # True of a notebook's copy that was cut to size.
     abridged: NotRequired[bool]

@@ -18,6 +18,7 @@ from agentgraph_lab.report.charts.lines import draw_course, draw_lines, draw_ser
 from agentgraph_lab.report.charts.style import font
 from agentgraph_lab.report.labels import FONT, wrapped
 from agentgraph_lab.report.snapshot import ChartData
+from agentgraph_lab.report.voice import as_worded
 
 _IN_ROWS = {"waterfall": draw_waterfall, "bars": draw_bars, "levels": draw_levels}
 _ACROSS = {"series": draw_series, "course": draw_course, "lines": draw_lines, "cycle": draw_cycle}
@@ -47,7 +48,8 @@ def chart_figure(chart: ChartData) -> Figure:
         axes.set_axis_off()
         axes.text(0.5, 0.5, "No values", ha="center", **font())
     else:
-        (_IN_ROWS | _ACROSS)[chart["kind"]](axes, chart)
+        with as_worded(chart.get("language")):
+            (_IN_ROWS | _ACROSS)[chart["kind"]](axes, chart)
     return figure
 
 

@@ -11,8 +11,16 @@ from matplotlib.lines import Line2D
 
 from agentgraph_lab.chain import Style
 from agentgraph_lab.report.charts.style import DOWN, INK, LEVEL, LINES, UP, font, value_axis
-from agentgraph_lab.report.labels import wrapped
+from agentgraph_lab.report.labels import width, wrapped
 from agentgraph_lab.report.snapshot import ChartData
+from agentgraph_lab.report.voice import voice
+
+_CHINESE_TIMES = {
+    "{0.day} {0:%b %H:%M}": "{0.month}月{0.day}日 {0:%H:%M}",
+    "{0:%b %Y}": "{0.year}年{0.month}月",
+    "{0.day} {0:%b}": "{0.month}月{0.day}日",
+    "{0.day} {0:%b %Y}": "{0.year}年{0.month}月{0.day}日",
+}
 
 
 def draw_series(axes: Axes, chart: ChartData) -> None:
@@ -71,7 +79,8 @@ def _series_axes(axes: Axes, style: Style, times: list[datetime], places: list[f
     axes.margins(x=0.02, y=0.14)
     value_axis(axes, style)
     form = _time_format(times)
-    room = 4 if len(form.format(times[-1])) > 9 else 5
+    form = _CHINESE_TIMES.get(form, form) if voice().language == "zh" else form
+    room = 4 if width(form.format(times[-1])) > 9 else 5
     shown = range(len(times) - 1, -1, -math.ceil(len(times) / room))
     names = [form.format(times[point]) for point in shown]
     axes.set_xticks([places[point] for point in shown], names, **font(8.5))

@@ -9,13 +9,12 @@ from copy import deepcopy
 from string import Formatter
 from typing import Any
 
+from agentgraph_lab.chain import say
 from agentgraph_lab.report.answer import narrowing_words
-from agentgraph_lab.report.prose import Span, messages
+from agentgraph_lab.report.prose import Span, messages, plain
 from agentgraph_lab.report.snapshot import Snapshot, main_charts
+from agentgraph_lab.report.voice import as_worded
 
-LABEL = "single rows"
-SENTENCE = "One or a few single rows account for part of the change; their details are left out"
-ERROR = "The error is left out, since it may quote a row"
 # The messages that pass on an error's own words.
 ERROR_MESSAGES = (
     "run.failed",
@@ -25,21 +24,25 @@ ERROR_MESSAGES = (
     "model.beyond_repair",
     "model.doubted",
 )
-FILTER = "… (the condition is left out)"
-FILTERED = "An edit added a filter{where}. Its condition is left out, since it may name a row"
-REASON = "the reason is left out"
-DIFFERENCES = "The comparison is left out, since it may name single rows."
 
 
 def without_rows(snapshot: Snapshot) -> Snapshot:
-    snapshot = deepcopy(snapshot)
+    with as_worded(snapshot.get("language")):
+        return _stripped(deepcopy(snapshot))
+
+
+def _instead(of: str) -> str:
+    return messages()[f"withheld.{of}"]
+
+
+def _stripped(snapshot: Snapshot) -> Snapshot:
     shown = main_charts(snapshot)
     # Runners-up are no part of the answer, and may be as small as one row.
     snapshot["findings"] = [f for f in snapshot["findings"] if f.get("role") != "candidate"]
     for finding in filter(_names_a_row, snapshot["findings"]):
         _withhold(finding, snapshot)
     for error in _quoted_errors(snapshot):
-        _reword(snapshot, error, ERROR)
+        _reword(snapshot, error, _instead("error"))
     _withhold_what_people_wrote(snapshot)
     for step in snapshot["steps"]:
         # A chart of a query that anyone may have written can be a chart of single rows.
@@ -54,7 +57,7 @@ def without_rows(snapshot: Snapshot) -> Snapshot:
     for entry in snapshot["audit"]:
         entry["detail"], entry["before"], entry["after"] = "", None, None
     if snapshot["differences"]:
-        snapshot["differences"] = [DIFFERENCES]
+        snapshot["differences"] = [_instead("differences")]
     return snapshot
 
 
@@ -62,7 +65,7 @@ def _withhold_what_people_wrote(snapshot: Snapshot) -> None:
     """An edit's filter or the reason for a rejection may name a customer."""
     for edit in snapshot.get("narrowed", []):
         whole = narrowing_words(edit)
-        edit["filter"] = FILTER
+        edit["filter"] = _instead("filter")
         if snapshot["reading"]:
             snapshot["reading"] = snapshot["reading"].replace(whole, narrowing_words(edit), 1)
     opening = re.escape(messages()["run.reject.reason"].removesuffix("{reason}"))
@@ -71,10 +74,11 @@ def _withhold_what_people_wrote(snapshot: Snapshot) -> None:
         subject, summary = finding.get("subject"), str(finding.get("summary"))
         note = str(subject.get("note")) if isinstance(subject, dict) else ""
         if note.startswith("run.caveat.filtered"):
-            where = "".join(f" to step {step}" for step in finding.get("steps", []))
-            _restate(snapshot, finding, FILTERED.format(where=where) + ".")
+            steps = tuple(finding.get("steps", []))
+            key = "withheld.filtered.step" if steps else "withheld.filtered"
+            _restate(snapshot, finding, plain(say(key, steps=steps)))
         elif note.startswith("run.caveat."):
-            _restate(snapshot, finding, reason.sub(rf"\1{REASON}.", summary))
+            _restate(snapshot, finding, reason.sub(rf"\1{_instead('reason')}", summary))
 
 
 def _restate(snapshot: Snapshot, caveat: dict[str, Any], words: str) -> None:
@@ -92,16 +96,17 @@ def _names_a_row(finding: dict[str, Any]) -> bool:
 
 
 def _withhold(finding: dict[str, Any], snapshot: Snapshot) -> None:
-    _reword(snapshot, str(finding.get("summary")), SENTENCE)
+    _reword(snapshot, str(finding.get("summary")), _instead("rows"))
     label = re.compile(re.escape(str(finding.get("label"))), re.IGNORECASE)
     for spans in (snapshot["answer"], *snapshot["caveats"]):
         for span in spans:
-            span["text"] = label.sub(LABEL, span["text"])
+            span["text"] = label.sub(_instead("label"), span["text"])
     for step in snapshot["steps"]:
         # The row's bar would give its value.
         if step["chart"] and any(map(label.search, step["chart"]["labels"])):
             step["chart"] = None
-    finding.update(subject={"row": None}, label=LABEL, summary=f"{SENTENCE}.", members=[])
+    summary = _instead("rows") + messages()["run.full_stop"]
+    finding.update(subject={"row": None}, label=_instead("label"), summary=summary, members=[])
     finding.update(baseline=None, current=None, contribution=None)
 
 
@@ -124,7 +129,7 @@ def _text(spans: list[Span]) -> str:
 
 def _reword(snapshot: Snapshot, old: str, new: str) -> None:
     # In prose, citations stand between a sentence and its full stop.
-    if not (old := old.removesuffix(".")):
+    if not (old := old.removesuffix(messages()["run.full_stop"]).removesuffix(".")):
         return
     snapshot["answer"] = _replaced(snapshot["answer"], old, new)
     snapshot["caveats"] = [_replaced(caveat, old, new) for caveat in snapshot["caveats"]]

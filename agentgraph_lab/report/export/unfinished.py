@@ -2,6 +2,7 @@
 
 from agentgraph_lab.report.prose import Span, messages
 from agentgraph_lab.report.snapshot import Snapshot
+from agentgraph_lab.report.voice import as_worded
 
 STATES = {
     "waiting": "This investigation is waiting for a person, and has no final answer.",
@@ -34,6 +35,7 @@ def told(run: Snapshot) -> list[Span]:
         return run["answer"]
     first, *rest = run["answer"]
     text = first["text"]
-    for key in ("run.stopped", "run.stopped.early"):
-        text = text.removeprefix(messages()[key])
+    with as_worded(run.get("language")):
+        for key in ("run.stopped", "run.stopped.early"):
+            text = text.removeprefix(messages()[key])
     return [{**first, "text": text.lstrip()}, *rest] if text.strip() else rest

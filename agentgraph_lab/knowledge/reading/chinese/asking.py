@@ -8,7 +8,7 @@ from agentgraph_lab.chain.language import HAN, language_of
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.chinese.data_words import as_name, everyday_words, own_words
-from agentgraph_lab.knowledge.reading.chinese.lexicon import Token, folded, spoken
+from agentgraph_lab.knowledge.reading.chinese.lexicon import Token, folded, spoken, words_in
 from agentgraph_lab.knowledge.reading.chinese.phrases import phrases
 from agentgraph_lab.knowledge.reading.chinese.segmenting import segment
 from agentgraph_lab.knowledge.reading.chinese.sentences import fragment, sentence
@@ -40,7 +40,7 @@ class Translator:
         sizes = range(2, _LONGEST_VALUE + 1)
         parts = dict.fromkeys(text[at : at + size] for at in range(len(text)) for size in sizes)
         wanted = [part for part in parts if HAN.search(part) and part.isprintable()][:_MOST_LOOKUPS]
-        found = {}
+        found: dict[str, Token] = {}
         for table in self._asked.schema.values() if wanted else ():
             for name, column in table.own_columns.items():
                 chinese = column.type == "text" and any(HAN.search(str(v)) for v in column.values)
@@ -73,7 +73,12 @@ def read_in_any_language(asked: Asked, read: Callable[[Asked], Goal | Question])
     joined = phrases(tokens)
     replies = {key: translator.reply(text) for key, text in asked.replies.items()}
     result = read(replace(asked, question=sentence(joined), typed=asked.question, replies=replies))
-    typed = {token.english.casefold(): token.typed for token in (*joined, *tokens)}
+    typed = {
+        noun.english: word
+        for word, noun in reversed(words_in("nouns").items())
+        if noun.tag == "ROWS"
+    }
+    typed |= {token.english.casefold(): token.typed for token in (*joined, *tokens)}
     if isinstance(result, Question):
         return replace(result, text=_as_typed(result.text, typed))
     guesses = {

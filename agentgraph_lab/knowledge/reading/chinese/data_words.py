@@ -88,7 +88,7 @@ def everyday_words(schema: Schema) -> dict[str, Token]:
 
 def _grounded(word: str, token: Token, columns: dict[str, Column]) -> Token:
     english = tuple(re.split("[ _]", token.english))
-    alike = [other for other, noun in words_in("nouns").items() if noun == token]
+    alike = [other for other, noun in words_in("nouns").items() if noun.english == token.english]
     if token.tag == "ROWS":
         return _counted(alike, token, columns)
     ways: tuple[Callable[[str], bool], ...] = (

@@ -12,8 +12,11 @@ _FIGURE = r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,18})(?:\.[0-9]+)?"
 _NUMERAL = f"[{''.join(_DIGITS)}十][{''.join(_DIGITS)}十百千万亿]{{0,15}}"
 _NUMBER = f"(?:{_FIGURE}[百千万亿]{{0,2}}|{_NUMERAL})"
 _SMALL = "(?:[0-9]{1,3}|[一二两三四五六七八九十]{1,3})"
-_YEAR = f"(?:(?P<year>(?:19|20)?[0-9]{{2}}|[{''.join(_DIGITS)}]{{4}})年度?|(?P<near>[今本去上]年))的?"
-_MONTH = "(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九])"
+_YEAR = (
+    f"(?:(?P<year>(?:19|20)?[0-9]{{2}}|[{''.join(_DIGITS)}]{{4}})年度?|(?P<near>[今本去上]年))的?"
+)
+_TWELVE = "1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]"
+_MONTH = f"(?P<month>{_TWELVE})"
 _UNITS = {"分钟": "minute", "小时": "hour", "天": "day", "日": "day", "周": "week", "星期": "week"}
 _UNITS |= {"礼拜": "week", "月": "month", "季度": "quarter", "季": "quarter", "年": "year"}
 _UNIT = f"个?(?P<unit>{'|'.join(_UNITS)})"
@@ -43,8 +46,8 @@ def number(text: str) -> float:
     """Of "1.5万", "二十三" or "二〇二四"."""
     if figure := re.match(_FIGURE, text):
         value = float(figure[0].replace(",", ""))
-        for scale in text[figure.end() :]:
-            value *= _SCALES[scale]
+        for sign in text[figure.end() :]:
+            value *= _SCALES[sign]
         return value
     for sign, scale in reversed(_SCALES.items()):
         if sign in text:
@@ -108,7 +111,7 @@ _DATES: dict[str, Callable[[Match], str]] = {
     f"(?:{_YEAR})?{_MONTH}月份?(?P<part>{'|'.join(_PARTS)})?": lambda m: _in_year(
         f"{_PARTS.get(m['part'], '')} {_month(m)}".strip(), m
     ),
-    f"(?:{_YEAR})?{_MONTH}(?:月份?)?[到至~-](?P<last>1[0-2]|[1-9]|十[一二]?|[一二三四五六七八九])月份?": (
+    f"(?:{_YEAR})?{_MONTH}(?:月份?)?[到至~-](?P<last>{_TWELVE})月份?": (
         lambda m: _in_year(f"from {_month(m)} to {_month(m, 'last')}", m)
     ),
     f"(?:{_YEAR})?(?:第?(?P<n>[1-4一二三四])季度?|q(?P<q>[1-4]))": lambda m: _in_year(

@@ -34,6 +34,7 @@ class Token:
     stands_for: str = ""
 
 
+@lru_cache(maxsize=65536)
 def folded(text: str) -> str:
     """Simplified, half-width and in lower case, with each character still in its place."""
 
@@ -55,6 +56,7 @@ def words_in(file: str) -> dict[str, Token]:
     }
 
 
+@lru_cache(maxsize=4096)
 def spoken(name: str) -> str:
     """A column's name as people say it: without a unit in brackets, or the 是否 of a flag."""
     return folded(_UNIT.sub("", name)).removeprefix("是否")
@@ -62,7 +64,7 @@ def spoken(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def gloss(name: str) -> tuple[str, ...]:
-    """English words for what a Chinese name holds, by its end: 平均单价 is an average unit price."""
+    """English words for what a Chinese name holds, by its end: 平均单价 is an average price."""
     if not HAN.search(name):
         return ()
     text, nouns = spoken(name), words_in("nouns")

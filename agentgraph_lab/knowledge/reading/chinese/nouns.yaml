@@ -1,18 +1,19 @@
 # Everyday words of business, for data that does not use the question's own word: tag, then
-# English, then Chinese. They also tell what a column with a Chinese name holds.
+# English, then Chinese. They also tell what a column with a Chinese name holds. An underscore keeps
+# a reader from taking the parts for two columns.
 MEASURE:
   revenue: 销售额 营收 收入 营业额 营业收入 销售收入 销售金额 成交额 交易额 销售 业绩
   amount: 金额
   profit: 利润 盈利
-  net profit: 净利润 净利
-  gross profit: 毛利 毛利润
+  net_profit: 净利润 净利
+  gross_profit: 毛利 毛利润
   profit margin: 利润率
   gross margin: 毛利率
   cost: 成本
   unit_cost: 单位成本
   spend: 支出 花费 开支
   fee: 费用
-  shipping cost: 运费
+  shipping_cost: 运费
   tax: 税额 税费
   price: 单价 价格 售价 定价
   average price: 均价

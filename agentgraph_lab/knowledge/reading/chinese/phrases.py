@@ -4,14 +4,17 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from agentgraph_lab.knowledge.reading.chinese.lexicon import Token
+from agentgraph_lab.knowledge.reading.chinese.lexicon import Token, words_in
 
+# Unicode's private area, where no character means anything to a regular expression.
+_FIRST_SIGN = 0xE000
 _ANY = "(?:MEASURE|COLUMN|ROWS|STATE|UNKNOWN|LATIN)"
 _THING = "(?:COLUMN|ROWS|UNKNOWN|LATIN)"
 _QUANTITY = "(?:MEASURE|UNKNOWN|LATIN)"
 _SIZE = "(?:NUMBER|PERCENT)"
 _SPLIT = "(?:COLUMN|UNIT|UNKNOWN|LATIN|STATE)"
 _UNSPLIT = "(?<!WHICH)(?<!BY)(?<!EACH)"
+_UNRANKED = f"{_UNSPLIT} (?<!MOST OF) (?<!FIRST) (?<!NUMBER)"
 # A pattern of tags, the tag of what it makes, and its English, in which {1} is the first group.
 # They are applied in this order, each until it no longer matches.
 _RULES = (
@@ -19,9 +22,10 @@ _RULES = (
     ("(NUMBER) PIECE (COLUMN) (?=OF|MEASURE)", "VALUE", "{2} {1}"),
     ("(NUMBER) PIECE", "NUMBER", "{1}"),
     ("(HOWMANY|WHICH) PIECE", "", "{1}"),
-    ("(NUMBER) (UNIT)", "NUMBER", "{1} {2}s"),
+    ("(?<!OF) (NUMBER) (UNIT)", "NUMBER", "{1} {2}s"),
     ("(TIME) TO (TIME) BETWEEN?", "TIME", "from {1} to {2}"),
     ("(TIME) (SINCE|START)", "TIME", "{2} {1}"),
+    ("(?:WITHOUT|NOT) (STATE) (?=OF|ROWS|MEASURE)", "FILTER", "excluding {1}"),
     # Measures
     (f"{_UNSPLIT} ({_THING}) OF? AGGREGATE? COUNT", "MEASURE", "number of {1}"),
     ("(STATE) COUNT", "MEASURE", "number of {1} rows"),
@@ -38,7 +42,8 @@ _RULES = (
     ("(COLUMN) IS? (NUMBER)", "VALUE", "{1} {2}"),
     (f"{_UNSPLIT} (COLUMN) IS (VALUE|UNKNOWN|LATIN)", "VALUE", "{1} {2}"),
     (f"{_UNSPLIT} (COLUMN) EXCEPT (VALUE)", "FILTER", "excluding {1} {2}"),
-    ("(VALUE|UNKNOWN|LATIN) (COLUMN)", "VALUE", "{1} {2}"),
+    (f"{_UNRANKED} (VALUE|LATIN) (COLUMN)", "VALUE", "{1} {2}"),
+    (f"{_UNRANKED} (UNKNOWN) COLUMN", "VALUE", "{1}"),
     ("(REST) COLUMN?", "VALUE", "{1}"),
     ("(?<=EXCEPT) (VALUE) (?:AND|OR) (VALUE)", "VALUE", "{1} and {2}"),
     ("EXCEPT (VALUE|STATE|UNKNOWN|LATIN|TIME) OUTSIDE?", "FILTER", "excluding {1}"),
@@ -49,7 +54,7 @@ _RULES = (
     ("(VALUE|STATE|UNKNOWN) OF? SHARE", "MEASURE", "share of {1} rows"),
     ("(TEST) OF? (ROWS) OF? SHARE", "MEASURE", "share of {2} with {1}"),
     ("(MEASURE|ROWS) OF? SHARE", "MEASURE", "share of {1}"),
-    ("AGGREGATE EACH (ROWS|COLUMN) OF? (MEASURE)", "MEASURE", "{2} per {1}"),
+    ("AGGREGATE EACH (ROWS|COLUMN) OF? (MEASURE)", "MEASURE", "average {2} per {1}"),
     ("EACH (ROWS) OF? AGGREGATE? (MEASURE)", "MEASURE", "{2} per {1}"),
     (f"(AGGREGATE) OF? ({_QUANTITY})", "MEASURE", "{1} {2}"),
     (f"({_QUANTITY}) OF? (AGGREGATE)", "MEASURE", "{2} {1}"),
@@ -68,15 +73,26 @@ _RULES = (
 
 
 @cache
+def _tags() -> list[str]:
+    listed = {token.tag for file in ("grammar", "nouns") for token in words_in(file).values()}
+    made = {tag for _, tag, _ in _RULES}
+    return sorted(listed | made | {"PERCENT", "UNKNOWN", "LATIN", "COMMA"})
+
+
+@cache
 def _sign(tag: str) -> str:
     """One character for each tag, so that a regular expression can match a row of them."""
-    return chr(0xF0000 + sum(ord(letter) * 31**place for place, letter in enumerate(tag)) % 65521)
+    return chr(_FIRST_SIGN + _tags().index(tag))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(re.sub("[A-Z]{2,}", lambda tag: _sign(tag[0]), pattern).replace(" ", ""))
 
 
 def find(pattern: str, tokens: Sequence[Token]) -> re.Match[str] | None:
     """Places in the match are places among the tokens."""
-    signs = re.sub("[A-Z]{2,}", lambda tag: _sign(tag[0]), pattern).replace(" ", "")
-    return re.search(signs, "".join(_sign(token.tag) for token in tokens))
+    return _compiled(pattern).search("".join(_sign(token.tag) for token in tokens))
 
 
 def english(tokens: Sequence[Token]) -> str:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from agentgraph_lab.knowledge.reading.chinese.lexicon import Token
 from agentgraph_lab.knowledge.reading.chinese.phrases import english, find
+from agentgraph_lab.knowledge.reading.vocabulary import among
 
 # These only hold a Chinese sentence together.
-_SILENT = frozenset({"OF", "IS", "WHAT", "COMMA", "PIECE", "BETWEEN", "WOULD", "HOWMANY", "ABOUT"})
+_SILENT = among("OF IS WHAT COMMA PIECE BETWEEN WOULD HOWMANY ABOUT APART")
 _NAMES = ("MEASURE", "COLUMN", "STATE", "UNKNOWN", "LATIN", "UNIT")
 _NAME = f"(?:{'|'.join(_NAMES)})"
 _BARE_TIME = re.compile("last|this|next|from|since|after|before|today|yesterday|YTD|.* ago$")
@@ -85,7 +86,8 @@ def fragment(tokens: Sequence[Token]) -> str:
 
 
 def _what_if(clause: Clause) -> str | None:
-    if not clause.has("IF|(?:MOVE|CHANGE|WITHOUT) .* WOULD|MOVE .* AFFECT") or clause.has("WHY"):
+    implied = clause.has("(?:MOVE|CHANGE|WITHOUT) .* WOULD|MOVE .* AFFECT")
+    if not (clause.has("IF") or (implied and not clause.has("WHY"))):
         return None
     tokens = clause.left
     opening = find("IF", tokens)
@@ -95,7 +97,7 @@ def _what_if(clause: Clause) -> str | None:
     end = start + (ending.end() if ending else 0)
     supposed = Clause(tokens[start:end])
     outcome = Clause([*tokens[:start], *tokens[end:]])
-    outcome.drop("IF", "CHANGE", "AFFECT", "TOWARD")
+    outcome.drop("IF", "WHY", "CHANGE", "AFFECT", "TOWARD")
     changes = []
     while match := find(".*? MOVE|.+", supposed.left):
         change = Clause(supposed.left[: match.end()])
@@ -119,7 +121,9 @@ def _trend(clause: Clause) -> str | None:
         focus = clause.take("TREND")
         clause.drop("TREND", "CHANGE", "OR", "RECENT")
         return f"{focus} {'' if focus == 'forecast' else 'of'} {clause.subject()}"
-    lasting = any(re.match("since|the last|from", t.english) for t in clause.left if t.tag == "TIME")
+    lasting = any(
+        re.match("since|the last|from", t.english) for t in clause.left if t.tag == "TIME"
+    )
     if clause.has("CHANGE") and not clause.has("BASE|MOST") and (lasting or not clause.has("TIME")):
         way = _ONGOING.get(clause.take("CHANGE"))
         clause.drop("CHANGE", "OR", "RECENT")
@@ -137,7 +141,7 @@ def _compare(clause: Clause) -> str | None:
         clause.drop("WHY", "LEVEL", "COMPARE")
         return f"compare {clause.subject()} for {first} vs {second}"
     choice = clause.has(f"{side} (?:AND|OR) {side} .* LEVEL") and clause.has("WHICH|OR")
-    if not (choice or clause.has("COMPARE|DIFFER")):
+    if not (choice or clause.has("COMPARE|DIFFER|VALUE AND VALUE .* APART")):
         return None
     if match := find(f"{side} (?:(?:OF? MEASURE)? (?:AND|OR|COMPARE) {side})+", clause.left):
         row = clause.left[slice(*match.span())]
@@ -198,7 +202,9 @@ def _ranking(clause: Clause) -> str | None:
         return None
     thing = "(?:COLUMN|UNIT|ROWS|UNKNOWN|LATIN)"
     count = clause.take(f"NUMBER (?={thing})")
-    group = clause.take(f"(?:WHICH|WHAT) ({thing})") or clause.take(f"(?:(?<=MOST)|(?<=FIRST)) OF? ({thing})")
+    group = clause.take(f"(?:WHICH|WHAT) ({thing})") or clause.take(
+        f"(?:(?<=MOST)|(?<=FIRST)) OF? ({thing})"
+    )
     group = group or clause.take("COLUMN")
     most, first = clause.take("MOST"), clause.take("FIRST")
     clause.drop("WHICH", "RANK", "BY")

@@ -1,4 +1,6 @@
 run.verbatim: "{text}"
+run.full_stop: "."
+run.space: " "
 run.list.pair: "{first} and {last}"
 run.list.separator: ", "
 run.step: "Step {step} ({title})"

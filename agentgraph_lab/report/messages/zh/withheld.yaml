@@ -1,0 +1,8 @@
+withheld.label: "个别行"
+withheld.rows: "部分变化来自一行或少数几行数据，其明细已略去"
+withheld.error: "错误信息可能引用某一行的内容，已略去"
+withheld.filter: "……（条件已略去）"
+withheld.filtered: "某次编辑添加了筛选。其条件可能指向某一行，已略去。"
+withheld.filtered.step: "某次编辑为步骤{steps}添加了筛选。其条件可能指向某一行，已略去。"
+withheld.reason: "理由已略去。"
+withheld.differences: "比较内容可能指向个别行，已略去。"

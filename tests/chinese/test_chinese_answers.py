@@ -151,3 +151,9 @@ def test_a_models_rewording_may_not_turn_a_chinese_sentence_round():
             == "各x的平均y均上升，共增加3。"
         )
         assert parts.refilled("各{a}的{b}均下降，共减少{c}。", WHY) is None
+
+
+def test_a_saved_pattern_is_found_by_its_chinese_question(orders):
+    ask(WHY, orders).save_pattern("sales-review")
+    again = ask("2月的营收怎么掉了", orders)
+    assert (again.goal.pattern, again.goal.labels["period"]) == ("sales-review", "February 2024")

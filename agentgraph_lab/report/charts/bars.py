@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from matplotlib.axes import Axes
 
-from agentgraph_lab.chain import Style
+from agentgraph_lab.chain import Style, say
 from agentgraph_lab.report.charts.style import (
     DOWN,
     INK,
@@ -18,6 +18,7 @@ from agentgraph_lab.report.charts.style import (
 )
 from agentgraph_lab.report.labels import wrapped
 from agentgraph_lab.report.numbers import format_number
+from agentgraph_lab.report.prose import plain
 from agentgraph_lab.report.snapshot import ChartData
 
 
@@ -97,7 +98,7 @@ def _mark_break(axes: Axes, origin: float, rows: list[int], style: Style) -> Non
                 linewidth=1.1,
                 transform=axes.get_yaxis_transform(),
             )
-    note = f"// axis cut: bars start at {format_number(origin, style)}, not 0"
+    note = plain(say("chart.axis_cut", origin=format_number(origin, style)))
     axes.set_xlabel(note, loc="left", labelpad=1, **font(8))
 
 

@@ -102,3 +102,5 @@ run.replay.gone.observation: "The change in {label} was {was}."
 run.replay.changed.cause: "The contribution of {label} was {was} and is now {now}."
 run.replay.new.cause: "New cause: {label}, contributing {now}."
 run.replay.gone.cause: "No longer a cause: {label}, which contributed {was}."
+
+chart.axis_cut: "// axis cut: bars start at {origin}, not 0"

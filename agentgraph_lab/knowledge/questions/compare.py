@@ -21,8 +21,10 @@ from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.dates import find_phrases
 from agentgraph_lab.knowledge.reading.dimensions import given_dimension
 from agentgraph_lab.knowledge.reading.draft import Draft, begin
+from agentgraph_lab.knowledge.reading.intent import asks_about_change
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
 from agentgraph_lab.knowledge.reading.spans import is_finer
+from agentgraph_lab.knowledge.reading.tables import choose_table
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.values import check_values
 from agentgraph_lab.knowledge.reading.words import Words, either, singular, split
@@ -101,7 +103,7 @@ def read(asked: Asked) -> Goal | Question:
     question = asked.question
     for pattern, plain in _PLAIN.items():
         question = re.sub(pattern, plain, question, flags=re.IGNORECASE)
-    reading = begin(replace(asked, question=question))
+    reading = begin(_with_table(replace(asked, question=question)))
     if isinstance(reading, Question):
         return reading
     draft = CompareDraft(reading, asked)
@@ -109,7 +111,19 @@ def read(asked: Asked) -> Goal | Question:
     return draft.goal()
 
 
+def _with_table(asked: Asked) -> Asked:
+    """Groups need no time, so the words that compare must not favour the tables that have one."""
+    if asked.table or (asked.previous and asked.previous.table in asked.schema):
+        return asked
+    words = split(asked.question)
+    plain = " ".join(term.text for term in words if not asks_about_change(Words([term])))
+    table = choose_table(plain, asked.schema, asked.params, asked.replies)
+    return asked if isinstance(table, Question) else replace(asked, table=table.name)
+
+
 class CompareDraft(Draft):
+    daily_hours = True
+
     def __init__(self, reading: Reading, asked: Asked) -> None:
         words = reading.words
         sides.repeat_column(words)
@@ -178,7 +192,8 @@ class CompareDraft(Draft):
         if said or defined or not plain or self.reading.table.panel:
             return
         of_people = any(singular(term.key) in english.PEOPLE for term in words)
-        if of_people or not names.stems(summed.name) & _FLOWS:
+        stems = names.stems(summed.name)
+        if of_people or not (stems & _FLOWS or stems - english.SILENT_PARTS <= {"value"}):
             self.set("metric", to_sql(exp.Avg(this=summed.copy())), f"average {summed.name}")
 
     def _fill_groups(self) -> None:

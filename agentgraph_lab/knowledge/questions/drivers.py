@@ -57,6 +57,8 @@ def read(asked: Asked) -> Goal | Question:
 
 
 class DriversDraft(Draft):
+    daily_hours = True
+
     def __init__(self, reading: Reading, asked: Asked, asks_anew: bool) -> None:
         self.asks_anew = asks_anew
         with reading.muted("factors" in asked.params):

@@ -117,6 +117,8 @@ def _take_grain(cues: Cues) -> str | None:
 
 
 class TrendDraft(Draft):
+    daily_hours = True
+
     def fill(self, focus: str | None, grain: str | None) -> None:
         reading, axis = self.reading, self.parsed.axis
         focus = self.params.get("focus") or focus or self.earlier("focus") or "direction"

@@ -90,12 +90,22 @@ def _missing(reading: Reading, term: Term) -> Condition | None:
     elif before.key in ("missing", "null", "no", "without") and may_be_null and not term.values:
         terms, present = [before, term], False
     else:
-        return None
+        return _zero(reading, term) if before.key in ("no", "zero", "without") else None
     column = reading.column(term, lambda column: column.nulls > 0)
     if before.key == "without" and not hit and names.true_value(column) is not None:
         return None
     tree = trees.is_missing(trees.column(column.name))
     return Condition(trees.opposite(tree) if present else tree, terms, state=True)
+
+
+def _zero(reading: Reading, term: Term) -> Condition | None:
+    """Reads "no discount", of a column that is never missing."""
+    columns = [reading.table.columns[name] for name in term.columns]
+    before = reading.words.before(term)
+    if before.used or term.rows or not all(map(names.is_quantity, columns)):
+        return None
+    test = trees.one_of(trees.column(reading.column(term).name), [0])
+    return Condition(test, [before, term], state=True)
 
 
 def _bounded(reading: Reading, term: Term) -> Condition | None:

@@ -131,7 +131,9 @@ def _holder(reading: Reading, terms: list[Term], holders: list[str]) -> Column:
     before = words.before(terms[0], _BEFORE_VALUE)
     for neighbour in (before, words.after(terms[-1])):
         named = [name for name in holders if name in neighbour.columns]
-        if named and not neighbour.used:
+        # "Iron Maiden albums" are hardly the albums of that title.
+        several = is_plural(neighbour.key) and len(terms) == 1 and len(holders) > 1
+        if named and not neighbour.used and not (several and columns[named[0]].names_rows):
             use(neighbour)
             holders = named
             break

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.trees import Tree
@@ -28,6 +29,9 @@ def read_dimensions(reading: Reading, axis: TimeAxis | None) -> list[Tree]:
         if opener.key not in _OPENERS or opener.named:
             continue
         term = words.after(opener, _SKIPPED)
+        # "What's the attrition" has lost its verb, and does not ask which one.
+        if opener.key == "what" and words.after(opener).key in english.ARTICLES:
+            continue
         while cuts := _dimensions(reading, opener, term, axis):
             found += cuts
             use(opener, term)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
-from agentgraph_lab.knowledge.reading import labels, trees
+from agentgraph_lab.knowledge.reading import grades, honoured, labels, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked
@@ -44,11 +44,14 @@ def begin(asked: Asked) -> Reading | Question:
 class Draft:
     """Each part comes from `params`, else from the question, else from the previous goal."""
 
+    # Whether "after 6pm" is about every day. A change happens at one moment.
+    daily_hours = False
+
     def __init__(self, reading: Reading, asked: Asked) -> None:
         self.reading, self.asked, self.params = reading, asked, asked.params
         follows = asked.previous is not None and asked.previous.table == reading.table.name
         self.previous = asked.previous if follows else None
-        self.parsed = parse(reading, self.params, self.previous)
+        self.parsed = parse(reading, self.params, self.previous, self.daily_hours)
         self.values: dict[str, Any] = {}
         self.labels: dict[str, str] = {}
 
@@ -56,7 +59,7 @@ class Draft:
         """The goal, or else the first question that came up."""
         reading = self.reading
         if reading.questions:
-            return reading.questions[0]
+            return honoured.truthful(reading.questions[0], reading.table, self.asked.schema)
         order = dict.fromkeys((*given.KEYS, *self.values))
         params = {key: self.values[key] for key in order if key in self.values}
         notes = tuple(reading.notes)
@@ -75,7 +78,23 @@ class Draft:
         return metric
 
     def settle_metric(self) -> Metric | None:
-        return settle_metric(self.reading, self.parsed, self.params, self.previous)
+        reading, parsed = self.reading, self.parsed
+        if self.params.get("metric"):
+            return settle_metric(reading, parsed, self.params, self.previous)
+        metric = self.graded_metric() or settle_metric(reading, parsed, self.params, self.previous)
+        return metric and honoured.summable(reading, metric)
+
+    def graded_metric(self) -> Metric | None:
+        """What "longer" or "the oldest" measures, where no other word says."""
+        reading, parsed, phrase = self.reading, self.parsed, self.parsed.metric
+        word = grades.find_grade(reading, phrase, follows=bool(self.earlier("metric")))
+        if word is None or any(unknown.kind == "metric" for unknown in parsed.unknowns):
+            return None
+        if metric := grades.graded_metric(reading, phrase, word, parsed.axis):
+            parsed.conditions.extend(phrase.states)
+            parsed.conditions.sort(key=lambda condition: reading.words.index(condition.terms[0]))
+            phrase.states = []
+        return metric
 
     def fill_where(self) -> trees.Tree | None:
         """The filter that was asked for, within the rows that the business rules let count."""

@@ -5,6 +5,7 @@ from sqlglot import exp
 from agentgraph_lab.knowledge.reading import glossary, labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.people import tag_people
 from agentgraph_lab.knowledge.reading.words import (
     NUMBER,
     Hit,
@@ -29,8 +30,10 @@ _PLAIN = {
     r"(?:takes?|took|taken) a (?:hit|dive)": "fell",
     rf"(?<!\S )(?=when )when(?= did .*{_MOVE})": "why",
     r"aged(?= (?:over|under|above|below|between))|years? old|years of age": "",
-    r"older than": "age over",
-    r"younger than": "age under",
+    r"noon|midday": "12pm",
+    r"(?<=before )midnight|(?<=and )midnight|(?<=to )midnight": "12am",
+    r"older than(?= [0-9])": "age over",
+    r"younger than(?= [0-9])": "age under",
 }
 _LOSS = (
     r"(?:lose|loses|losing|lost) (?:so much |more )?money"
@@ -64,7 +67,8 @@ def rewrite(reading: Reading) -> None:
         columns = glossary.profit_columns(reading.table)
         text = joined(hit.terms()).text if columns else "profit"
         profit = Term(text, "profit", "word", columns=columns, guessed=True, named=bool(columns))
-        _put(words, hit, profit, *split("fell"))
+        _put(words, hit, profit, Term(joined(hit.terms()).text, "fell", "word"))
+    tag_people(reading)
     _unname_week_edges(words)
     _read_http_statuses(reading)
     _read_active_people(reading)

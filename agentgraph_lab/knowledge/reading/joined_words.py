@@ -20,6 +20,8 @@ def prefer_near_values(words: Words, term: Term, table: Table) -> None:
     # The same word as a genre and as a track's name is a real doubt, which is asked about.
     alike = nearest == 0 or (len(kinds) == 1 and not any(c.names_rows for c in columns.values()))
     kept = {name for name in labels if hops[name] == nearest or not alike}
+    # A track's composer may be called what its artist is, and then either may be meant.
+    kept |= {name for name in labels if columns[name].names_rows and len(kinds) > 1}
     if any(hops.values()):
         term.values = tuple(pair for pair in term.values if pair[0] in kept)
 

@@ -69,8 +69,8 @@ def in_words(tree: Tree) -> str:
     if isinstance(tree, exp.Paren):
         inner = in_words(tree.this)
         return inner if _excluded(tree.this) else f"({inner})"
-    if isinstance(tree, exp.Dayname | exp.Hour):
-        return "hour" if isinstance(tree, exp.Hour) else "weekday"
+    if isinstance(tree, exp.Dayname | exp.Hour | exp.Minute):
+        return "weekday" if isinstance(tree, exp.Dayname) else tree.key
     if excluded := _excluded(tree):
         return f"{in_words(excluded.this)} is not {_listed(excluded)}"
     if isinstance(tree, exp.In):

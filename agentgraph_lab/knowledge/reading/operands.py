@@ -9,8 +9,10 @@ from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric, aggregated
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.counting import counted_noun
 from agentgraph_lab.knowledge.reading.defaults import of_column
-from agentgraph_lab.knowledge.reading.words import Term, is_plural, plural, singular, squash
+from agentgraph_lab.knowledge.reading.people import EARNING, PAY
+from agentgraph_lab.knowledge.reading.words import Term, is_plural, plural, singular, squash, use
 from agentgraph_lab.knowledge.schema import Column
 
 _COUNTS = ("count", "distinct")
@@ -25,7 +27,14 @@ def operand_terms(reading: Reading) -> list[Term]:
 
     named = [t for t in words.free() if t.named and (t.columns or t.rows or t.meaning)]
     if any(map(is_quantity, named)):
+        if noun := counted_noun(reading):
+            return [noun]
         return [term for term in named if is_quantity(term) or term.rows]
+    if counted_noun(reading):
+        # In "tracks in the Grunge playlist" the last noun only says what Grunge is.
+        kinds = [t for t in named if words.before(t).values and not is_plural(t.key)]
+        use(*kinds)
+        named = [term for term in named if term not in kinds]
     ordinary = [t for t in words.free() if not t.named and is_quantity(t)]
     counting = ("number", "count", "of")
     ordinary = [
@@ -55,6 +64,9 @@ def measure(
     if quantity or (numeric and kind not in (None, *_COUNTS) and not term.rows):
         column = reading.column(term, names.is_quantity, names.is_numeric)
         value = trees.column(column.name)
+        if kind is None and term.key in EARNING and names.stems(column.name) & PAY:
+            # What people earn is said of each of them.
+            return of_column(reading, column.name, Aggregate("average"))
         noun = next((n for n in nouns if reading.words.after(n) is term), None)
         if kind == "average" and noun and names.adds_up(column.name):
             # "Average order value" is per order, though an order may have several rows.

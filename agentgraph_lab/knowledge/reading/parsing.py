@@ -18,7 +18,9 @@ from agentgraph_lab.knowledge.reading.conditions import (
     read_weekdays,
 )
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.counting import read_qualifiers
 from agentgraph_lab.knowledge.reading.dimensions import read_dimensions
+from agentgraph_lab.knowledge.reading.hours import read_hours
 from agentgraph_lab.knowledge.reading.intent import asks_about_change
 from agentgraph_lab.knowledge.reading.metrics import MetricPhrase, take_metric
 from agentgraph_lab.knowledge.reading.moments import Clock
@@ -51,8 +53,13 @@ class Parsed:
     unknowns: list[Unknown]
 
 
-def parse(reading: Reading, params: Mapping[str, Any], previous: Goal | None) -> Parsed:
-    """The order matters: each reader sees only the words that those before it left."""
+def parse(
+    reading: Reading, params: Mapping[str, Any], previous: Goal | None, daily: bool = False
+) -> Parsed:
+    """The order matters: each reader sees only the words that those before it left.
+
+    With `daily`, a time of day that has no date is that time on every day.
+    """
     words = reading.words
     earlier = {**(previous.params if previous else {}), **params}
     has_metric = earlier.get("metric") is not None
@@ -70,6 +77,8 @@ def parse(reading: Reading, params: Mapping[str, Any], previous: Goal | None) ->
     unknowns = resolve_unknowns(reading, has_metric)
     plan = take_plan(reading)
     comparisons.skip_yearlike_figures(reading)
+    if axis and daily:
+        conditions += read_hours(reading, axis, clock_for(axis, now))
     with reading.muted("period" in params):
         periods = read_periods(reading, clock_for(axis, now) if axis else _NO_CLOCK)
     comparisons.skip_figures(reading)
@@ -79,6 +88,7 @@ def parse(reading: Reading, params: Mapping[str, Any], previous: Goal | None) ->
     conditions += read_values(reading)
     if axis:
         conditions += read_weekdays(words, trees.trusted(axis.sql))
+    conditions += read_qualifiers(reading, conditions)
     for unknown in unknowns:
         use(unknown.term)
         if unknown.kind in ("word", "value"):

@@ -68,7 +68,8 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
         when = _open_ended(words, phrase)
         (baselines if is_baseline else periods).append(when)
     if len(periods) == 2 and not baselines and words.has(("compare", "comparing")):
-        baselines.append(periods.pop())
+        # "And" gives no direction, so time runs forwards.
+        baselines.append(periods.pop(0 if _starts_earlier(*periods, clock=clock) else 1))
     unit = None
     if cycle:
         unit = (
@@ -79,6 +80,14 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
     if baselines:
         words.take("compared?|comparing|comparison")
     return Periods(_only(reading, "period", periods), _only(reading, "baseline", baselines), unit)
+
+
+def _starts_earlier(*pair: When, clock: Clock) -> bool:
+    try:
+        first, second = (when.resolve(clock).start for when in pair)
+    except (ValueError, OverflowError):
+        return False
+    return first < second
 
 
 def _only(reading: Reading, role: str, found: list[When]) -> When | None:
@@ -214,7 +223,8 @@ def _open_ended(words: Words, phrase: Phrase) -> When:
         if marker.key == "before":
             start, end = clock.data.start, span.start
         else:
-            start = span.end if marker.key == "after" else span.start
+            # "After June" starts when June ends, but "after 6pm" at six.
+            start = span.end if marker.key == "after" and span.is_made_of("day") else span.start
             end = min(clock.data.end, Span.around(clock.now, "day").end)
         if end <= start:
             raise ValueError("the data does not reach that far")

@@ -17,6 +17,7 @@ from agentgraph_lab.knowledge.reading.labels import in_words
 from agentgraph_lab.knowledge.reading.line_revenue import line_revenue
 from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
 from agentgraph_lab.knowledge.reading.names import Fit
+from agentgraph_lab.knowledge.reading.plain_values import settle_ordinary_word
 from agentgraph_lab.knowledge.reading.words import (
     Term,
     Words,
@@ -34,6 +35,7 @@ Values = dict[str, list[tuple[str, Any]]]
 
 _LONGEST_NAME = 8
 _MOST_LOOKUPS = 200
+_FEW = 100
 _CORRECTABLE = sorted(
     {*english.MONTHS, *english.WEEKDAYS, "yesterday", "quarter", "excluding", "compared"}
     | english.AGGREGATES
@@ -71,7 +73,7 @@ def tagged(reading: Reading, text: str) -> Reading:
     for term in terms:
         if term.key == "late" and terms.after(term, ("-",)).key in english.MONTH_NUMBERS:
             term.key, term.named, term.columns, term.values = "latter", False, (), ()
-        _settle_ordinary_word(terms, term, shouting=text.isupper())
+        settle_ordinary_word(result, term, shouting=text.isupper())
         prefer_near_values(terms, term, table)
         prefer_names(terms, term, table)
         if term.unknown:
@@ -116,7 +118,10 @@ def _strange_phrases(words: Words, table: Table, index: Values) -> list[str]:
     phrases: dict[str, None] = {}
     for place, term in enumerate(words):
         code = len(term.text) > 1 and term.text.isupper() and term.text.isalpha()
-        if not (term.unknown or code) or term.key in index or _names_rows(term.key, table):
+        # One name among many, as a composer's is, may be the name of something joined too.
+        holders = [table.columns[name] for name, _ in index.get(term.key, [])]
+        placed = bool(holders) and (not table.joins or any(c.distinct <= _FEW for c in holders))
+        if not (term.unknown or code) or placed or _names_rows(term.key, table):
             continue
         if term.kind == "word" and names.match_columns([term.key], table)[0] >= Fit.PART:
             continue
@@ -205,40 +210,6 @@ def _same_text(text: str, found: list[tuple[str, Any]]) -> list[tuple[str, Any]]
 def _names_rows(key: str, table: Table) -> bool:
     own = {singular(squash(table.name)), *map(singular, names.parts(table.name)[-1:])}
     return singular(key) in english.ROW_NOUNS | own
-
-
-def _settle_ordinary_word(words: Words, term: Term, shouting: bool) -> None:
-    """A value such as 'IN', 'May' or 'High' needs a sign that it is not the plain word."""
-    if term.named or not term.values:
-        return
-    before, after = words.before(term, ("is", "=", ":")), words.after(term)
-    columns = {name for name, _ in term.values}
-    same_case = any(value == term.text for _, value in term.values)
-    function_word = term.key in english.PREPOSITIONS | english.ARTICLES | {"is", "as", "of", "or"}
-    labelled = bool(columns.intersection(before.columns)) and not is_plural(before.key)
-    introduced = words.before(term).key in {"for", "only", "among"} | english.EXCLUSIONS
-    if term.kind != "word":
-        # A code such as 02139, which cannot be a figure or a year.
-        is_value = term.key.startswith("0") and term.key.isdecimal() and len(term.key) > 2
-    elif term.key in english.CALENDAR or not term.key.isalpha():
-        other_dates = any(t is not term and t.key in english.MONTH_NUMBERS for t in words)
-        code = same_case and term.text.isupper() and term.key.isalpha() and not shouting
-        is_value = (
-            labelled or code or (introduced and other_dates and not words.has(english.VERSUS))
-        )
-    elif same_case and not term.text.islower() and not shouting and term is not words[0]:
-        is_value = term.text != "I" or labelled
-    elif function_word:
-        is_value = labelled and same_case and term.text.isupper()
-    elif term.key == "us":
-        is_value = labelled or before.key in ("the", "in")
-    else:
-        modifies = after.rows and term.key not in english.among("more fewer less many few total")
-        is_value = labelled or introduced or modifies or bool(columns.intersection(after.columns))
-    if is_value:
-        term.named, term.columns = True, ()
-    else:
-        term.values = ()
 
 
 def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:

@@ -124,13 +124,14 @@ GREATEST = among(
 )
 SMALLEST = among(
     """least fewest lowest smallest bottom shortest quietest minimum min lightest cheapest fastest
-    quickest rarest"""
+    quickest rarest youngest"""
 )
 KNOWN = (
     FILLER
     | GREATEST
     | SMALLEST
     | among("describe summarize summarise ranked sorted sort newest oldest earliest often")
+    | among("quicker cheaper pricier costlier heavier lighter newer older younger")
     | CALENDAR
     | PLANS
     | SHORT_OF

@@ -202,7 +202,7 @@ def is_plural(word: str) -> bool:
 
 
 def plural(word: str) -> str:
-    if is_plural(word.lower()) or not word.isascii():
+    if is_plural(word.lower()) or not word.isascii() or word.lower() in ("people", "staff"):
         return word
     return re.sub(r"(?<=[^aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "x")) else "s")
 

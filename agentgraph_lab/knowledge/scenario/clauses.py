@@ -1,7 +1,7 @@
 """Cuts a what-if question into the outcome that it asks about and the changes that it supposes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agentgraph_lab.knowledge.reading import vocabulary as english
@@ -33,9 +33,13 @@ _SIZE = re.compile(
     r"|(?:dollar|euro|pound|cent|unit|minute|hour|day)s?\b)?(?![\w-])",
     re.IGNORECASE,
 )
+_START = (
+    r"\bfrom (?P<sign>[-−])?[$€£]?(?P<number>\d[\d,]*(?:\.\d+)?[km]?)\s*(?:%|[a-z]+)?"
+    r"\s*(?:(?:down|up) )?$"
+)
 _IDLE = (
     r"\b(?:would|will|had|been|instead|everywhere|across the board|scenario|affected|affect|impact"
-    r"|set|setting|look like|end up|earn(?:ed)?|save|gain|lose|then|every|each|there)\b"
+    r"|set|setting|look like|end up|earn(?:ed)?|save|gain|lose|then|every(?:one|body)?|each|there)\b"
 )
 
 
@@ -43,7 +47,8 @@ _IDLE = (
 class Clause:
     """`rest` names what changes, and where and when. With no `how`, no size was understood.
 
-    `percent` says that an amount to add or reach was given in percent or in points.
+    `percent` says that an amount to add or reach was given in percent or in points. `start` is
+    the first figure of "from 20% to 10%".
     """
 
     text: str
@@ -53,6 +58,7 @@ class Clause:
     percent: bool = False
     unit: str = ""
     directed: bool = True
+    start: float | None = None
 
 
 def _search(pattern: str, text: str) -> re.Match[str] | None:
@@ -148,6 +154,10 @@ def clause_of(text: str, usual: int = 0) -> Clause:
     timed = unit if unit.startswith(("minute", "hour", "day")) else ""
     if unit in ("x", "times"):
         return Clause(text, left, "by", size - 1)
+    if lead == "to" and (origin := _search(_START, text[: found.start()])):
+        start = amount(origin["number"].lower().replace(",", "")) * (-1 if origin["sign"] else 1)
+        reached = clause_of(text[: origin.start()] + text[found.start() :])
+        return replace(reached, text=text, start=start)
     if lead == "to" or (not way and lead not in ("by", "", "of")):
         return Clause(
             text, left, "to", -size if found["sign"] in ("-", "−") else size, percent, timed

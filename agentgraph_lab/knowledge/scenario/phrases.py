@@ -44,6 +44,8 @@ def take_metrics(text: str, domain: Domain) -> tuple[list[str], str]:
 class Phrase(Draft):
     """It shares its notes and questions with the reading of the whole question."""
 
+    daily_hours = True
+
     def __init__(
         self,
         reading: Reading,

@@ -18,6 +18,8 @@ from agentgraph_lab.knowledge.scenario.clauses import Clause, clause_of
 from agentgraph_lab.knowledge.scenario.phrases import Phrase, take_metrics
 from agentgraph_lab.sources.render import to_sql
 
+_MOST_LEVELS = 12
+
 
 def read_changes(
     reading: Reading, asked: Asked, clauses: list[Clause], earlier: list[Change]
@@ -44,7 +46,8 @@ def read_changes(
             )
             for subject in subjects:
                 if change := _sized(reading, asked, subject, clause):
-                    changes.append(structs.replace(change, where=rows or change.where))
+                    change = structs.replace(change, where=rows or change.where)
+                    changes.append(_from_start(reading, asked, change, clause))
         phrase.finish()
     return changes, phrases
 
@@ -109,6 +112,32 @@ def _sized(reading: Reading, asked: Asked, subject: Change, clause: Clause) -> C
     if clause.unit and subject.column:
         size = _in_own_unit(reading, subject.column, size, clause.unit)
     return _with(subject, clause.how, size)
+
+
+def _from_start(reading: Reading, asked: Asked, change: Change, clause: Clause) -> Change:
+    """In "from 20% to 10%" the rows that have 20% change, if the column has a few set levels."""
+    if clause.start is None or change.column is None or change.to is None:
+        return change
+    first = _sized(reading, asked, change, replace(clause, size=clause.start))
+    if first is None or first.to is None:
+        return change
+    name, step = change.column, change.to - first.to
+    held = trees.one_of(trees.column(name), [int(first.to) if first.to % 1 == 0 else first.to])
+    rows = trees.all_of([trees.trusted(change.where), held] if change.where else [held])
+    options = {
+        f"{name} moves by {step:+.10g} in every row": _with(change, "add", step),
+        f"{name} is {change.to:.10g} in every row": change,
+    }
+    if reading.has_rows(rows):
+        only = structs.replace(change, where=to_sql(rows))
+        averaged = {"average", "mean"} & set(clause.text.lower().split())
+        if reading.table.columns[name].distinct <= _MOST_LEVELS and not averaged:
+            return only
+        options[f"only rows where {name} is {first.to:.10g} change"] = only
+    text = clause.text.strip()
+    asking = say("what_if.ask.start", clause=text)
+    place = reading.choose(f"what_if:start:{text.casefold()}", asking, list(options))
+    return list(options.values())[place or 0]
 
 
 def _with(subject: Change, how: str, size: float) -> Change:

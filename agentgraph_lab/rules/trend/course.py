@@ -14,6 +14,8 @@ from agentgraph_lab.rules.trend.wording import STRETCHES, Trend, moves, whole
 from agentgraph_lab.steps import Context
 
 _MOST_SPIKES_TOLD = 3
+# The near end of the interval, as a share of the slope: about three standard errors from zero.
+_CLEAR_SLOPE = 1 / 3
 
 
 def judge(context: Context) -> Assessment:
@@ -81,15 +83,30 @@ def _pieces(trend: Trend, parts: pd.DataFrame) -> list[Finding]:
     """Each step and each stretch, in order. A level between two steps goes without saying."""
     pieces = parts[parts["part"].isin((*STRETCHES, "step"))]
     bent = len(pieces) > 2 * (pieces["part"] == "step").sum() + 1
+    stretches = pieces[pieces["part"] != "step"]
+    one_slope = len(stretches) > 1 and not bent and stretches["change"].nunique() == 1
     found = []
     for row, part in pieces["part"].items() if len(pieces) > 1 else ():
+        if part != "step" and one_slope:
+            continue
         if part == "level" and not bent:
             continue
         place = int(str(row))
         way = ".up" if parts["change"][place] > 0 else ".down"
         text = say(f"trend.piece.{part}{way * (part == 'step')}", **trend.described(place))
         found.append(replace(_dated(trend, parts, place, text), prose=(text,), position=place))
+    if one_slope and stretches["part"].iloc[0] != "level":
+        found.append(_beside_steps(trend, parts, int(stretches.index[0])))
     return found
+
+
+def _beside_steps(trend: Trend, parts: pd.DataFrame, row: int) -> Finding:
+    """A slope that all stretches share is told once, and a marginal one is kept from the answer."""
+    text = say(f"trend.beside.{parts['part'][row]}", **trend.described(row))
+    nearest = min(abs(parts["low"][row]), abs(parts["high"][row]))
+    clear = nearest > _CLEAR_SLOPE * abs(parts["change"][row])
+    whole_course = replace(_dated(trend, parts, row, text), rows=trend.rows(), position=len(parts))
+    return replace(whole_course, prose=(text,) if clear else ())
 
 
 def _dated(trend: Trend, parts: pd.DataFrame, row: int, text: Sentence) -> Finding:

@@ -4,10 +4,13 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.questions.summarize import phrasing, thresholds
+from agentgraph_lab.knowledge.questions.summarize.shape import Shape
 from agentgraph_lab.knowledge.reading import coverage, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.conditions import Condition
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.spans import Span, day_label
 from agentgraph_lab.knowledge.reading.unknowns import IGNORE
 from agentgraph_lab.knowledge.reading.words import Term, either, is_state
@@ -27,6 +30,15 @@ _NESTED = (
 def refuse_nested(reading: Reading) -> None:
     for hit in reading.words.scan(_NESTED):
         thresholds.refuse_nested(reading, hit.terms())
+
+
+def refuse_never(reading: Reading, parsed: Parsed, metric: Metric, shape: Shape) -> None:
+    """Customers who did not buy toys are not those who bought something else."""
+    counted = metric.tree.find(exp.Distinct) or (shape.subject and not shape.order)
+    if counted and any(c.excluded for c in (*parsed.conditions, *parsed.metric.states)):
+        for term in reading.words:
+            if term.key == "not" and term.text.lower().startswith(("d", "ha")):
+                thresholds.refuse_nested(reading, [term])
 
 
 def ask_about_rest(reading: Reading, conditions: list[Condition], spoken: list[Term]) -> None:
@@ -65,6 +77,9 @@ def check_bounds(reading: Reading, conditions: list[Condition], group: str) -> C
     for condition in conditions:
         tree = condition.tree
         if not isinstance(tree, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between):
+            continue
+        # With any discount at all, the total is above 0 as well.
+        if isinstance(tree, exp.GT) and tree.expression.name == "0":
             continue
         of_rows = any(term.rows for term in words[: words.index(condition.terms[-1])])
         if names.adds_up(tree.this.name) and not of_rows:

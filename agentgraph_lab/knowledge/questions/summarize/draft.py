@@ -15,8 +15,9 @@ from agentgraph_lab.knowledge.questions.summarize import (
     thresholds,
 )
 from agentgraph_lab.knowledge.questions.summarize.shape import read_shape
-from agentgraph_lab.knowledge.reading import axes, labels, names, trees
+from agentgraph_lab.knowledge.reading import axes, grades, honoured, labels, names, trees
 from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
@@ -25,7 +26,7 @@ from agentgraph_lab.knowledge.reading.draft import Draft
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.timeframe import within
-from agentgraph_lab.knowledge.reading.words import use
+from agentgraph_lab.knowledge.reading.words import singular, use
 from agentgraph_lab.knowledge.summary import group_of
 from agentgraph_lab.sources.render import to_sql
 
@@ -33,16 +34,21 @@ _BY_TIME = ("latest", "newest", "recent", "last", "earliest", "oldest", "first")
 
 
 class SummaryDraft(Draft):
+    daily_hours = True
+
     def __init__(self, reading: Reading, asked: Asked) -> None:
         previous = asked.previous.params if asked.previous else {}
         phrasing.rewrite(reading)
         thresholds.refuse_future(reading)
         with reading.muted("dimensions" in asked.params):
-            self.shape = read_shape(reading, follows_ranking="order" in previous)
+            cuts = "dimensions" in previous and reading.words.has(("top", "bottom"))
+            self.shape = read_shape(reading, follows_ranking="order" in previous or cuts)
         grouped = self.shape.subject or self.shape.splits or "dimensions" in previous
         self.having = thresholds.take_having(reading) if grouped else None
+        thresholds.refuse_counted_groups(reading)
         self.others = thresholds.take_others(reading)
         measures.read_sales(reading)
+        measures.read_goods(reading)
         doubts.refuse_nested(reading)
         doubts.check_verbs(reading)
         self.spoken = reading.words.free()
@@ -109,6 +115,11 @@ class SummaryDraft(Draft):
         if bare_share := bare_share and phrase.rate not in ("rate", "ratio"):
             phrase.rate = ""
         metric = self.fill_metric()
+        if metric and "metric" not in self.params:
+            doubts.refuse_never(reading, parsed, metric, self.shape)
+            ranks = [term for term in reading.words if term.key == self.shape.adjective]
+            said = [t for t in self.spoken if t.key in english.AGGREGATES | english.RATES]
+            honoured.check_count(reading, metric, [*ranks, *said])
         if metric and bare_share and not dimensions and "metric" not in self.params:
             self._share_of_period(metric, spans)
         table = reading.table
@@ -131,7 +142,7 @@ class SummaryDraft(Draft):
         every = [*parsed.conditions, *parsed.metric.states]
         if not (subject or things):
             return
-        if found := doubts.check_bounds(self.reading, every, (subject or things)[0]):
+        if found := doubts.check_bounds(self.reading, every, singular((subject or things)[0])):
             if not subject:
                 thresholds.refuse_nested(self.reading, found.terms)
             test = found.test
@@ -163,6 +174,8 @@ class SummaryDraft(Draft):
             return self.having[1]
         if phrase.aggregate or phrase.rate:
             return measures.rows_metric(self.reading)
+        if graded := self.graded_metric():
+            return graded
         if shape.subject or "dimensions" in self.values:
             return measures.implied_metric(self.reading, shape)
         return super().settle_metric()
@@ -205,6 +218,9 @@ class SummaryDraft(Draft):
         shape = self.shape
         if shape.adjective in ("best", "worst") and "order" not in self.params:
             shape.order = self._judged_order()
+        if shape.adjective in ("oldest", "newest") and self.values.get("sort") != self._time():
+            # The oldest have the earliest dates, but the highest age.
+            shape.order = "highest" if shape.adjective == "oldest" else "lowest"
         order, limit = self.kept("order", shape.order), self.kept("limit", shape.limit)
         if shape.limit == 1 and not shape.subject and "limit" not in self.params:
             limit = self.kept("limit") or 1
@@ -218,11 +234,15 @@ class SummaryDraft(Draft):
             self.labels["leader"] = self.labels.pop("order")
             del self.labels["limit"]
 
+    def _time(self) -> str:
+        return self.parsed.axis.sql if self.parsed.axis else ""
+
     def _judged_order(self) -> str:
         word = self.shape.adjective
         said = names.stems(self.labels.get("metric") or self.labels.get("sort", ""))
         bad = said & {"delay", "late", "latency", "error", "wait", "cancelled", "defect"}
-        if bad or said & {"revenue", "sale", "profit", "rating", "score"}:
+        good = {"revenue", "sale", "profit", "rating", "score", "csat", "satisfaction"}
+        if bad or said & good or said == {"total"}:
             return "highest" if bool(bad) == (word == "worst") else "lowest"
         ends = ["highest", "lowest"]
         return ends[self.reading.choose("order", say("summary.which_end", word=word), ends) or 0]
@@ -242,7 +262,8 @@ class SummaryDraft(Draft):
         self._fill_order()
         if "columns" in self.params:
             return
-        unplaced = [t for t in phrase.operands if not t.rows and not set(t.columns) & {sort}]
+        placed = {sort, *(n for c in self.parsed.conditions for n in trees.columns_in(c.tree))}
+        unplaced = [t for t in phrase.operands if not t.rows and not set(t.columns) & placed]
         counted = phrase.aggregate and phrase.aggregate.kind not in ("maximum", "minimum", "sum")
         if shape.splits or self.parsed.dimensions or phrase.per or phrase.rate or counted:
             thresholds.refuse_nested(reading, [t for t in self.spoken if t.kind != "symbol"])
@@ -253,13 +274,13 @@ class SummaryDraft(Draft):
         reading, word, phrase = self.reading, self.shape.adjective, self.parsed.metric
         if phrase.duration:
             return to_sql(phrase.duration.value)
-        if word in _BY_TIME and self.parsed.axis:
+        implied = grades.implied_columns(reading.table, word)
+        if word in _BY_TIME and self.parsed.axis and not implied:
             return self.parsed.axis.sql
         if said := [term for term in phrase.operands if phrasing.is_quantity(reading, term)]:
             return reading.column(said[0], names.is_quantity).name
         if self.kept("sort"):
             return None
-        implied = measures.implied_columns(reading, word)
         if len(implied) == 1:
             reading.note("read_as", word=word, meaning=implied[0])
             return implied[0]

@@ -157,7 +157,7 @@ def take_list(reading: Reading, first: Term) -> list[Split]:
     words, found, term = reading.words, [], first
     while True:
         found.append(take(reading, term))
-        found += _telling_apart(reading, found[-1])
+        found += _telling_apart(reading, found[-1]) or _naming(reading, found[-1], term)
         link = words.after(term)
         link = words.after(link) if link.used and link in words else link
         term = words.after(link, ("and", "by", "per", "each", "the"))
@@ -248,3 +248,15 @@ def _telling_apart(reading: Reading, split: Split) -> list[Split]:
     named = trees.opposite(trees.is_missing(trees.column(label.name)))
     labels, keys = reading.query(trees.select(table, *counts).where(named)).iloc[0]
     return [Split(trees.column(key.name))] if labels < keys else []
+
+
+def _naming(reading: Reading, split: Split, term: Term) -> list[Split]:
+    """The name beside the key, for "playlist" where names repeat too often to stand alone."""
+    key = split.tree.name if isinstance(split.tree, exp.Column) else None
+    return [
+        Split(trees.column(column.name))
+        for column in reading.table.columns.values()
+        if (reach := column.reach) and reach.column.lower() in ("name", "title")
+        if len(reach.path) == 1 and tuple(reach.path[0].join.columns) == (key,)
+        if names.names_table([term.key], reach.table)
+    ][:1]

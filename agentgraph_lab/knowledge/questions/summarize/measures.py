@@ -5,7 +5,7 @@ from sqlglot import exp
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.questions.summarize import phrasing
 from agentgraph_lab.knowledge.questions.summarize.shape import COUNTING, Shape
-from agentgraph_lab.knowledge.reading import labels, names, trees
+from agentgraph_lab.knowledge.reading import grades, labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric
 from agentgraph_lab.knowledge.reading.conditions import Condition
@@ -14,16 +14,14 @@ from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.words import Term, is_plural, singular, squash, use
 
-SIZES = english.among("largest biggest smallest")
-LENGTHS = english.among("longest shortest slowest fastest quickest")
-PRICES = english.among("expensive priciest costliest cheapest")
-_DURATIONS = english.among("duration length time millisecond second minute hour distance")
 # Nouns that can stand for one another.
 _ALIKE = (
     english.among("ticket incident case issue request"),
+    english.among("employee people person staff worker"),
     english.among("flight trip departure"),
     english.among("order purchase transaction invoice payment sale"),
 )
+_GOODS = english.among("product item sku article model category")
 _VERBS = phrasing.AUXILIARIES | phrasing.LIGHT_VERBS
 
 
@@ -35,14 +33,6 @@ def rows_metric(reading: Reading) -> Metric:
     )
 
 
-def implied_columns(reading: Reading, adjective: str) -> list[str]:
-    """The quantities that "longest" or "cheapest" may be about."""
-    quantities = names.quantities(reading.table)
-    if adjective in LENGTHS:
-        return [name for name in quantities if names.stems(name) & _DURATIONS]
-    return list(phrasing.money_columns(reading.table)) if adjective in SIZES | PRICES else []
-
-
 def implied_metric(reading: Reading, shape: Shape) -> Metric | None:
     """For a question that names groups but nothing to measure."""
     word, rows = shape.adjective, rows_metric(reading)
@@ -52,7 +42,11 @@ def implied_metric(reading: Reading, shape: Shape) -> Metric | None:
     if word in ("top", "bottom", "most", "least") and not money:
         reading.note("default_metric", metric=rows.label)
         return rows
-    likely = implied_columns(reading, word) or list(money) or names.quantities(reading.table)
+    likely = (
+        grades.implied_columns(reading.table, word)
+        or list(money)
+        or names.quantities(reading.table)
+    )
     options = [of_column(reading, name) for name in likely[: MOST_CHOICES - 1]] + [rows]
     text = say("summary.which_ranking", word=word)
     place = reading.choose("metric", text, [option.label for option in options])
@@ -62,13 +56,16 @@ def implied_metric(reading: Reading, shape: Shape) -> Metric | None:
 def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
     """The carrier with "the longest delay" may have the longest one, or the longest on average."""
     phrase = parsed.metric
-    if shape.adjective not in SIZES | LENGTHS or phrase.aggregate or phrase.rate or phrase.per:
+    if shape.adjective not in grades.GRADES or phrase.aggregate or phrase.rate or phrase.per:
         return
     single = [t for t in phrase.operands if not is_plural(t.key) and not t.meaning]
     if not single or singular(single[0].key) in ("revenue", "spend", "profit"):
         return
-    if single[0].rows and not phrasing.is_quantity(reading, single[-1]):
-        implied = implied_columns(reading, shape.adjective) or names.quantities(reading.table)
+    dated = grades.is_about_dates(reading.table, shape.adjective)
+    if single[0].rows and not (dated or phrasing.is_quantity(reading, single[-1])):
+        implied = grades.implied_columns(reading.table, shape.adjective) or names.quantities(
+            reading.table
+        )
         phrase.operands = [phrasing.column_term(shape.adjective, *implied)] if implied else []
     extreme = "minimum" if shape.order == "lowest" else "maximum"
     kinds = {f"the single {shape.adjective}": extreme, "the average": "average", "the total": "sum"}
@@ -109,6 +106,25 @@ def read_sales(reading: Reading) -> None:
         elif not any(t.rows or singular(t.key) in english.PEOPLE for t in things):
             use(*things, *verbs[1:])
             words[words.index(verbs[0])] = phrasing.column_term(verbs[0].text, *units)
+        else:
+            use(*verbs)
+
+
+def read_goods(reading: Reading) -> None:
+    """Laptops are counted by the quantity on each row, whatever happened to them."""
+    words = reading.words
+    fit, units = names.match_names(["quantity"], names.quantities(reading.table))
+    if fit < names.Fit.SYNONYM or any(phrasing.is_quantity(reading, t) for t in words.free()):
+        return
+    for term in words.free():
+        goods = any(names.stems(name) & _GOODS for name, _ in term.values)
+        lead, following = words.before(term), words.after(term)
+        while lead.values:
+            lead = words.before(lead)
+        counted = lead.key in ("most", "fewest") or words.before(lead).key in ("number", "count")
+        if goods and counted and not (following.rows or following.columns):
+            words.insert(words.index(term) + 1, phrasing.column_term(term.text, *units))
+            return
 
 
 def _is_counted(reading: Reading, term: Term) -> bool:

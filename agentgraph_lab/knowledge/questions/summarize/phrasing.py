@@ -13,6 +13,7 @@ from agentgraph_lab.knowledge.reading.words import (
     Term,
     Words,
     either,
+    joined,
     root,
     singular,
     split,
@@ -27,10 +28,12 @@ LIGHT_VERBS = english.among(
     """go goes went gone going come comes came fly flies flew flown flying operate operates operated
     serve serves served depart departs departed departing leave leaves left leaving arrive arrives
     arrived arriving land landed handle handles handled live lives living located belong belongs
-    exist exists appear appears occur occurs occurred contain contains generate generates generated
+    exist exists appear appears occur occurs occurred contain contains contained
+    generate generates generated
     bring brings brought earn earned make makes made place placed record recorded log logged file
     filed submit submitted report reported issue issued bill billed receive receives received see
-    saw take takes took run runs ran hold holds own owns cover covers stored listed work works"""
+    saw take takes took run runs ran hold holds own owns cover covers stored listed work works
+    include includes included"""
 )
 # Words that can be passed over. It is a short list: "large" or "only one" would change a figure.
 HARMLESS = (
@@ -43,7 +46,7 @@ HARMLESS = (
         we us i me you they them your can could would please tell show find look like want need see
         know give let lets hi hello thanks ok okay as also then about overall data dataset table
         across around whole entire instead same now ever figures numbers using based list whose
-        each database account accounts so far check how actually"""
+        each database account accounts so far check how actually still currently"""
     )
 )
 SELLING = english.among("sold sell sells selling bought purchased")
@@ -55,6 +58,7 @@ _PLAIN = {
     r"add up|adds up(?: to)?": "total",
     r"(?<=than )an?(?= hour| day| minute)|(?<=over )an?(?= hour| minute)": "1",
     r"different(?= \S)": "distinct",
+    r"(?<=NAME )ones": "",
     r"how often": "how many",
     r"(?<=longest )to|(?<=shortest )to": "time to",
     r"how long (?:does|did) it take": "average time",
@@ -94,6 +98,9 @@ def rewrite(reading: Reading) -> None:
     for hit in words.scan(rf"(?:{either(english.COUNTS)})(?= hours?| minutes?)"):
         if words.before(hit.terms()[0]).key in ("than", "over", "under", "least"):
             put(words, hit, *split(str(english.COUNTS.index(hit[0]) + 1)))
+    _read_denials(words)
+    _read_losses(reading)
+    _read_times(words)
     _keep_figures(reading)
     _read_units(reading)
     _read_mentions(reading)
@@ -118,6 +125,34 @@ def _part_unknowns(words: Words) -> None:
         parts = split(term.text)
         if len(parts) > 1 and any(part.key in ours for part in parts):
             words[words.index(term) : words.index(term) + 1] = parts
+
+
+def _read_denials(words: Words) -> None:
+    """Makes "not overtime" of "don't work overtime"."""
+    denial = "(?:do|does|did|is|are|was|were|has|have)nt|(?:do|does|did|has|have) not"
+    verb = either(LIGHT_VERBS | english.among("have get buy"))
+    for hit in words.scan(rf"(?:{denial})(?: {verb})?", spelled=True):
+        put(words, hit, Term(joined(hit.terms()).text, "not", "word"))
+
+
+def _read_losses(reading: Reading) -> None:
+    """To lose money is a fall of profit in a question about change, and here a profit below 0."""
+    words = reading.words
+    for hit in words.scan("profit fell", spelled=True):
+        profit, verb = hit.terms()
+        if profit.text == verb.text and len(profit.columns) == 1:
+            test = exp.LT(this=trees.column(profit.columns[0]), expression=trees.literal(0))
+            reading.note("read_as", word=verb.text, meaning=labels.in_words(test))
+            put(words, hit, Term(verb.text, squash(verb.text), "word", meaning=test, named=True))
+
+
+def _read_times(words: Words) -> None:
+    """In "ordered more than 10 times" it is the rows that are counted."""
+    for hit in words.scan(rf"{comparisons.BOUNDS} times", spelled=True):
+        times, verb = hit.terms()[-1], words.before(hit.terms()[0])
+        times.key, times.rows, times.named = "rows", True, True
+        if verb.key.endswith("ed") and not (verb.values or verb.meaning or verb.columns):
+            use(verb)
 
 
 def _read_units(reading: Reading) -> None:

@@ -11,7 +11,16 @@ from agentgraph_lab.knowledge.questions.summarize.groups import Split
 from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity, put
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.words import Term, either, is_plural, singular, split, use
+from agentgraph_lab.knowledge.reading.words import (
+    Term,
+    either,
+    is_plural,
+    is_state,
+    singular,
+    split,
+    squash,
+    use,
+)
 
 View = Literal["metric", "columns", "describe", "unusual"]
 
@@ -50,6 +59,7 @@ def read_shape(reading: Reading, follows_ranking: bool) -> Shape:
     shape.complete = any(words.scan("^(?:how m(?:any|uch)|what (?:is|was|are|were)|which|list)"))
     for hit in words.scan("how many"):
         put(words, hit, *split("number of"))
+    _settle_who(reading)
     ranking = _ranking_word(reading)
     noun = _subject_noun(reading, ranking)
     if noun is not None and noun.key == "who":
@@ -125,6 +135,8 @@ def _ranking_word(reading: Reading) -> Term | None:
                 return term
         elif term.key in _LATEST | _EARLIEST:
             noun = words.after(after) if _number(after) else after
+            while noun.named and not noun.rows and (noun.values or is_state(noun.key)):
+                noun = words.after(noun)
             if noun.rows and not groups.is_time(noun):
                 return term
     return None
@@ -164,8 +176,10 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
         direct = opener.key == "which" or (opener.key == "what" and not skipped)
         following = words.after(term)
         describes = following.named and not following.values and bool(following.columns)
+        describes = describes and not _is_participle(following)
         describes = describes or following.key in english.AGGREGATES | english.RATES
-        if term.rows and describes and not direct:
+        # "The attrition rate" is a figure, though attrition is a column to group by.
+        if (term.rows and describes and not direct) or _is_rate(following):
             continue
         counted = opener is ranking and opener.key in ("most", "fewest", "least") and not skipped
         things = groups.can_group(reading, term) and (direct or not is_quantity(reading, term))
@@ -182,6 +196,23 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
     return None
 
 
+def _settle_who(reading: Reading) -> None:
+    """In "who is our best customer" a noun tells what kind of person is asked for."""
+    words = reading.words
+    if any(term.named and singular(term.key) in english.PEOPLE for term in words):
+        for hit in words.scan("^who(?= (?:is|are|was|were|the|our))"):
+            hit.terms()[0].key = "what"
+
+
+def _is_participle(term: Term) -> bool:
+    """As in "tickets resolved in an hour", where the word leads to resolution_hours."""
+    return term.key.endswith("ed") and term.key not in map(squash, term.columns)
+
+
+def _is_rate(term: Term) -> bool:
+    return term.key in english.RATES and not term.named
+
+
 def _is_amount(reading: Reading, term: Term) -> bool:
     return is_quantity(reading, term) and singular(term.key) in ("sale", "revenue")
 
@@ -194,6 +225,9 @@ def _is_modifier(
         return not term.rows and not (term.columns and not following.named)
     if term.columns and any(name in term.columns for name, _ in reading.words.before(term).values):
         return True
+    if ranking and reading.words.before(term) is ranking and term.guessed and following.named:
+        # "The highest paid employees", "the most profitable products".
+        return is_quantity(reading, term) and term.key.endswith(("able", "paid", "ed", "ing"))
     adjective = term.key in _FREQUENT | {"expensive", "sold"} and ranking is not None
     return adjective or (not term.named and (term.key in passed or bool(_number(term))))
 

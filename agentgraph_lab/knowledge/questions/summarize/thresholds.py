@@ -2,7 +2,7 @@
 
 from agentgraph_lab.chain import Question, Sentence, say
 from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity
-from agentgraph_lab.knowledge.reading import comparisons, trees
+from agentgraph_lab.knowledge.reading import comparisons, labels, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.context import Reading
@@ -14,7 +14,8 @@ _ITEM = rf"(?:{_STATISTIC}|highest|lowest|number|count)(?: of)?(?: NAME| total)?
 
 
 def _metric(reading: Reading, terms: list[Term]) -> Metric | None:
-    text = " ".join(term.text for term in terms)
+    rows = labels.row_noun(reading.table)
+    text = " ".join(rows if term.key == "rows" else term.text for term in terms)
     return named_metric(reading, text, next(iter(reading.table.times), None))
 
 
@@ -67,6 +68,14 @@ def take_others(reading: Reading) -> list[Metric]:
 def refuse_nested(reading: Reading, terms: list[Term]) -> None:
     text = say("summary.nested", phrase=joined(terms).text)
     reading.questions.insert(0, _unanswerable("nested", text))
+
+
+def refuse_counted_groups(reading: Reading) -> None:
+    """To count customers with more than 10 orders, each customer's orders are counted first."""
+    for hit in reading.words.scan(rf"{comparisons.BOUNDS} NAME"):
+        noun = hit.terms()[-1]
+        if noun.rows and not (hit["unit"] or noun.columns):
+            refuse_nested(reading, hit.terms())
 
 
 def refuse_future(reading: Reading) -> None:

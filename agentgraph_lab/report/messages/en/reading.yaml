@@ -19,6 +19,10 @@ reading.unknown_value: "No column holds the value “{word}”. Choose what was 
 reading.unknown_dimension: "There is no column “{word}” to split by. Which is meant?"
 reading.no_such_value: "{column} has no value “{value}”. Which is meant?"
 reading.not_a_quantity: "“{word}” can be counted, but is not a quantity. Which column should be measured?"
+reading.not_a_count: "Only the {metric} could be read, and “{word}” asks for something else. Ignore it, or name what to measure."
+reading.not_summable: "{metric} belongs to {owner}, and would be counted again for each of its rows in {table}. Which figure of {table} should be used?"
+reading.out_of_reach: "“{word}” is in the table {other}, but a row of {table} does not lead to one row there, so words cannot combine them. Choose something else, or add a step with SQL."
+reading.value_or_month: "“{word}” is a month, and also a value of {column}. Which is meant?"
 reading.two_levels: "Only the average of {metric} can be computed. Should it be?"
 reading.overall_only: "{metric} is a ratio of totals, so only its overall value can be computed. Should it be?"
 reading.leftover: "“{word}” was not understood here, and could change the answer. Ignore it, or ask again in other words."
@@ -37,6 +41,7 @@ reading.filter_without_rows_in: "No rows in {periods} have {where}."
 
 # Notes on how the question was read.
 reading.read_as: "“{word}” is read as {meaning}."
+reading.judged_by: "“{word}” is judged by {metric}."
 reading.defined: "“{word}” means {meaning}, as you replied."
 reading.unit_assumed: "{column} is taken to be in {unit}."
 reading.ignored: "“{word}” is ignored, as you replied."

@@ -43,6 +43,8 @@ trend.piece.step.up: "It stepped up from {before} to {after}, starting with {end
 trend.piece.step.down: "It stepped down from {before} to {after}, starting with {end}."
 trend.piece.rise: "From {start} to {end} it rose by {change} each {unit} (95% interval {low} to {high})."
 trend.piece.fall: "From {start} to {end} it fell by {change} each {unit} (95% interval {low} to {high})."
+trend.beside.rise: "Apart from that, it rose by {change} each {unit} (95% interval {low} to {high})."
+trend.beside.fall: "Apart from that, it fell by {change} each {unit} (95% interval {low} to {high})."
 trend.piece.level: "From {start} to {end} it had no clear slope."
 trend.spike: "{start:capital} stands apart, at {after} against a usual {before}."
 trend.spike.item: "{start} ({after} against a usual {before})"

@@ -1,0 +1,55 @@
+"""Everyday words for people and their money, which no column is called by."""
+
+from agentgraph_lab.knowledge.reading import labels, names
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.words import Term, singular, squash
+
+_ANYONE = english.among("people person staff worker")
+_BUYERS = english.among("customer client buyer shopper guest member subscriber user")
+_SEXES = {"woman": "female", "women": "female", "man": "male", "men": "male"}
+EARNING = english.among("earn earns earned earning earner earners paid pays")
+PAY = english.among("salary wage pay compensation")
+_SPENDING = english.among("spend spends spending")
+
+
+def tag_people(reading: Reading) -> None:
+    table = reading.table
+    nouns = {singular(labels.thing_noun(table)), *map(singular, names.parts(table.name)[-1:])}
+    pay = tuple(name for name in names.quantities(table) if names.stems(name) & PAY)
+    for term in reading.words:
+        if term.key in _SPENDING and term.guessed and _buyers_spend(reading):
+            # What a customer spends is the seller's revenue, and not its cost.
+            fit, revenue = names.match_names(["revenue"], names.quantities(table))
+            term.columns = revenue if fit >= names.Fit.SYNONYM else term.columns
+        if not term.unknown:
+            continue
+        if singular(term.key) in _ANYONE and nouns & english.PEOPLE:
+            term.rows = True
+        elif term.key in _SEXES:
+            _tag_sex(reading, term)
+        elif term.key in EARNING and not any(set(t.columns) & set(pay) for t in reading.words):
+            term.columns, term.guessed = pay, bool(pay)
+        elif term.key == "profitable":
+            term.columns = names.match_names(["profit"], names.quantities(table))[1]
+            term.guessed = bool(term.columns)
+        term.named = bool(term.rows or term.values or term.columns)
+
+
+def _buyers_spend(reading: Reading) -> bool:
+    words = reading.words
+    ours = any(words.scan("we (?:spend|are spending)|our spend(?:ing)?|spend(?:ing)? on", True))
+    buyers = [term for term in words if singular(term.key.removesuffix("id")) in _BUYERS]
+    buyers += [term for term in words if singular(term.text.split(" ")[0].lower()) in _BUYERS]
+    return not ours and any(words.before(term).key != "per" for term in buyers)
+
+
+def _tag_sex(reading: Reading, term: Term) -> None:
+    sex = _SEXES[term.key]
+    term.values = tuple(
+        (column.name, value)
+        for column in reading.table.columns.values()
+        if names.stems(column.name) & {"gender", "sex"}
+        for value in column.values
+        if squash(str(value)) in (sex, sex[0])
+    )

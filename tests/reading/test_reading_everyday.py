@@ -183,7 +183,6 @@ def test_each_word_reaches_the_goal(data, question, wanted):
 
 DOUBTS = [
     (music, "How many tracks does Queen have?", "reading.which_holder"),
-    (music, "Invoice total by genre", "reading.not_summable"),
     (music, "How many artists have no tracks?", "reading.out_of_reach"),
     (music, "Who is our best customer?", "summary.which_ranking"),
     (tickets, "How many tickets did May handle?", "reading.value_or_month"),
@@ -201,6 +200,13 @@ def test_a_doubt_is_asked_about(data, question, key):
     assert asked.text.key == key
     if asked.choices and key != "reading.out_of_reach":
         assert isinstance(read(data, question, **{asked.key: asked.choices[0]}), Goal)
+
+
+def test_an_invoices_total_is_not_added_up_over_its_lines():
+    asked = read(music, "Invoice total by genre", table="invoice_lines")
+    assert asked.text.key == "reading.not_summable"
+    goal = read(music, "Invoice total by genre", table="invoice_lines", summable=asked.choices[0])
+    assert goal.params["metric"] == "SUM(unit_price * quantity)"
 
 
 def test_top_two_cuts_the_split_that_it_follows():

@@ -26,6 +26,7 @@ def read_hours(reading: Reading, axis: TimeAxis, clock: Clock) -> list[Condition
         return []
     while times:
         terms, at = times.pop(0)
+        test: exp.Expr
         marker, link = words.before(terms[0]), words.after(terms[-1])
         if times and link.key in _LINKS and words.after(link) is times[0][0][0]:
             later, end = times.pop(0)

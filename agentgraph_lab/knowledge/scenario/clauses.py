@@ -39,7 +39,8 @@ _START = (
 )
 _IDLE = (
     r"\b(?:would|will|had|been|instead|everywhere|across the board|scenario|affected|affect|impact"
-    r"|set|setting|look like|end up|earn(?:ed)?|save|gain|lose|then|every(?:one|body)?|each|there)\b"
+    r"|set|setting|look like|end up|earn(?:ed)?|save|gain|lose|then|each|there"
+    r"|every(?:one|body)?)\b"
 )
 
 

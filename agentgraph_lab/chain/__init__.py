@@ -1,6 +1,15 @@
 """Plain typed data that flows between the agents."""
 
-from agentgraph_lab.chain.assessment import Assessment, Chart, Decision, Finding, Outcome, caveat
+from agentgraph_lab.chain.assessment import (
+    Assessment,
+    Chart,
+    Decision,
+    Finding,
+    Outcome,
+    ResultRows,
+    caveat,
+)
+from agentgraph_lab.chain.evidence import Entity, Event, EvidenceGraph, Link
 from agentgraph_lab.chain.goal import Goal, Question
 from agentgraph_lab.chain.sentence import Cell, Figure, Sentence, Style, say
 from agentgraph_lab.chain.step import Chain, Lead, Step, StepStatus
@@ -11,12 +20,17 @@ __all__ = [
     "Chain",
     "Chart",
     "Decision",
+    "Entity",
+    "Event",
+    "EvidenceGraph",
     "Figure",
     "Finding",
     "Goal",
     "Lead",
+    "Link",
     "Outcome",
     "Question",
+    "ResultRows",
     "Sentence",
     "Step",
     "StepStatus",

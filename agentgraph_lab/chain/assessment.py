@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from agentgraph_lab.chain.evidence import EvidenceGraph
 from agentgraph_lab.chain.goal import Question
 from agentgraph_lab.chain.sentence import Sentence, Style
 
@@ -19,11 +20,20 @@ Kind = Literal["metric", "segment", "service", "flow", "incident", "fact"]
 
 
 @dataclass(frozen=True)
+class ResultRows:
+    """Rows of a step's result, by the step's id and their positions; `None` stands for all."""
+
+    step: str
+    positions: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Finding:
     """One row of `findings`.
 
     `prose` is what it adds to the answer, where findings come in order of `position`.
-    `rows` is an SQL condition that selects the source rows behind it.
+    `rows` is an SQL condition that selects the source rows behind it, from `table` when that is
+    not the goal's. Or it names rows that a step has already fetched.
     """
 
     role: Role
@@ -38,7 +48,8 @@ class Finding:
     members: tuple[Any, ...] = ()
     prose: tuple[Sentence, ...] = ()
     position: float = 0
-    rows: str | None = None
+    rows: str | ResultRows | None = None
+    table: str | None = None
 
 
 def caveat(label: str, sentence: Sentence, *steps: str) -> Finding:
@@ -98,5 +109,8 @@ class Assessment:
     chart: Chart | None = None
     # Redrawn charts of earlier steps, by step name, now that more is known.
     redrawn: dict[str, Chart] = field(default_factory=dict)
-    # Its rows are the answer, so they stand under the prose.
+    # Its rows are the answer, so they stand under the prose. Of those with no caption, only the
+    # last does.
     shown: bool = False
+    caption: Sentence | None = None
+    evidence: EvidenceGraph | None = None

@@ -33,6 +33,7 @@ from agentgraph_lab.report.voice import voice
 from agentgraph_lab.steps.python_code import PICTURE
 
 PREVIEW_ROWS = 12
+CAPTIONED_ROWS = 25
 PREVIEW_COLUMNS = 30
 PREVIEW_TEXT = 120
 
@@ -161,6 +162,7 @@ def step_data(run: Run, step: Step) -> StepData:
         "repair_log": [asdict(attempt) for attempt in step.repair_log],
         "picture": None if step.frame is None else step.frame.attrs.get(PICTURE),
         "shown": bool(judged and judged.shown),
+        "caption": plain(judged.caption) if judged and judged.caption else None,
         "preview": _preview(step),
         "chart": chart_data(judged.chart) if judged and judged.chart else None,
     }
@@ -196,7 +198,8 @@ def _preview(step: Step) -> Preview | None:
         text = str(cell)
         return f"{text[:PREVIEW_TEXT]}…" if len(text) > PREVIEW_TEXT else cell
 
-    head = step.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    rows = CAPTIONED_ROWS if step.assessment and step.assessment.caption else PREVIEW_ROWS
+    head = step.frame.iloc[:rows, :PREVIEW_COLUMNS]
     return {
         "columns": [str(column) for column in head.columns],
         "rows": [[shown(value) for value in row] for row in head.itertuples(index=False)],

@@ -1,15 +1,19 @@
 """Findings as records and as a DataFrame, and how two runs' findings differ."""
 
 import math
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import sqlglot
+from sqlglot import exp
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.agents.voice import in_its_language
-from agentgraph_lab.chain import say
+from agentgraph_lab.chain import ResultRows, say
+from agentgraph_lab.errors import InputError
 from agentgraph_lab.report.numbers import format_number
 from agentgraph_lab.report.prose import finite, localised, plain
 
@@ -58,6 +62,23 @@ def finding_records(run: Run) -> list[dict[str, Any]]:
 def findings_frame(run: Run) -> pd.DataFrame:
     frame = pd.DataFrame(finding_records(run), columns=COLUMNS)
     return frame.astype({"rank": "int64", **dict.fromkeys(AMOUNTS, "float64")})
+
+
+def rows_behind(run: Run, rank: int, query: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+    found, goal = run.now.findings, run.now.goal
+    if rank not in range(1, len(found) + 1):
+        raise InputError(f"There is no finding of rank {rank!r}; there are {len(found)}.")
+    finding = found[rank - 1]
+    if goal is None or (rows := finding.rows) is None:
+        raise InputError(f"Finding {rank} is a note, with no rows behind it.")
+    if isinstance(rows, ResultRows):
+        step = run.now.chain.find(rows.step)
+        assert step is not None and step.frame is not None
+        frame = step.frame if rows.positions is None else step.frame.iloc[list(rows.positions)]
+        return frame.reset_index(drop=True).copy()
+    table = exp.Table(this=exp.to_identifier(finding.table or goal.table, quoted=True))
+    tree = exp.select("*").from_(table).where(sqlglot.parse_one(rows, "duckdb"))
+    return query(run.source.render(tree))
 
 
 def differences(run: Run) -> pd.DataFrame:

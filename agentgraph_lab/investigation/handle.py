@@ -12,8 +12,6 @@ from threading import Event, RLock
 from typing import Any, Self
 
 import pandas as pd
-import sqlglot
-from sqlglot import exp
 
 from agentgraph_lab.agents import executor, reporter
 from agentgraph_lab.agents.pattern_edits import by_people
@@ -141,14 +139,7 @@ class Investigation:
     def rows(self, rank: int) -> pd.DataFrame:
         """The source rows behind a finding, in both periods."""
         self._require_rest()
-        found, goal = self.run.now.findings, self.run.now.goal
-        if rank not in range(1, len(found) + 1):
-            raise InputError(f"There is no finding of rank {rank!r}; there are {len(found)}.")
-        if goal is None or (condition := found[rank - 1].rows) is None:
-            raise InputError(f"Finding {rank} is a note, with no rows behind it.")
-        table = exp.Table(this=exp.to_identifier(goal.table, quoted=True))
-        tree = exp.select("*").from_(table).where(sqlglot.parse_one(condition, "duckdb"))
-        return self.sql(self.run.source.render(tree))
+        return findings.rows_behind(self.run, rank, self.sql)
 
     def sql(self, query: str) -> pd.DataFrame:
         """Run a read-only query on the data, or on steps' results by their names."""

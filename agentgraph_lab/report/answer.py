@@ -4,7 +4,13 @@ from typing import Any
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.prose import escape_markdown, markdown, plain
-from agentgraph_lab.report.snapshot import Narrowing, Preview, Snapshot, answering_rows
+from agentgraph_lab.report.snapshot import (
+    Narrowing,
+    Preview,
+    Snapshot,
+    answering_rows,
+    captioned_tables,
+)
 from agentgraph_lab.report.voice import as_worded
 
 
@@ -21,6 +27,8 @@ def _markdown(snapshot: Snapshot) -> str:
         blocks.append(markdown(snapshot["answer"]))
     if rows := answering_rows(snapshot):
         blocks.append(_table(rows))
+    for caption, rows in captioned_tables(snapshot):
+        blocks += [f"**{escape_markdown(caption)}**", _table(rows)]
     if pending := snapshot["pending"]:
         blocks.append(escape_markdown(pending["text"]))
         blocks.append(_bullets([escape_markdown(choice) for choice in pending["choices"]]))

@@ -14,7 +14,7 @@ from agentgraph_lab.report.answer import answer_markdown
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.chain_svg import chain_picture
 from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, prose, result_table
-from agentgraph_lab.report.snapshot import Snapshot, answering_rows, main_charts
+from agentgraph_lab.report.snapshot import Snapshot, answering_rows, captioned_tables, main_charts
 from agentgraph_lab.report.step_html import drawn_by_code, folded_step
 
 # Under 300 KB, with room for the rest of the cell.
@@ -122,6 +122,11 @@ def charts(snapshot: Snapshot) -> str:
     if rows := answering_rows(snapshot):
         parts.append(f'<div class="agl-answering">{result_table(rows)}</div>')
     shown = f'<div class="agl-charts">{"".join(parts)}</div>' if any(parts) else ""
+    tables = "".join(
+        f'<div class="agl-captioned"><p><b>{escape(caption)}</b></p>{result_table(rows)}</div>'
+        for caption, rows in captioned_tables(snapshot)
+    )
+    shown += f'<div class="agl-tables">{tables}</div>' if tables else ""
     model = snapshot["model"]
     return shown + (f'<div class="agl-note">Model: {escape(model)}</div>' if model else "")
 

@@ -74,6 +74,7 @@ class StepData(TypedDict):
     # A PNG in base64 that the step's code drew, and whether its rows stand under the answer.
     picture: NotRequired[str | None]
     shown: NotRequired[bool]
+    caption: NotRequired[str | None]
 
 
 class PendingData(TypedDict):
@@ -148,10 +149,24 @@ class Snapshot(TypedDict):
 
 def answering_rows(snapshot: Snapshot) -> Preview | None:
     """The rows that are themselves the answer, unless its prose has told the only one."""
-    shown = [step["preview"] for step in snapshot["steps"] if step.get("shown")]
+    shown = [
+        step["preview"]
+        for step in snapshot["steps"]
+        if step.get("shown") and not step.get("caption")
+    ]
     preview = shown[-1] if shown else None
     told = preview is None or (preview["total"] == 1 and len(preview["columns"]) <= 2)
     return preview if preview and preview["rows"] and not told else None
+
+
+def captioned_tables(snapshot: Snapshot) -> list[tuple[str, Preview]]:
+    """The tables that stand under the answer, each with its caption."""
+    return [
+        (caption, step["preview"])
+        for step in snapshot["steps"]
+        if step.get("shown") and (caption := step.get("caption"))
+        if step["preview"] and step["preview"]["rows"]
+    ]
 
 
 def main_charts(snapshot: Snapshot) -> list[ChartData]:

@@ -46,6 +46,7 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
         params=params,
         replies=run.now.decisions.replies,
         query=run.look_up,
+        find_graph=run.graph,
         previous=None if previous and previous.pattern == COMPOSED else previous,
     )
     if replayed := start.get("reading"):

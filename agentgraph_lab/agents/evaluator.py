@@ -10,6 +10,7 @@ from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.rules import RULES
+from agentgraph_lab.steps import STEP_TYPES
 
 GO_ON = "Go on without this step"
 
@@ -55,7 +56,7 @@ def assess(run: Run, step: Step) -> Assessment:
     if rule is None:
         return Assessment(size, non_empty=rows > 0, sufficient=True, plausible=not step.cut)
     # A rule judges its own template's empty result, but an edit's may well be a slip.
-    if step.cut or (step.edited and not rows):
+    if step.cut or (step.edited and not rows and not STEP_TYPES[step.lead.type].may_find_nothing):
         text = say("run.doubt", step=step.id, problem=size)
         doubt = Question(f"step:{step.name}:{step.result_key}", text, (GO_ON,))
         return Assessment(size, non_empty=rows > 0, proximity=0, plausible=False, doubt=doubt)

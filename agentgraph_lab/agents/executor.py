@@ -48,7 +48,7 @@ def write_step(run: Run, step: Step, edit: Event | None) -> None:
     step.partial = any(
         not _extends(value, step.lead.params.get(key))
         for key, value in step.params.items()
-        if key != "where"
+        if key not in ("where", "exclude")
     )
     if not edit or edit["query"] is None:
         return
@@ -146,6 +146,8 @@ def result_key(run: Run, step: Step) -> str:
     """What a result depends on: its effective query, the results it reads, and the data."""
     context = run.context(step)
     read = [run.now.chain.find(name) for name in STEP_TYPES[step.lead.type].reads(context)]
-    work = step.query or [step.lead.uses, step.params, context.goal.params]
+    work: object = step.query or [step.lead.uses, step.params, context.goal.params]
+    if STEP_TYPES[step.lead.type].computes:
+        work = [step.query, step.lead.uses, step.params, context.goal.params]
     inputs = [earlier.result_key for earlier in read if earlier]
     return digest(work, inputs, run.fingerprint, run.limits.max_rows)

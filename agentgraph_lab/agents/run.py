@@ -16,6 +16,7 @@ from sqlglot import exp
 from agentgraph_lab.chain import Chain, Finding, Goal, Lead, Outcome, Question, Sentence, Step
 from agentgraph_lab.errors import Cancelled
 from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.graph import Graph, find_graph, query_text
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.llm.client import Model
@@ -98,6 +99,7 @@ class Run:
     domain: Domain = field(default_factory=Domain)
     schema: Schema = field(default_factory=dict)
     fingerprint: str = ""
+    graphs: dict[str, Graph | None] = field(default_factory=dict)
     now: Progress = field(default_factory=Progress)
     # Every step that the run has had, by id.
     steps: dict[str, Step] = field(default_factory=dict)
@@ -146,10 +148,17 @@ class Run:
             sharing=began.get("sharing", "samples"), private=private, without=without
         )
 
-    def look_up(self, tree: exp.Expr) -> pd.DataFrame:
+    def look_up(self, query: exp.Expr | str) -> pd.DataFrame:
         """A small query of our own that is no step."""
-        sql = self.source.render(tree)
+        sql = query_text(query, self.source)
         return self.source.run(sql, seconds=self.limits.query_seconds, cancel=self.cancel).frame
+
+    def graph(self) -> Graph | None:
+        """Found when first needed, and again when the data has changed."""
+        if self.fingerprint not in self.graphs:
+            found = find_graph(self.source, self.schema, self.domain, self.look_up)
+            self.graphs = {self.fingerprint: found}
+        return self.graphs[self.fingerprint]
 
     def begin(self) -> None:
         self.model = self.model and self.model.again()
@@ -167,7 +176,9 @@ class Run:
     def context(self, step: Step) -> Context:
         assert self.now.goal is not None
         ancestors = self.now.chain.ancestors(step)
-        return Context(self.now.goal, self.schema, step, ancestors, self.now.memo, self.domain)
+        return Context(
+            self.now.goal, self.schema, step, ancestors, self.now.memo, self.domain, self.graph
+        )
 
     def evidence(self) -> dict[str, pd.DataFrame]:
         """Results by the names that a query can use. This run's own hide inherited ones."""

@@ -173,14 +173,16 @@ def _try_out(run: Run, trial: Step) -> None:
     assert trial.frame is not None
     if trial.lead.rule in (None, pattern_rows.RULE):
         return
-    needed = output_columns(trial.proposed_query or "", run.source.dialect)
+    step_type = STEP_TYPES[trial.lead.type]
+    proposed = "" if step_type.computes else trial.proposed_query or ""
+    needed = output_columns(proposed, run.source.dialect)
     if missing := [column for column in needed if column not in trial.frame.columns]:
         raise QueryError(
             f"Later steps need the column {', '.join(missing)} in the result of {trial.name}. "
             "Keep it, or use add_step() for a query of another shape."
         )
     _require_goal(run, trial)
-    if trial.edited and not trial.usable:
+    if trial.edited and (trial.cut or not (trial.usable or step_type.may_find_nothing)):
         size = f"more than {run.limits.max_rows:,} rows" if trial.cut else "no rows"
         raise QueryError(
             f"As edited, {trial.name} gives {size}, so nothing can build on it. "

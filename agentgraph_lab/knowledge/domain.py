@@ -99,6 +99,48 @@ class Example(Record, frozen=True):
     pattern: str | None = None
 
 
+class NodeMapping(Record, frozen=True):
+    """Rows of `table` as nodes. `id`, `name` and `properties` are columns or expressions.
+
+    A label may have several entries. One with no `table` only says how its nodes are drawn.
+    """
+
+    label: str
+    table: str | None = None
+    id: str | None = None
+    name: str | None = None
+    properties: dict[str, str] = {}
+    where: str | None = None
+    colour: str | None = None
+    shape: str | None = None
+    icon: str | None = None
+
+
+class End(Record, frozen=True):
+    """The node at one end of an edge. It exists even if no table of nodes lists it."""
+
+    label: str
+    id: str
+
+
+class EdgeMapping(Record, frozen=True):
+    """Each row of `table` that has both ends is one edge. `time` may be a number of steps."""
+
+    type: str
+    table: str
+    source: End
+    target: End
+    time: str | None = None
+    amount: str | None = None
+    properties: dict[str, str] = {}
+    where: str | None = None
+
+
+class GraphMapping(Record, frozen=True):
+    nodes: tuple[NodeMapping, ...] = ()
+    edges: tuple[EdgeMapping, ...] = ()
+
+
 class Domain(Record, frozen=True):
     """Empty for data that comes with no workspace. `documents` holds text by file name."""
 
@@ -112,3 +154,4 @@ class Domain(Record, frozen=True):
     patterns: tuple[Pattern, ...] = ()
     examples: tuple[Example, ...] = ()
     documents: dict[str, str] = {}
+    graph: GraphMapping = GraphMapping()

@@ -12,18 +12,18 @@ from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.csv_file import load_csv
 from agentgraph_lab.sources.duckdb_source import DuckDBSource, FileInput, FrameInput, ResultInput
+from agentgraph_lab.sources.json_file import load_json
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.parquet_file import load_parquet
 from agentgraph_lab.sources.sqlite_source import SQLiteSource
 
-_WHAT_WORKS = "a pandas DataFrame, or the path of a CSV, Parquet or SQLite file"
+_WHAT_WORKS = "a pandas DataFrame, or the path of a CSV, JSON, Parquet or SQLite file"
 _SQLITE_URL = "sqlite:///"
 _SQLITE_HEADER = b"SQLite format 3\0"
 _PARQUET_HEADER = b"PAR1"
 _COMPRESSED = (".gz", ".zip")
 _PANDAS_READERS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "read_excel"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "read_json"),
     **dict.fromkeys((".feather", ".arrow"), "read_feather"),
     **dict.fromkeys((".html", ".htm"), "read_html"),
     **dict.fromkeys((".pkl", ".pickle"), "read_pickle"),
@@ -131,6 +131,8 @@ def _file_input(path: Path) -> FileInput:
         raise DataError(f"{path.name} is empty. Pass a file that holds data.")
     if header.startswith(_PARQUET_HEADER) or suffix in (".parquet", ".pq"):
         return FileInput(path, load_parquet)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return FileInput(path, load_json)
     if reader := _PANDAS_READERS.get(suffix):
         raise DataError(
             f"{suffix} files are not supported. "

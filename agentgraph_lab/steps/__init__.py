@@ -2,6 +2,8 @@
 
 from agentgraph_lab.steps.base import Resources, StepType
 from agentgraph_lab.steps.context import Context
+from agentgraph_lab.steps.graph.algorithm import GraphAlgorithm
+from agentgraph_lab.steps.graph.pattern_match import PatternMatch
 from agentgraph_lab.steps.python_code import Python
 from agentgraph_lab.steps.retrieval import Retrieval
 from agentgraph_lab.steps.sql_query import SqlQuery
@@ -13,6 +15,8 @@ STEP_TYPES: dict[str, StepType] = {
     "Statistic": Statistic(),
     # A statistic whose job is to join parallel branches.
     "Aggregate": Statistic(),
+    "PatternMatch": PatternMatch(),
+    "GraphAlgorithm": GraphAlgorithm(),
     "Retrieval": Retrieval(),
     "Tool": Tool(),
     "Python": Python(),

@@ -27,6 +27,10 @@ class Resources:
 class StepType(ABC):
     # No guard can vouch for it, so it runs only once a person has approved that very step.
     unguarded = False
+    # An edit that leaves it no rows is a result, and not a slip.
+    may_find_nothing = False
+    # Its result is worked out from its query's rows, so it depends on its parameters too.
+    computes = False
 
     @abstractmethod
     def parameters(self, uses: str | None) -> list[str]:

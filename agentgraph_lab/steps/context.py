@@ -7,7 +7,9 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from agentgraph_lab.chain import Goal, Step
+from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.schema import Schema, Table
 
 T = TypeVar("T")
@@ -21,6 +23,7 @@ class Context:
     ancestors: dict[str, Step]
     memo: dict[Hashable, Any]
     domain: Domain
+    find_graph: Callable[[], Graph | None] = lambda: None
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """Work that the steps of one pass can share. The key must name all that it depends on."""
@@ -32,6 +35,28 @@ class Context:
     def table(self) -> Table:
         """The goal's, unless the step reads another."""
         return self.schema[self.step.lead.table or self.goal.table]
+
+    @property
+    def excluded(self) -> list[str]:
+        """The ids that the goal, this step or an ancestor leaves out of the graph."""
+        steps = (*self.ancestors.values(), self.step)
+        given = [params.get("exclude") for params in (self.goal.params, *(s.params for s in steps))]
+        lists = [ids if isinstance(ids, list) else [ids] for ids in given if ids is not None]
+        return list(dict.fromkeys(str(node_id) for ids in lists for node_id in ids))
+
+    @property
+    def graph(self) -> Graph:
+        """The data as a graph, without what the goal and the edits so far leave out."""
+        if (graph := self.find_graph()) is None:
+            raise InputError("This data is not a graph. Map it under `graph` in schema.yaml.")
+        filters = {
+            name: [rule.where for rule in table.rules if rule.where]
+            for name, table in self.schema.items()
+        }
+        if where := self.goal.params.get("where"):
+            filters[self.goal.table].append(where)
+        filters[self.table.name] += self.step.filters
+        return graph.narrowed(self.excluded, filters)
 
     @property
     def frame(self) -> pd.DataFrame:

@@ -111,7 +111,6 @@ def test_sqlite_rows_in_the_write_ahead_log_change_the_fingerprint():
         ("sale.xlsx", "Did you mean sales.xlsx"),
         (".", "is a folder"),
         ("sales.xlsx", "pd.read_excel"),
-        ("sales.json", "pd.read_json"),
         ("sales.db", "not a SQLite database"),
         ("sales.parquet", "cannot be read as Parquet"),
         ("none.parquet", "has no rows"),
@@ -119,7 +118,7 @@ def test_sqlite_rows_in_the_write_ahead_log_change_the_fingerprint():
     ],
 )
 def test_what_cannot_be_opened_says_why(data, message):
-    for suffix in ("xlsx", "json", "db", "parquet"):
+    for suffix in ("xlsx", "db", "parquet"):
         Path(f"sales.{suffix}").write_text("something else")
     FRAME[:0].to_parquet("none.parquet")
     write_database("CREATE TABLE t (n)")

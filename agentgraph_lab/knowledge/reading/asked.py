@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
+from sqlglot import exp
+
 from agentgraph_lab.chain import Goal, Question
 from agentgraph_lab.knowledge.domain import Domain
-from agentgraph_lab.knowledge.reading.context import Query
+from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.schema import Schema
 
 
@@ -19,7 +22,7 @@ class Asked:
 
     question: str
     schema: Schema
-    query: Query
+    query: Callable[[exp.Expr | str], pd.DataFrame]
     params: Mapping[str, Any] = field(default_factory=dict)
     replies: Mapping[str, str] = field(default_factory=dict)
     previous: Goal | None = None
@@ -28,6 +31,12 @@ class Asked:
     # Set when the table has been chosen already.
     table: str = ""
     typed: str = ""
+    find_graph: Callable[[], Graph | None] = lambda: None
+
+    @property
+    def graph(self) -> Graph | None:
+        """The data as a graph, if it is one. `query` runs what the graph writes."""
+        return self.find_graph()
 
 
 @dataclass(frozen=True)

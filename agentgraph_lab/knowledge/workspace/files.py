@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.domain import (
     CausalEdge,
     Domain,
     Example,
+    GraphMapping,
     Join,
     Layer,
     Metric,
@@ -40,6 +41,7 @@ class SchemaFile(Record, frozen=True):
     metrics: dict[str, Metric] = {}
     terms: dict[str, Term] = {}
     rules: tuple[BusinessRule, ...] = ()
+    graph: GraphMapping = GraphMapping()
 
 
 class CausalFile(Record, frozen=True):
@@ -117,6 +119,7 @@ class Contents:
             metrics=schema.metrics,
             terms=schema.terms,
             rules=schema.rules,
+            graph=schema.graph,
             layers=causal.layers,
             edges=tuple(edges),
             patterns=causal.analysis_patterns,

@@ -1,0 +1,136 @@
+"""JSON Lines, or a JSON list of objects, as a table with a column for each key."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from agentgraph_lab.errors import DataError
+from agentgraph_lab.sources.frames import load_frame
+from agentgraph_lab.sources.names import unique_names
+from agentgraph_lab.sources.tables import MemoryTable
+from agentgraph_lab.sources.text_files import read_text
+
+# Files that were joined end to end keep their byte order marks.
+_BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
+_Cells = tuple[list[int], list[Any]]
+
+
+def load_json(path: Path) -> MemoryTable:
+    text, notes = read_text(path)
+    cells: dict[str, _Cells] = defaultdict(lambda: ([], []))
+    count = 0
+    try:
+        for record in _records(text, path.name):
+            _add(cells, record, count, "")
+            count += 1
+    except RecursionError:
+        raise DataError(f"{path.name} is nested too deeply to be read as a table.") from None
+    if not cells:
+        raise DataError(f"{path.name} has no records. Pass a file that holds data.")
+    merged = _without_case_twins(cells, notes)
+    columns = [_column(rows, values, count) for rows, values in merged.values()]
+    return load_frame(pa.table(columns, names=unique_names(map(_valid, merged))), notes)
+
+
+def _records(text: str, file: str) -> Iterator[dict[str, Any]]:
+    decoder = json.JSONDecoder(strict=False)
+    place = first = _skip(text, 0)
+    while place < len(text):
+        try:
+            value, end = decoder.raw_decode(text, place)
+        except ValueError as error:
+            line = getattr(error, "lineno", text.count("\n", 0, place) + 1)
+            raise DataError(
+                f"Line {line} of {file} is not valid JSON ({getattr(error, 'msg', error)}). "
+                "Mend or remove that line."
+            ) from None
+        end = _skip(text, end)
+        if place == first and end == len(text):
+            value = _unwrapped(value, file)
+        for record in value if isinstance(value, list) else [value]:
+            if not isinstance(record, dict):
+                line = text.count("\n", 0, place) + 1
+                raise DataError(
+                    f"Line {line} of {file} holds {json.dumps(record)[:40]} where a record such "
+                    'as {"name": "value"} should be. Load it with pandas, and pass the DataFrame.'
+                )
+            yield record
+        place = end
+
+
+def _skip(text: str, place: int) -> int:
+    gap = _BETWEEN.match(text, place)
+    return gap.end() if gap else place
+
+
+def _unwrapped(whole: Any, file: str) -> Any:
+    """The records of a file that is one object, such as {"events": [...]}."""
+    if not isinstance(whole, dict) or not whole:
+        return whole
+    lists = [k for k, v in whole.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(lists) == 1:
+        return whole[lists[0]]
+    if lists or all(isinstance(value, dict | list) for value in whole.values()):
+        raise DataError(
+            f"{file} is one object with {', '.join(list(whole)[:5])}, and not a list of records. "
+            "Load it with pd.read_json or pd.json_normalize, and pass the DataFrame."
+        )
+    return whole
+
+
+def _add(cells: dict[str, _Cells], record: dict[str, Any], row: int, prefix: str) -> None:
+    for key, value in record.items():
+        if type(value) is dict:
+            _add(cells, value, row, f"{prefix}{key}.")
+        elif value is not None and value != "":
+            rows, values = cells[prefix + key]
+            rows.append(row)
+            values.append(value)
+
+
+def _without_case_twins(cells: dict[str, _Cells], notes: list[str]) -> dict[str, _Cells]:
+    """SQL ignores case, so ProcessGUID joins ProcessGuid, unless some record has both."""
+    merged: dict[str, _Cells] = {}
+    known: dict[str, str] = {}
+    for key, (rows, values) in cells.items():
+        # A dot would read as a table's name before a column's.
+        name = key.replace(".", "_")
+        twin = known.setdefault(name.lower(), name)
+        if twin not in merged:
+            merged[name] = rows, values
+        elif set(rows).isdisjoint(merged[twin][0]):
+            merged[twin] = merged[twin][0] + rows, merged[twin][1] + values
+        else:
+            other = unique_names([*merged, name])[-1]
+            merged[other] = rows, values
+            notes.append(f"Some records have both {twin} and {key}, so that is called {other}.")
+    return merged
+
+
+def _column(rows: list[int], values: list[Any], count: int) -> pa.Array:
+    places = np.full(count, -1)
+    places[rows] = np.arange(len(rows))
+    return _array(values).take(pa.array(places, mask=places < 0))
+
+
+def _array(values: list[Any]) -> pa.Array:
+    """Values of mixed types become text, which is then read as any text column is."""
+    kinds = set(map(type, values))
+    if kinds in ({str}, {bool}) or kinds <= {int, float}:
+        try:
+            return pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            pass
+    texts = (v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values)
+    return pa.array(map(_valid, texts), pa.string())
+
+
+def _valid(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which Arrow cannot hold."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,5 @@
+"""Steps on a graph, whether tables or Neo4j keep it."""
+
+from agentgraph_lab.steps.graph import matches
+
+MATCHES = matches.MATCHES

@@ -84,6 +84,8 @@ def prepare(
         raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
     else:
         source = open_data(data)
+        if space:
+            space.require_fit(source)
     review = "auto" if review is None else review
     chosen = sequel_model(after.run) if after and model is None else choose_model(model)
     if deep and chosen is None:

@@ -129,7 +129,8 @@ class Table:
     """`times` has the likeliest axis first. `panel` marks a pre-aggregated table.
 
     `columns` has the table's own columns, then those that it reaches through `joins`, which
-    start at this table, and through theirs. `key` is empty if none is known.
+    start at this table, and through theirs. `key` is empty if none is known. `terms` and `rules`
+    include those of the tables that it reaches, but for the texts in `unapplied_rules`.
     """
 
     name: str
@@ -143,6 +144,7 @@ class Table:
     rules: tuple[BusinessRule, ...] = ()
     key: tuple[str, ...] = ()
     joins: tuple[Join, ...] = ()
+    unapplied_rules: tuple[str, ...] = ()
 
     @property
     def own_columns(self) -> dict[str, Column]:

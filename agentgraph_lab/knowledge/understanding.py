@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.domain import ColumnMeaning, Domain, TableMeaning
 from agentgraph_lab.knowledge.formulas import aggregate_of
 from agentgraph_lab.knowledge.joins import find_joins, find_keys
 from agentgraph_lab.knowledge.joins.checks import Checks
+from agentgraph_lab.knowledge.joins.inheriting import with_inherited
 from agentgraph_lab.knowledge.joins.joined_source import JoinedSource
 from agentgraph_lab.knowledge.joins.reach import Reacher
 from agentgraph_lab.knowledge.joins.spelling import flattened, require_summable
@@ -38,6 +39,7 @@ def understand(
         name: _defined(reacher.widened(table, _named_times(table, domain)), domain)
         for name, table in alone.items()
     }
+    schema = {name: with_inherited(table, schema) for name, table in schema.items()}
     return JoinedSource(whole, schema) if joins else whole, schema
 
 

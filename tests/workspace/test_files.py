@@ -30,6 +30,15 @@ MISTAKES = [
     (S, "revenue - spend", "revenue - profit", 33, "profit → profit"),
     (S, "  profit:", "  spend:", 32, "also on line 29"),
     (S, "amount >= 200", "sum(amount) > 1", 37, "Take the aggregate out"),
+    (S, "amount >= 200", "amount >= 9000", 37, "No row of orders meets amount >= 9000"),
+    (S, "status <> 'test'", "status = 'Paid!'", 41, "none would ever count"),
+    (S, "status <> 'test'", 'status <> "test"', 41, "For text, write 'test'"),
+    (S, "status <> 'test'", "'test' <> status", 41, """where: "'test' <> status\""""),
+    (S, "status <> 'test'", "status <> 'a: b'", 41, """where: "status <> 'a: b'\""""),
+    (S, "status <> 'test'", "status <> 'a #1'", 41, "whole value in double quotes"),
+    (S, "formula: revenue - spend", "{table: orders, sql: max(least(cost, 9))}", 33, "a comma"),
+    (S, "low: 0.5", "synonyms: [Profits]", 28, "both the metric profit and the metric revenue"),
+    (S, "[order value, 金额]", "[large orders]", 10, "both the term large order and the column"),
     (S, "version: 1", "version: 2\nnovelty: true", 1, "Upgrade"),
     (S, "One row for each order", "!!python/object/apply:print [ran]", 4, "not valid YAML"),
     (C, '"confirmed": false}', '"confirmed": false,}', 6, "none after the last"),
@@ -72,6 +81,18 @@ def test_an_investigation_reports_a_mistake_too(tiny, capsys):
     rewrite(tiny.folder / S, "sum(cost)", "sum(costs)")
     assert main(["ask", "Why did revenue rise in February?", "-w", "tiny"]) == 2
     assert "schema.yaml, line 31 (metrics.spend.sql)" in capsys.readouterr().err
+
+
+def test_other_data_that_lacks_a_column_is_told_with_file_and_line(tiny):
+    data = {name: tiny.sql(f"FROM {name}") for name in ("orders", "customers")}
+    data["orders"] = data["orders"].drop(columns="cost")
+    with pytest.raises(agl.InputError, match=r"schema.yaml, line 31 .*'cost'"):
+        agl.investigate("What is the total revenue?", data, workspace=tiny)
+
+
+def test_a_metric_in_use_is_not_dropped(tiny):
+    with pytest.raises(agl.InputError, match="used by the formula of profit, the edge spend →"):
+        tiny.drop_metric("spend")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -104,6 +104,8 @@ class Draft:
             ruled = trees.conjuncts(trees.parse(rule.where or "", table, "A business rule"))
             tests += [test for test in ruled if to_sql(test) not in map(to_sql, tests)]
             self.reading.note("business_rule", text=rule.text)
+        for text in table.unapplied_rules:
+            self.reading.note("unapplied_rule", text=text, table=table.name)
         where = trees.all_of(tests) if table.rules else asked
         if where is not None:
             self.set("where", to_sql(where), labels.in_words(where))

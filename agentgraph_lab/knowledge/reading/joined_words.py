@@ -1,7 +1,8 @@
 """Settles words that fit columns of several joined tables."""
 
-from agentgraph_lab.knowledge.reading import names
-from agentgraph_lab.knowledge.reading.words import Term, Words
+from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.words import Term, Words, is_plural
 from agentgraph_lab.knowledge.schema import Table
 
 _GROUPING = ("by", "each", "which", "what", "across", "and", ",", "top")
@@ -34,3 +35,25 @@ def prefer_names(words: Words, term: Term, table: Table) -> None:
     listed = before.key in _GROUPING or before.kind == "number"
     if labels and listed and words.after(term).kind != "number":
         term.columns = (*labels, *(c.name for c in others if not names.is_identifier(c)))
+
+
+def drop_carriers(words: Words, table: Table) -> None:
+    """In "orders from gold customers" the last word only says whose tier is meant."""
+    for noun in list(words):
+        lead = words.before(noun)
+        homes = _homes(lead, table)
+        if noun.rows or not (is_plural(noun.key) and names.names_table([noun.key], *homes)):
+            continue
+        while _homes(lead, table) or lead.key in ("and", "or", ",", "the", "our"):
+            lead = words.before(lead)
+        # In "the number of gold customers" they are what is counted.
+        counted = lead.key == "of" and not words.before(lead).named
+        if lead.key in english.PREPOSITIONS | english.EXCLUSIONS | {"of", "by"} and not counted:
+            del words[words.index(noun)]
+
+
+def _homes(term: Term, table: Table) -> list[str]:
+    """The joined tables whose rows a value or a defined term picks out."""
+    tested = trees.columns_in(term.meaning) if term.meaning and not term.label else []
+    reaches = (table.columns[name].reach for name in (*tested, *(n for n, _ in term.values)))
+    return [hop.join.to for reach in reaches if reach for hop in reach.path]

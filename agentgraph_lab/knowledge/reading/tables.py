@@ -118,9 +118,16 @@ def _defined_words(text: str, table: Table) -> float:
     words, meanings = split(text), meanings_of(table)
     hits = [read_defined(meanings, words[start : start + 8], 1) for start in range(len(words))]
     found = [hit for hit in hits if hit]
-    named = [[table.columns[name] for name in t.columns] for _, t in found if not t.label]
-    others = sum(_JOINED_FIGURE if columns and columns[0].reach else 1 for columns in named)
+    others = sum(_nearness(term, table) for _, term in found if not term.label)
     return _DEFINED * max((length for length, term in found if term.label), default=0) + others
+
+
+def _nearness(term: Term, table: Table) -> float:
+    """A term for some customers is first of all about customers, and then about their orders."""
+    if term.meaning:
+        reaches = [table.columns[name].reach for name in trees.columns_in(term.meaning)]
+        return _JOINED_LABEL ** min((len(r.path) if r else 0 for r in reaches), default=0)
+    return _JOINED_FIGURE if term.columns and table.columns[term.columns[0]].reach else 1
 
 
 def _score(text: str, table: Table, dated: bool) -> float:

@@ -12,7 +12,11 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import glossary, idioms, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.joined_words import prefer_names, prefer_near_values
+from agentgraph_lab.knowledge.reading.joined_words import (
+    drop_carriers,
+    prefer_names,
+    prefer_near_values,
+)
 from agentgraph_lab.knowledge.reading.labels import in_words
 from agentgraph_lab.knowledge.reading.line_revenue import line_revenue
 from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
@@ -81,6 +85,7 @@ def tagged(reading: Reading, text: str) -> Reading:
         elif terms.after(term).key == "rate" and _is_level(term, table):
             # "Delay rate" is the share of delayed rows, and only the user can say which those are.
             term.named, term.columns = False, ()
+    drop_carriers(terms, table)
     return replace(reading, words=_join_unknown(terms))
 
 

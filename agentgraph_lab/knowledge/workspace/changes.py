@@ -1,5 +1,6 @@
 """The changes that a review makes to a file's content, from Python or from a form."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.workspace.document import suggestion
+from agentgraph_lab.knowledge.workspace.files import Contents
 from agentgraph_lab.knowledge.workspace.writing import listed, plain, section
 
 Content = dict[str, Any]
@@ -30,6 +32,27 @@ def drop_metric(content: Content, name: str, was_proposed: bool) -> None:
         del metrics[name]
     elif not was_proposed:
         raise InputError(f"There is no metric {name!r}. {suggestion(name, metrics)}")
+
+
+def require_unused(contents: Contents, name: str) -> None:
+    metrics, causal = contents.schema.metrics, contents.causal
+    if name not in metrics:
+        return
+    word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+    formulas = [n for n, other in metrics.items() if n != name and word.search(other.formula or "")]
+    edges = [e for e in causal.edges if e.confirmed and name in (e.cause, e.effect)]
+    patterns = [p for p in causal.analysis_patterns if p.defaults.get("metric") == name]
+    uses = [
+        *(f"the formula of {other}" for other in formulas),
+        *(f"the edge {edge.cause} → {edge.effect}" for edge in edges),
+        *(f"the layer {layer.name}" for layer in causal.layers if name in layer.metrics),
+        *(f"the pattern {pattern.name}" for pattern in patterns),
+    ]
+    if uses:
+        raise InputError(
+            f"Nothing was changed. The metric {name} is used by {', '.join(uses)}. "
+            "Change or remove each of those first."
+        )
 
 
 def confirm_edge(

@@ -99,7 +99,10 @@ def _syntax(sql: str) -> str | None:
         cause = error.__cause__ if isinstance(error.__cause__, ParseError) else error
         errors = cause.errors if isinstance(cause, ParseError) else []
         near = f" near {errors[0]['highlight']!r}" if errors else ""
-        return f"{sql!r} is not valid SQL{near}. Write one expression, in DuckDB's dialect."
+        remedy = "Write one expression, in DuckDB's dialect."
+        if sql.count("'") % 2:
+            remedy = "Close its quote. If ' #' follows, put the whole value in double quotes."
+        return f"{sql!r} is not valid SQL{near}. {remedy}"
     if len(trees) != 1 or trees[0].find(exp.Query, exp.Table, exp.Window):
         return f"{sql!r} is not one expression. Write it with no SELECT, window or semicolon."
     return None

@@ -1,5 +1,6 @@
 """Mistakes that show against the data: tables and columns that it lacks, and SQL that fails."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -7,13 +8,13 @@ from sqlglot import exp
 
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge import sql
-from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.domain import Domain, TableMeaning
 from agentgraph_lab.knowledge.joins.spelling import flattened
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Schema, Table
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace.checks import Mistakes, expressions, refuse, unknown
-from agentgraph_lab.knowledge.workspace.document import Place
+from agentgraph_lab.knowledge.workspace.document import Document, Place
 from agentgraph_lab.knowledge.workspace.files import SCHEMA, Contents, SchemaFile
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.render import to_sql
@@ -21,15 +22,33 @@ from agentgraph_lab.sources.render import to_sql
 
 def fitted(contents: Contents, domain: Domain, source: Source) -> tuple[Source, Schema]:
     """`understand`, once every name in the schema file is found in the data."""
-    file = contents.files[SCHEMA]
-    refuse([file.mistake(*found) for found in _own_names(contents.schema, source)])
+    return _fitted(contents.files[SCHEMA], contents.schema, domain, source)
+
+
+def _fitted(
+    file: Document, said: SchemaFile, domain: Domain, source: Source
+) -> tuple[Source, Schema]:
+    refuse([file.mistake(*found) for found in _own_names(said, source)])
     try:
         joined, schema = understand(source, domain)
     except InputError:
         refuse([file.mistake(*found) for found in _each_alone(domain, source)])
         raise
-    refuse([file.mistake(*found) for found in _joined_names(contents.schema, schema)])
+    refuse([file.mistake(*found) for found in _joined_names(said, schema)])
     return joined, schema
+
+
+def require_fit(contents: Contents, domain: Domain, source: Source) -> None:
+    """Other data may lack whole tables and described columns, but nothing that SQL names."""
+    file, tables = contents.schema, source.tables
+    part = replace(
+        file,
+        tables={n: TableMeaning(time=t.time) for n, t in file.tables.items() if n in tables},
+        metrics={n: metric for n, metric in file.metrics.items() if metric.table in tables},
+        terms={name: term for name, term in file.terms.items() if term.table in tables},
+        rules=tuple(r if r.table in tables else replace(r, where=None) for r in file.rules),
+    )
+    _fitted(contents.files[SCHEMA], part, domain, source)
 
 
 def try_expressions(
@@ -44,6 +63,17 @@ def try_expressions(
         if (problem := failure(source, trial(schema, table, text, place[0] == "metrics")))
     ]
     refuse(mistakes)
+
+
+def idle_conditions(file: SchemaFile, source: Source, schema: Schema) -> Mistakes:
+    """Rules and terms that no row meets, as when a value is misspelt."""
+    for place, table, text in expressions(file):
+        if place[0] != "metrics" and schema[table].rows:
+            count = source.run(source.render(trial(schema, table, text, False))).frame.iloc[0, 0]
+            if not count:
+                harm = ", so none would ever count" if place[0] == "rules" else ""
+                remedy = "Check the spelling and case of its values, or remove it."
+                yield place, f"No row of {table} meets {text}{harm}. {remedy}"
 
 
 def trial(schema: Schema, table: str, text: str, is_metric: bool) -> exp.Select:
@@ -61,7 +91,8 @@ def try_examples(contents: Contents, source: Source) -> None:
         [
             contents.files[name].mistake(
                 ("examples", number, "query"),
-                f"{problem} Correct the query, or remove the example.",
+                f"{problem}{_quoting(example.query, problem)} "
+                "Correct the query, or remove the example.",
             )
             for name, examples in contents.examples.items()
             for number, example in enumerate(examples)
@@ -76,6 +107,15 @@ def failure(source: Source, query: str | exp.Expr) -> str | None:
     except QueryError as error:
         return " ".join(str(error).split()).rstrip(".") + "."
     return None
+
+
+def _quoting(text: str, problem: str) -> str:
+    """The remedy, if what was missed as a column stands in double quotes where a value would."""
+    for before, word in re.findall(r'(?i)([=<>(,]|\b(?:LIKE|THEN|ELSE|WHEN))\s*"([^"]+)"', text):
+        is_value = before not in "(," or re.search(r"(?i)\b(IN|COALESCE)\s*\(", text)
+        if is_value and (f"'{word}'" in problem or f'"{word}"' in problem):
+            return f" In SQL, double quotes name a column. For text, write '{word}'."
+    return ""
 
 
 def _each_alone(domain: Domain, source: Source) -> Mistakes:
@@ -117,7 +157,7 @@ def _joined_names(file: SchemaFile, schema: Schema) -> Mistakes:
         try:
             _tree(text, schema[table])
         except InputError as error:
-            yield place, str(error)
+            yield place, f"{error}{_quoting(text, str(error))}"
     times = [(("tables", name, "time"), name, t.time) for name, t in file.tables.items()]
     times += [(("metrics", n, "time"), m.table, m.time) for n, m in file.metrics.items() if m.table]
     for place, table, time in times:

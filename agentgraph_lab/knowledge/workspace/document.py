@@ -75,6 +75,18 @@ def read_text(path: Path) -> str:
         raise mistake_at(path, line, "This is not UTF-8 text. Save the file as UTF-8.") from None
 
 
+def _requoted(text: str, line: int) -> str | None:
+    """The line as it should be, if it holds SQL or prose that YAML takes for its own syntax."""
+    written = "".join(text.split("\n")[line - 1 : line]).strip()
+    found = re.fullmatch(r"(?:- +)?(sql|where|formula|description|text): +(.+)", written)
+    # A connection string may hold a password.
+    if not found or "://" in written or not re.search(r"""^["'*&!%@`\[]|: |:$""", found[2]):
+        return None
+    if re.fullmatch(r"""("[^"]*"|'[^']*')( +#.*)?""", found[2]):
+        return None
+    return f"Quote the whole value: {found[1]}: {json.dumps(found[2], ensure_ascii=False)}"
+
+
 class Document:
     """`text` stands in for the file's own, to try a change before it is written."""
 
@@ -131,7 +143,8 @@ class Document:
             mark, start = error.problem_mark, error.context_mark
             line = mark.line + 1 if mark else 1
             began = f" {error.context} from line {start.line + 1}" if start else ""
-            problem = f"This is not valid YAML: {error.problem}{began}. {_YAML_REMEDY}"
+            remedy = _requoted(self.text, line) or _YAML_REMEDY
+            problem = f"This is not valid YAML: {error.problem}{began}. {remedy}"
             if lookalike := re.search(r"^ *(\w+:)?[\xa0\u3000]|^ *\w+：", self.text, re.MULTILINE):
                 line = self.text.count("\n", 0, lookalike.end()) + 1
                 problem = f"YAML does not take {lookalike[0][-1]!r}. Type a plain space or colon."

@@ -13,7 +13,7 @@ from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge.domain import Domain, Example, Role
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.workspace import changes, data_checks, frames, places
-from agentgraph_lab.knowledge.workspace.checks import checked_domain
+from agentgraph_lab.knowledge.workspace.checks import checked_domain, refuse
 from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, located
 from agentgraph_lab.knowledge.workspace.files import (
     CAUSAL,
@@ -23,6 +23,7 @@ from agentgraph_lab.knowledge.workspace.files import (
     Contents,
     was_offered,
 )
+from agentgraph_lab.knowledge.workspace.word_checks import shared_words
 from agentgraph_lab.knowledge.workspace.writing import edited, plain
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources import open_source
@@ -71,6 +72,9 @@ class Workspace:
             contents = Contents(self.folder)
             data_checks.try_expressions(contents, source, schema)
             data_checks.try_examples(contents, source)
+            idle = data_checks.idle_conditions(contents.schema, source, schema)
+            found = (*shared_words(contents.schema), *idle)
+            refuse([contents.files[SCHEMA].mistake(*mistake) for mistake in found])
 
     def sql(self, query: str) -> pd.DataFrame:
         """Run a read-only query on the tables as they are, in the source's own dialect."""
@@ -134,6 +138,7 @@ class Workspace:
 
     def drop_metric(self, name: str) -> None:
         with self.changing(SCHEMA) as content:
+            changes.require_unused(Contents(self.folder), name)
             changes.drop_metric(content, name, was_offered(self.folder, SCHEMA, "metrics", name))
 
     def confirm_edge(
@@ -173,6 +178,11 @@ class Workspace:
         Contents(self.folder)
         with edited(self.folder / file, check) as content:
             yield content
+
+    def require_fit(self, source: Source) -> None:
+        """Raise if the files name what this data, given in place of its own, lacks."""
+        contents = Contents(self.folder)
+        data_checks.require_fit(contents, checked_domain(contents), source)
 
     def require_writable(self) -> None:
         places.require_writable(self.folder)

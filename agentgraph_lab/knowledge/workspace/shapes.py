@@ -65,6 +65,8 @@ class _Reader:
         for name, value in given.items():
             if name not in fields:
                 problem = f"There is no field {name!r} here. {suggestion(name, fields)}"
+                if value is None and not name.isidentifier():
+                    problem += " Within { }, put double quotes around a value that holds a comma."
                 raise self._mistake((*place, name), problem)
             if value is not None:
                 values[name] = self.read(value, fields[name].type, (*place, name))

@@ -63,3 +63,4 @@ reading.starts_inside_cut: "The data starts inside {period} ({first}), so both p
 reading.starts_inside: "The data starts inside {period} ({first}), so that period is incomplete."
 reading.axes_disagree: "Dates come from {used}. {other} puts {rows} rows on a different day."
 reading.business_rule: "A business rule applies: {text}"
+reading.unapplied_rule: "The rule “{text}” was not applied, since {table} does not reach all the columns that it names."

@@ -55,3 +55,4 @@ reading.starts_inside_cut: "数据从{period}中途开始（{first}），因此�
 reading.starts_inside: "数据从{period}中途开始（{first}），因此这一期不完整。"
 reading.axes_disagree: "日期取自{used}。若按{other}，有{rows}行会落在不同的日期。"
 reading.business_rule: "适用的业务规则：{text}"
+reading.unapplied_rule: "未应用规则“{text}”，因为{table}无法关联到它用到的全部列。"

@@ -9,7 +9,6 @@ from platform import python_version
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.chain import Chart, Goal, Step, say
-from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import Waiting
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.audit import audit_trail
@@ -95,7 +94,7 @@ def ordered_steps(run: Run) -> list[Step]:
 def reading(goal: Goal, narrowed: Sequence[Narrowing] = ()) -> str:
     """The question as understood, and as edits have narrowed it, on one line."""
     labels = goal.labels
-    if goal.pattern == COMPOSED:
+    if "understood" in labels:
         return plain(say("run.reading.understood", **labels))
     keys = ["metric" if "metric" in labels else "table"]
     # A pattern's own parameter is shown when it has a message.

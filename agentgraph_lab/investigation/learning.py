@@ -19,6 +19,7 @@ from agentgraph_lab.knowledge.domain import Example
 from agentgraph_lab.knowledge.query_edits import all_of, tables_read
 from agentgraph_lab.patterns.generalising import Generaliser
 from agentgraph_lab.patterns.library import built_in
+from agentgraph_lab.patterns.one_query import one_query
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.store.journal import Event
 
@@ -48,6 +49,8 @@ def save_pattern(run: Run, name: str, trigger: str | None) -> Saved:
         raise InputError(f"Only a finished run can be saved, and this one is {run.now.status}.")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w -]{0,79}", name):
         raise InputError(f"{name!r} cannot name a pattern. Use letters, digits, spaces, - and _.")
+    if one_query(goal.pattern):
+        raise InputError("This run is one query, so it is no pattern. Keep it with save_example.")
     if name in built_in():
         raise InputError(f"{name!r} is a built-in pattern. Choose another name.")
     if trigger is not None and not (isinstance(trigger, str) and trigger.strip()):
@@ -179,7 +182,8 @@ def save_example(run: Run, reference: object, question: str | None) -> Saved:
     queries = [other for other in run.now.chain if other.query]
     # One query of several answers only its own part of the question.
     whole = run.question if len(queries) == 1 else f"{run.question} ({plain(step.lead.title)})"
-    pattern = run.now.goal.pattern if run.now.goal else None
+    goal = run.now.goal
+    pattern = goal.pattern if goal and not one_query(goal.pattern) else None
     example = Example((question or whole).strip(), step.query, pattern)
     path = Library(run.workspace, run.source.identity).keep_example(example)
     return Saved("example", example.question, path)

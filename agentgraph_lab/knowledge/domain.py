@@ -154,4 +154,6 @@ class Domain(Record, frozen=True):
     patterns: tuple[Pattern, ...] = ()
     examples: tuple[Example, ...] = ()
     documents: dict[str, str] = {}
+    # How many of the last examples set-up wrote.
+    proposed_examples: int = 0
     graph: GraphMapping = GraphMapping()

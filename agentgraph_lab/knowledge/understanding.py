@@ -6,7 +6,7 @@ import msgspec
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from agentgraph_lab.knowledge.domain import ColumnMeaning, Domain, TableMeaning
+from agentgraph_lab.knowledge.domain import ColumnMeaning, Domain, Join, TableMeaning
 from agentgraph_lab.knowledge.formulas import aggregate_of
 from agentgraph_lab.knowledge.joins import find_joins, find_keys
 from agentgraph_lab.knowledge.joins.checks import Checks
@@ -33,7 +33,7 @@ def understand(
         domain = msgspec.structs.replace(domain, joins=within)
     profiled = profile(source)
     joins, keys = find_joins(source, profiled, domain), find_keys(source, profiled, domain)
-    alone = {name: _meant(replace(t, key=keys[name]), domain) for name, t in profiled.items()}
+    alone = {n: _meant(_keyed(t, keys[n], joins), domain) for n, t in profiled.items()}
     reacher = Reacher(Checks(source), alone, joins)
     schema = {
         name: _defined(reacher.widened(table, _named_times(table, domain)), domain)
@@ -46,6 +46,18 @@ def understand(
 def described(table: Table, domain: Domain) -> Table:
     """One table as its workspace describes it, without joins."""
     return _defined(_meant(table, domain), domain)
+
+
+def _keyed(table: Table, key: tuple[str, ...], joins: tuple[Join, ...]) -> Table:
+    """A join shows that `aid` is an id, though alone it looks like a number to add up."""
+    links = {name for join in joins if join.table == table.name for name in join.columns}
+    links |= {name for join in joins if join.to == table.name for name in join.to_columns}
+    ids = {
+        name: replace(column, role="id", edges=())
+        for name, column in table.columns.items()
+        if name in links and column.role == "measure" and name.lower().endswith("id")
+    }
+    return replace(table, key=key, columns=table.columns | ids)
 
 
 def _meant(table: Table, domain: Domain) -> Table:

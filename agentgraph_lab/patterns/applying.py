@@ -19,6 +19,7 @@ from agentgraph_lab.knowledge.reading.params import KEYS
 from agentgraph_lab.knowledge.reading.parsing import Parsed, parse
 from agentgraph_lab.knowledge.reading.subject import named_metric
 from agentgraph_lab.patterns import filling, triggers
+from agentgraph_lab.patterns.conflicts import conflicts
 from agentgraph_lab.patterns.library import own_parameters
 from agentgraph_lab.patterns.plain_reading import placeholders, read_plainly
 from agentgraph_lab.sources.render import to_sql
@@ -136,7 +137,10 @@ class Application:
         if "metric" in self._defaults and not taken and not self.is_about_its_metric():
             notes.append(say("pattern.other_metric", pattern=name, metric=self._defaults["metric"]))
         notes += [say("pattern.note", pattern=name, text=text) for text in self.pattern.notes]
-        return self._with_own(goal, notes)
+        whole = self._with_own(goal, notes)
+        if isinstance(whole, Question):
+            return whole
+        return replace(whole, notes=(*whole.notes, *conflicts(self.pattern, whole, self.asked)))
 
     def _read(self, asked: Asked, defaults: Mapping[str, Any]) -> Goal | Question:
         asked = replace(asked, params={**defaults, **asked.params})

@@ -16,6 +16,8 @@ from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.knowledge.retrieval.lexical import similarities
 from agentgraph_lab.patterns import triggers
 from agentgraph_lab.patterns.applying import Application
+from agentgraph_lab.patterns.examples import read_with_examples
+from agentgraph_lab.patterns.formulas import formula_asked, read_formula
 from agentgraph_lab.patterns.library import built_in, find_pattern, library
 from agentgraph_lab.patterns.plain_reading import placeholders
 
@@ -29,10 +31,12 @@ OF_ITS_KIND = 0.3
 
 def read_question(asked: Asked) -> Goal | Question:
     """With the pattern that was named, or else the one that fits best."""
-    return read_in_any_language(asked, _read_english)
+    return read_with_examples(asked, lambda other: read_in_any_language(other, _read_english))
 
 
 def _read_english(asked: Asked) -> Goal | Question:
+    if formula := formula_asked(asked):
+        return read_formula(formula, asked)
     if asked.pattern:
         return _read(find_pattern(asked.pattern, asked.domain), asked)
     usual = _usual(asked)

@@ -11,6 +11,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.reading.params import KEYS
 from agentgraph_lab.patterns.filling import DERIVED, names_in
+from agentgraph_lab.patterns.one_query import one_query
 
 
 @cache
@@ -30,7 +31,7 @@ def library(domain: Domain) -> dict[str, Pattern]:
 
 
 def find_pattern(name: str, domain: Domain) -> Pattern:
-    return _named(name, library(domain))
+    return one_query(name) or _named(name, library(domain))
 
 
 def own_parameters(pattern: Pattern) -> list[str]:

@@ -12,6 +12,8 @@ from agentgraph_lab.chain.pattern import Pattern, PatternEdit, PatternStep
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.patterns import filling
+from agentgraph_lab.patterns.conflicts import without_conflicts
+from agentgraph_lab.patterns.one_query import AS_WRITTEN
 from agentgraph_lab.rules.pattern_rows import RULE
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.steps.tool import references
@@ -42,7 +44,9 @@ def opening(pattern: Pattern, goal: Goal, source: Source) -> Opening:
         left_out.add(step.name)
     for edit in pattern.edits:
         try:
-            made.edits.append(_edit(edit, goal))
+            kept = without_conflicts(_edit(edit, goal), goal)
+            if kept.params or kept.drop or kept.query or not edit.params:
+                made.edits.append(kept)
         except filling.Unset as unset:
             made.notes.append(say("pattern.edit_unset", step=edit.step, name=unset.parameter))
     if not any(lead.rule for lead in made.leads):
@@ -81,8 +85,9 @@ def _lead(
 
 def _for_source(query: str, step: PatternStep, dialect: str, source: Source) -> str:
     """As it was written, unless it is for another engine or holds parts of the goal."""
-    parts = filling.names_in(step.params) & {*filling.FRAGMENTS, "in_period", "in_baseline"}
-    if dialect == source.dialect and not parts:
+    built = {*filling.FRAGMENTS, "in_period", "in_baseline", "query"}
+    parts = filling.names_in(step.params) & built
+    if dialect == AS_WRITTEN or (dialect == source.dialect and not parts):
         return query
     try:
         return source.render(sqlglot.parse_one(query, dialect))
@@ -93,7 +98,7 @@ def _for_source(query: str, step: PatternStep, dialect: str, source: Source) -> 
 
 def _unfiltered(step: PatternStep, lead: Lead, goal: Goal) -> list[Sentence]:
     """The reading line states the filter, so a query of the table that lacks it must say so."""
-    if "where" not in goal.params:
+    if "where" not in goal.labels:
         return []
     reads = step.uses is None and goal.table.lower() in tables_read(lead.params.get("query", ""))
     names = filling.names_in(step.params)

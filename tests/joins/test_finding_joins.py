@@ -74,3 +74,20 @@ def test_a_workspace_has_only_the_joins_that_it_lists():
     assert joins(shop(), declared) == {("lines", "order_id", "orders", "id")}
     with pytest.raises(InputError, match="'number', which is not a column of orders"):
         joins(shop(), Join("lines", ("order_id",), "orders", ("number",)))
+
+
+def test_an_attribute_that_happens_to_be_unique_is_no_key():
+    names, towns = ["Ito", "Roy", "Lee", "Diaz"], ["Ayr", "Bex", "Cork", "Dax"]
+    doctors = pd.DataFrame({"doc_id": range(4), "last_name": names, "town": towns, "ward": "a"})
+    patients = pd.DataFrame({"patient_id": range(8), "last_name": names * 2, "town": towns * 2})
+    assert joins({"doctors": doctors, "patients": patients}) == set()
+
+
+def test_short_keys_lead_to_the_table_that_they_are_short_for():
+    data = {
+        "author": pd.DataFrame({"aid": [1, 2, 3], "name": list("xyz")}),
+        "paper": pd.DataFrame({"pid": [1, 2, 3, 4], "pages": [9, 8, 7, 7]}),
+        "writes": pd.DataFrame({"aid": [1, 1, 2, 3], "pid": [1, 2, 3, 4]}),
+    }
+    assert joins(data) == {("writes", "aid", "author", "aid"), ("writes", "pid", "paper", "pid")}
+    assert understand(open_source(data), Domain())[1]["writes"].columns["aid"].role == "id"

@@ -30,6 +30,9 @@ _GENERIC = frozenset(
 )
 _KEY_WORDS = ("id", "key", "code", "no", "number", "name")
 _TABLE_AFFIXES = ("dim", "tbl", "df", "d", "t", "raw", "stg", "lookup", "table", "data", "master")
+_PARTS_OF_NAMES = ("firstname", "middlename", "lastname", "givenname", "familyname", "surname")
+_HANDLES = frozenset(("email", "username", "login"))
+_LONGEST_STEM = 4
 _MOST_NAMESAKES = 3
 _MOST_SHARERS = 12
 _LONGEST_KEY = 5
@@ -66,10 +69,13 @@ class _Finder:
         # Keys by what a column that refers to them would be called.
         self.named: dict[str, list[Key]] = defaultdict(list)
         self.namesakes: dict[str, list[Key]] = defaultdict(list)
+        self.short: dict[str, list[Key]] = defaultdict(list)
         self.holders: dict[str, list[Table]] = defaultdict(list)
         self.codes: list[Key] = []
         for table in schema.values():
             for place, column in enumerate(table.own_columns.values()):
+                if table.rows > 1 and _is_short_key(table, column):
+                    self.short[_plain(column.name)].append((table, column))
                 if may_be_key(column) and table.rows > 1:
                     self._index(table, column, is_first=place == 0)
 
@@ -83,13 +89,19 @@ class _Finder:
                 if ending:
                     self.named[thing].append((table, column))
         if column.distinct >= _UNIQUE * table.rows:
-            if name not in _GENERIC and not names_a_quantity(column.name):
+            if name not in _GENERIC and _identifies(table, column):
                 self.namesakes[name].append((table, column))
             if column.type == "text" and is_first and table.rows <= _LISTED_ROWS:
                 self.codes.append((table, column))
 
     def by_name(self, table: Table) -> Iterator[Join]:
         for name, column in self.columns[table.name].items():
+            if owners := self.short.get(name):
+                # A `cid` may be a conference's or a customer's, and then neither is taken.
+                is_own = any(owner is table for owner, _ in owners)
+                joins = [] if is_own else self._verified(table, column, owners, _UNIQUE, _MATCH)
+                yield from joins if len(joins) == 1 else ()
+                continue
             if not may_be_key(column):
                 continue
             parts = _words(column.name)
@@ -176,6 +188,28 @@ class _Finder:
         if len(described) > 1 and theirs <= ours:
             return True
         return table is other or len(described & ours) >= max(4, 0.75 * len(theirs))
+
+
+def _is_short_key(table: Table, column: Column) -> bool:
+    """`aid` in authors, or `poid` in purchase_orders. The profile takes them for numbers."""
+    name, parts = column.name.lower(), [p for p in _words(table.name) if p not in _TABLE_AFFIXES]
+    stem = name.removesuffix("id")
+    if stem == name or name == "paid" or not (stem.isalpha() and len(stem) <= _LONGEST_STEM):
+        return False
+    fits = parts[0].startswith(stem) if len(parts) == 1 else stem == "".join(p[0] for p in parts)
+    is_short = fits and stem != "".join(parts)
+    return is_short and column.type in ("integer", "text") and column.distinct == table.rows
+
+
+def _identifies(table: Table, column: Column) -> bool:
+    """In a short table any attribute may be unique, as ten doctors' last names are."""
+    parts = _words(column.name)
+    if names_a_quantity(column.name) or _plain(column.name) in _PARTS_OF_NAMES:
+        return False
+    if column.role == "id" or names_a_code(column.name) or _HANDLES.intersection(parts[-1:]):
+        return True
+    unique = (c for c in table.own_columns.values() if c.distinct >= _UNIQUE * table.rows)
+    return next(filter(may_be_key, unique)) is column or parts in (["date"], ["day"])
 
 
 def _likely_keys(shared: list[str], columns: dict[str, Column], rows: int) -> list[tuple[str, ...]]:

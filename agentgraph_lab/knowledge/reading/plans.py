@@ -65,7 +65,19 @@ def plan_columns(table: Table) -> list[str]:
 def planned_quantities(table: Table) -> list[str]:
     cores = {_core(name) for name in plan_columns(table)}
     numbers = [n for n, c in table.columns.items() if names.is_numeric(c) and not names.is_plan(n)]
-    return [name for name in numbers if _core(name) in cores]
+    return [name for name in numbers if _core(name) in cores or _defined_plans(table, name)]
+
+
+def _defined_plans(table: Table, actual: str) -> list[str]:
+    """A workspace that divides a column by a plan has said whose plan that is."""
+    ratios = (trees.trusted(metric.sql) for metric in table.metrics.values())
+    sides = (
+        (trees.columns_in(ratio.this), trees.columns_in(ratio.expression))
+        for ratio in ratios
+        if isinstance(ratio, exp.Div)
+    )
+    divisors = [bottom[0] for top, bottom in sides if top == [actual] and len(bottom) == 1]
+    return [name for name in plan_columns(table) if name in divisors]
 
 
 def expected_for(reading: Reading, metric: Metric, wording: str) -> Metric | None:
@@ -77,7 +89,8 @@ def expected_for(reading: Reading, metric: Metric, wording: str) -> Metric | Non
     said = {root(part) for part in names.parts(wording) if part in english.PLANS}
     swaps = {}
     for actual in actuals or [""]:
-        options = [name for name in plans if _core(name) == _core(actual)] or bare
+        options = [name for name in plans if _core(name) == _core(actual)]
+        options = options or _defined_plans(reading.table, actual) or bare
         options = [n for n in options if said & {root(p) for p in names.parts(n)}] or options
         if not options:
             return None

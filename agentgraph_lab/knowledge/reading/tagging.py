@@ -80,6 +80,7 @@ def tagged(reading: Reading, text: str) -> Reading:
         settle_ordinary_word(result, term, shouting=text.isupper())
         prefer_near_values(terms, term, table)
         prefer_names(terms, term, table)
+        _prefer_defined(term, table)
         if term.unknown:
             _tag_loosely(result, term, values)
         elif terms.after(term).key == "rate" and _is_level(term, table):
@@ -87,6 +88,17 @@ def tagged(reading: Reading, text: str) -> Reading:
             term.named, term.columns = False, ()
     drop_carriers(terms, table)
     return replace(reading, words=_join_unknown(terms))
+
+
+def _prefer_defined(term: Term, table: Table) -> None:
+    """Of several amounts that "sales" may be, it is the one that the workspace calls revenue."""
+    if term.guessed and len(term.columns) > 1:
+        fit, found = names.match_names([term.key], table.metrics)
+        if fit == Fit.SYNONYM and len(found) == 1:
+            total = trees.trusted(table.metrics[found[0]].sql)
+            summed = total.this if isinstance(total, exp.Sum) else None
+            if isinstance(summed, exp.Column) and summed.name in term.columns:
+                term.columns = (summed.name,)
 
 
 def _is_level(term: Term, table: Table) -> bool:

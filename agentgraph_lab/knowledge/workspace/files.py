@@ -124,6 +124,7 @@ class Contents:
             edges=tuple(edges),
             patterns=causal.analysis_patterns,
             examples=self.examples[EXAMPLES] + self.examples[AUTO_EXAMPLES],
+            proposed_examples=len(self.examples[AUTO_EXAMPLES]),
             documents={
                 name.as_posix(): read_text(doc).replace("\r\n", "\n")
                 for name, doc in docs.items()

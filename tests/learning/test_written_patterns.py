@@ -48,7 +48,7 @@ def test_plain_sql_gives_an_answer_a_result_and_follow_ups(ask):
     january = leaders(east[east.order_date.dt.month == 1])
     assert list(inv.ask("and in January?").result.refunds) == pytest.approx(list(january))
     assert inv.replay().result.equals(inv.result)
-    assert inv.ask("Why did refunds rise?", review="plan").goal.pattern == "explain-change"
+    assert inv.ask("Why did refunds rise?", review="plan").goal.pattern == "causal-trace"
 
 
 @pytest.mark.parametrize(

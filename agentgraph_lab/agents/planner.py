@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agentgraph_lab.agents import pattern_edits, retriever
+from agentgraph_lab.agents import executor, pattern_edits, retriever
 from agentgraph_lab.agents.model import plans
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Lead, Step, say
@@ -32,7 +32,10 @@ def plan(run: Run) -> str:
 def _open(run: Run, goal: Goal) -> None:
     if run.workspace:
         _place(run, retriever.retrieval_lead(run))
-        retriever.settle(run, next(iter(run.now.chain)))
+        # It reads no data, so it does not pass the gate.
+        step = next(iter(run.now.chain))
+        if step.name not in run.now.decisions.refused and not executor.recall(run, step):
+            executor.keep(run, step, *retriever.hits(run))
     leads: list[Lead] = []
     if goal.pattern != COMPOSED:
         opened = opening(find_pattern(goal.pattern, run.domain), goal, run.source)

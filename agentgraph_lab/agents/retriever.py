@@ -5,9 +5,8 @@ from typing import Any, cast
 
 import pandas as pd
 
-from agentgraph_lab.agents import executor
 from agentgraph_lab.agents.run import Run
-from agentgraph_lab.chain import Lead, Step, say
+from agentgraph_lab.chain import Lead, say
 from agentgraph_lab.knowledge.retrieval import Retrieved, retrieve
 from agentgraph_lab.patterns import library
 from agentgraph_lab.sources.base import Result
@@ -29,11 +28,10 @@ def retrieval_lead(run: Run) -> Lead:
     return Lead(NAME, "Retrieval", say("retrieval.title"), why, rule="retrieval")
 
 
-def settle(run: Run, step: Step) -> None:
-    """It reads no data, so it does not pass the gate."""
-    if step.name not in run.now.decisions.refused and not executor.recall(run, step):
-        found = _recorded(run)
-        executor.keep(run, step, Result(pd.DataFrame(found["hits"])), found["seconds"])
+def hits(run: Run) -> tuple[Result, float]:
+    """The step's result, and the seconds that it took."""
+    found = _recorded(run)
+    return Result(pd.DataFrame(found["hits"])), found["seconds"]
 
 
 def _recorded(run: Run) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Application:
         if not self.pattern.reader or isinstance(reading, Question):
             return self.asked
         defined = " ".join(self.asked.replies).casefold()
-        for term in triggers.own_terms(self.pattern, reading):
+        for term in triggers.own_terms(self.pattern, reading, self.asked):
             if term.unknown and term.key not in defined:
                 question = re.sub(rf"(?<!\w){re.escape(term.text)}(?!\w)", " ", question)
         name = r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", self.pattern.name)))

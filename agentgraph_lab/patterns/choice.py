@@ -8,7 +8,7 @@ from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.reading.chinese.asking import in_english, read_in_any_language
+from agentgraph_lab.knowledge.reading.chinese.asking import read_in_any_language
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.draft import begin
 from agentgraph_lab.knowledge.reading.intent import asks_about_change, read_premise
@@ -102,9 +102,8 @@ def _fit(application: Application, usual: Pattern, table: str | None) -> float:
     if pattern.table not in (None, application.table) or isinstance(reading, Question):
         return 0
     question = triggers.with_meanings(reading, _all_words(asked))
-    wordings = triggers.wordings(pattern)
-    english = [in_english(wording, asked) for wording in wordings] if asked.typed else wordings
-    wordings = list(dict.fromkeys(wordings + english))
+    english = triggers.as_read(pattern, asked)
+    wordings = list(dict.fromkeys(triggers.wordings(pattern) + english))
     share = max((triggers.fit(wording, question) for wording in wordings), default=0)
     named = triggers.is_named(pattern, _all_words(asked))
     follows = asked.previous is not None and asked.previous.pattern == pattern.name

@@ -25,7 +25,7 @@ def read_plainly(pattern: Pattern, asked: Asked) -> Goal | Question:
         return reading
     names = placeholders(pattern)
     used = {filling.DERIVED.get(name, name) for name in names}
-    for term in triggers.own_terms(pattern, reading):
+    for term in triggers.own_terms(pattern, reading, asked):
         # Where the trigger shows what a parameter might be, the question's word is its value.
         if not triggers.is_parameter(term, reading, used) or set(term.columns) & used:
             use(term)

@@ -4,6 +4,8 @@ import re
 
 from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.reading.chinese.asking import in_english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import Term, root
 from agentgraph_lab.knowledge.retrieval.lexical import is_unspaced, words
@@ -23,6 +25,11 @@ def wordings(pattern: Pattern) -> list[str]:
     """Each sentence or line of the trigger."""
     parts = re.split(r"[\n;；。？]|[?.!](?:\s|$)", pattern.trigger)
     return [part.strip() for part in parts if part.strip()]
+
+
+def as_read(pattern: Pattern, asked: Asked) -> list[str]:
+    """The wordings in English, where the question itself was translated."""
+    return [in_english(text, asked) if asked.typed else text for text in wordings(pattern)]
 
 
 def units(text: str) -> set[str]:
@@ -87,9 +94,9 @@ def with_meanings(reading: Reading, question: str) -> str:
     return " ".join([question, *names, *values])
 
 
-def own_terms(pattern: Pattern, reading: Reading) -> list[Term]:
+def own_terms(pattern: Pattern, reading: Reading, asked: Asked) -> list[Term]:
     """The question's terms that only repeat the pattern's name or trigger. Dates never do."""
-    known = units(f"{pattern.name} {pattern.trigger}") | _SUMMONS
+    known = units(" ".join([pattern.name, pattern.trigger, *as_read(pattern, asked)])) | _SUMMONS
 
     def repeats(term: Term) -> bool:
         if term.kind == "date" or (not term.named and _dates(term.key)):

@@ -124,7 +124,7 @@ def test_config_sets_review_and_limits(shell):
         ("gone.csv", QUESTION, "There is no file"),
         ("orders orders", QUESTION, "Two tables are called orders"),
         ("orders --review always", QUESTION, "invalid choice: 'always'"),
-        ("orders --deep", QUESTION, "Unrecognized arguments: --deep. Run %%investigate? for help"),
+        ("orders --wide", QUESTION, "Unrecognized arguments: --wide. Run %%investigate? for help"),
         ("orders -o 1x", QUESTION, "'1x' cannot name a Python variable"),
         ("orders -p period", QUESTION, "-p takes KEY=VALUE"),
         ("orders --pattern guess", QUESTION, "There is no pattern 'guess'"),

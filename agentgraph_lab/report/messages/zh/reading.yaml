@@ -56,3 +56,8 @@ reading.starts_inside: "数据从{period}中途开始（{first}），因此这�
 reading.axes_disagree: "日期取自{used}。若按{other}，有{rows}行会落在不同的日期。"
 reading.business_rule: "适用的业务规则：{text}"
 reading.unapplied_rule: "未应用规则“{text}”，因为{table}无法关联到它用到的全部列。"
+reading.value_or_month: "“{word}”既是月份，也是{column}的一个值。您指的是哪一个？"
+reading.not_summable: "{metric}属于{owner}，按{table}的每一行计算会重复计入。应使用{table}的哪个数值？"
+reading.judged_by: "“{word}”按{metric}来判断。"
+reading.out_of_reach: "“{word}”在表{other}中，但{table}的一行并不对应那里的唯一一行，因此无法仅凭文字把两者结合。请另选一项，或添加一个 SQL 步骤。"
+reading.not_a_count: "只能读出{metric}，而“{word}”问的是别的内容。请忽略它，或说明要度量什么。"

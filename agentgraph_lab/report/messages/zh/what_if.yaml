@@ -40,3 +40,4 @@ what_if.idle: "没有公式把{column}与{metrics}联系起来，因此这项变
 what_if.chart: "假设情景下的{metric}"
 what_if.chart.baseline: "现状"
 what_if.chart.scenario: "假设情景"
+what_if.ask.start: "在“{clause}”中，并非所有行都从第一个数值开始。应该改变什么？"

@@ -52,7 +52,8 @@ def read_formula(name: str, asked: Asked) -> Goal | Question:
         # A ratio is an average already.
         wording = _wording(name, asked).pattern.removeprefix("(?i)")
         question = re.sub(rf"(?i)\b(?:average|mean) (?={wording})", "", question)
-    homes = {part: asked.domain.metrics[part].table or "" for part in trees.columns_in(formula)}
+    used = (node.name for node in formula.find_all(exp.Column, bfs=False))
+    homes = {part: asked.domain.metrics[part].table or "" for part in used}
     tables = ", ".join(dict.fromkeys(homes.values()))
     limits = say("pattern.formula.limits", metric=label, tables=tables, parts=tuple(homes))
     refusal = Question("formula", limits, outcome="unanswerable")
@@ -106,13 +107,13 @@ def _query(label: str, formula: exp.Expr, parts: dict[str, Goal], asked: Asked) 
     """The parts are stacked and not joined, so no row is counted twice and no group is lost."""
     summaries = {part: Summary(goal, asked.schema[goal.table]) for part, goal in parts.items()}
     first = next(iter(summaries.values()))
-    keys = {group.name: sql.column(group.name) for group in first.groups}
+    keys: dict[str, exp.Expr] = {group.name: sql.column(group.name) for group in first.groups}
     stacked = []
     for part, summary in summaries.items():
         groups = {key: group.tree for key, group in zip(keys, summary.groups, strict=True)}
         own = sql.parse(summary.params["metric"])
-        figures = {name: exp.cast(own if name == part else exp.null(), "DOUBLE") for name in parts}
-        stacked.append(summary.rows(groups | figures).group_by(*groups.values()))
+        slots = {name: exp.cast(own if name == part else exp.null(), "DOUBLE") for name in parts}
+        stacked.append(summary.rows({**groups, **slots}).group_by(*groups.values()))
     figures = {part: sql.sql("MAX($x)", x=sql.column(part)) for part in parts}
     value = formula.copy()
     for division in list(value.find_all(exp.Div)):

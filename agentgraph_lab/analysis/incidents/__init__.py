@@ -1,0 +1,1 @@
+"""Following an incident through a log of Windows processes, and judging what was found."""

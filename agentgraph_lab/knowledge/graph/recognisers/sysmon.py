@@ -1,0 +1,208 @@
+"""Sysmon events as a graph of processes, files, endpoints and hosts."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agentgraph_lab.analysis.incidents.across_hosts import CALL_PORTS, FIRST_RPC_PORT
+from agentgraph_lab.analysis.incidents.programs import NAMED_FILE
+from agentgraph_lab.knowledge.domain import EdgeMapping, End, GraphMapping, NodeMapping
+from agentgraph_lab.knowledge.graph.recognisers import LookUp
+from agentgraph_lab.knowledge.schema import Schema, Table
+from agentgraph_lab.knowledge.sql import column, sql
+from agentgraph_lab.sources.render import to_sql
+
+# Shippers name the envelope's fields their own way. The first that a table has is taken.
+_ENVELOPE = {
+    "EventID": r"(?:.*_)?event_?id|event_code",
+    "Hostname": r"(?:.*_)?computer(?:_?name)?|host_?name",
+}
+_AUTOSTART = (
+    r"\\currentversion\\run(?:once)?\\|\\services\\[^\\]+\\(?:imagepath|parameters\\servicedll)$"
+    r"|\\winlogon\\(?:shell|userinit)$|\\shell\\(?:open|runas)\\command\\|\\debugger$"
+)
+_CALL = f"TRY_CAST($DestinationPort AS INT) IN {CALL_PORTS}"
+_CALL = f"({_CALL} OR TRY_CAST($DestinationPort AS INT) >= {FIRST_RPC_PORT})"
+_OUT = "COALESCE(LOWER($Initiated), 'true') = 'true'"
+_IN = "LOWER($Initiated) = 'false'"
+_HANDLE = {
+    "access": "$GrantedAccess",
+    "unbacked": "LOWER(CAST(STRPOS($CallTrace, 'UNKNOWN') > 0 AS TEXT))",
+}
+_PORT = {"port": "TRY_CAST($DestinationPort AS INT)"}
+_PROCESS, _HOST = ("Process", "$ProcessGuid"), ("Host", "$Hostname")
+_SOURCE, _TARGET = ("Process", "$SourceProcessGuid"), ("Process", "$TargetProcessGuid")
+_End = tuple[str, str]
+# Type, events, source, target, a further condition, properties.
+_EDGES: tuple[tuple[str, tuple[int, ...], _End, _End, str, dict[str, str]], ...] = (
+    ("SPAWNED", (1,), ("Process", "$ParentProcessGuid"), _PROCESS, "", {}),
+    ("RAN", (1,), _HOST, _PROCESS, "", {}),
+    ("RAN_FROM", (1,), _PROCESS, ("File", "LOWER($Image)"), "", {}),
+    (
+        "NAMED",
+        (1,),
+        _PROCESS,
+        ("File", "REGEXP_EXTRACT(LOWER($CommandLine), $named_file, 1)"),
+        "STRPOS(SUBSTRING($CommandLine, 5), ':\\') > 0",
+        {},
+    ),
+    ("INJECTED", (8,), _SOURCE, _TARGET, "", {}),
+    (
+        "OPENED_TO_WRITE",
+        (10,),
+        _SOURCE,
+        _TARGET,
+        "TRY_CAST($GrantedAccess AS BIGINT) & 32 > 0",
+        _HANDLE,
+    ),
+    (
+        "READ_MEMORY",
+        (10,),
+        _SOURCE,
+        _TARGET,
+        "TRY_CAST($GrantedAccess AS BIGINT) & 16 > 0",
+        _HANDLE,
+    ),
+    (
+        "WROTE",
+        (11, 15),
+        _PROCESS,
+        ("File", "REPLACE(LOWER($TargetFilename), ':zone.identifier', '')"),
+        "",
+        {"origin": "NULLIF(REGEXP_EXTRACT($Contents, 'HostUrl=(\\S+)', 1), '')"},
+    ),
+    ("LOADED", (7,), _PROCESS, ("File", "LOWER($ImageLoaded)"), "LOWER($Signed) = 'false'", {}),
+    (
+        "SET",
+        (13,),
+        _PROCESS,
+        ("Registry", "LOWER($TargetObject)"),
+        "REGEXP_MATCHES(LOWER($TargetObject), $autostart)",
+        {"value": "$Details"},
+    ),
+    (
+        "CONNECTED",
+        (3,),
+        _PROCESS,
+        ("Endpoint", "$DestinationIp || ':' || $DestinationPort"),
+        _OUT,
+        {},
+    ),
+    ("CALLED", (3,), _PROCESS, ("Address", "$DestinationIp"), f"{_OUT} AND {_CALL}", _PORT),
+    ("REACHED", (3,), ("Address", "$SourceIp"), _HOST, f"{_IN} AND {_CALL}", _PORT),
+    (
+        "HAS_ADDRESS",
+        (3,),
+        _HOST,
+        ("Address", f"CASE WHEN {_IN} THEN $DestinationIp ELSE $SourceIp END"),
+        # For UDP, Sysmon does not keep to which end is the source.
+        "COALESCE(LOWER($Protocol), 'tcp') = 'tcp'",
+        {},
+    ),
+    (
+        "RESOLVED",
+        (22,),
+        _PROCESS,
+        ("Domain", "LOWER($QueryName)"),
+        "",
+        {"answers": "$QueryResults"},
+    ),
+)
+_TIME = "TRY_CAST($UtcTime AS TIMESTAMP)"
+_STARTED = {
+    "command": "$CommandLine",
+    "user": "$User",
+    "parent": "$ParentProcessGuid",
+    "parent_image": "$ParentImage",
+    "hashes": "$Hashes",
+    "started": _TIME,
+}
+
+
+class _Fields:
+    """A table's columns by Sysmon's names, as text. One that the table lacks is NULL."""
+
+    def __init__(self, table: Table, prefix: str) -> None:
+        self.table, self._prefix = table, re.escape(prefix)
+
+    def columns(self, name: str) -> list[str]:
+        # Event 10 spells GUID in capitals, which gives a DataFrame a second, numbered column.
+        pattern = _ENVELOPE.get(name, rf"{self._prefix}{name}(?:_\d)?")
+        found = [own for own in self.table.own_columns if re.fullmatch(pattern, own, re.IGNORECASE)]
+        return sorted(found, key=len)[:1] if name in _ENVELOPE else found
+
+    def __call__(self, shape: str) -> str:
+        parts = {name: self._text(name) for name in re.findall(r"\$([A-Z]\w+)", shape)}
+        return to_sql(sql(shape, named_file=NAMED_FILE, autostart=_AUTOSTART, **parts))
+
+    def of(self, events: tuple[int, ...], condition: str = "") -> str:
+        is_text = self.table.columns[self.columns("EventID")[0]].type == "text"
+        event = column(self.columns("EventID")[0]).isin(*(map(str, events) if is_text else events))
+        return to_sql(exp.and_(event, self(condition), dialect="duckdb") if condition else event)
+
+    def _text(self, name: str) -> exp.Expr:
+        first, *rest = [self._as_text(own, name) for own in self.columns(name)] or [
+            sql("CAST(NULL AS TEXT)")
+        ]
+        return exp.Coalesce(this=first, expressions=rest) if rest else first
+
+    def _as_text(self, own: str, name: str) -> exp.Expr:
+        kind = self.table.columns[own].type
+        if kind == "text" or name == "UtcTime":
+            return column(own)
+        # Gaps turn pandas' whole numbers into floats.
+        shape = "CAST(CAST($x AS BIGINT) AS TEXT)" if kind == "float" else "CAST($x AS TEXT)"
+        return sql(shape, x=column(own))
+
+
+def recognise(schema: Schema, query: LookUp) -> GraphMapping | None:
+    logs = [fields for table in schema.values() if (fields := _sysmon(table))]
+    nodes = tuple(node for fields in logs for node in _nodes(fields))
+    edges = tuple(edge for fields in logs for edge in _edges(fields))
+    return GraphMapping(nodes, edges) if logs else None
+
+
+def _sysmon(table: Table) -> _Fields | None:
+    for name in table.own_columns:
+        if found := re.fullmatch(r"(.*_)?ProcessGuid", name, re.IGNORECASE):
+            fields = _Fields(table, found[1] or "")
+            if all(
+                fields.columns(needed) for needed in ("EventID", "UtcTime", "Hostname", "Image")
+            ):
+                return fields
+    return None
+
+
+def _nodes(fields: _Fields) -> Iterator[NodeMapping]:
+    """A process that began before the log is known only from what it did, or had done to it."""
+    table = fields.table.name
+    for role, where, more in (
+        ("", fields.of((1,)), _STARTED),
+        ("Parent", fields.of((1,)), {"command": "$ParentCommandLine", "user": "$ParentUser"}),
+        ("", fields.of((3, 7, 11, 13, 15, 22)), {"user": "$User"}),
+        ("Source", fields.of((8, 10)), {}),
+        ("Target", fields.of((8, 10)), {}),
+    ):
+        shapes = {"image": f"${role}Image", "host": "$Hostname", "pid": f"${role}ProcessId"} | more
+        properties = {name: fields(shape) for name, shape in shapes.items()}
+        name = fields(f"SPLIT_PART(${role}Image, '\\', -1)")
+        yield NodeMapping("Process", table, fields(f"${role}ProcessGuid"), name, properties, where)
+    yield NodeMapping("Host", table, fields("$Hostname"))
+    yield NodeMapping("User", table, fields("$User"))
+
+
+def _edges(fields: _Fields) -> Iterator[EdgeMapping]:
+    for kind, events, source, target, condition, properties in _EDGES:
+        yield EdgeMapping(
+            kind,
+            fields.table.name,
+            End(source[0], fields(source[1])),
+            End(target[0], fields(target[1])),
+            time=None if kind == "HAS_ADDRESS" else fields(_TIME),
+            properties={name: fields(shape) for name, shape in properties.items()},
+            where=fields.of(events, condition),
+        )
+
+
+RECOGNISERS = {"sysmon": recognise}

@@ -1,0 +1,192 @@
+"""From a question about a log of processes to the place where its trace starts."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from agentgraph_lab.analysis.incidents.log import short_host
+from agentgraph_lab.chain import Goal, Question, say
+from agentgraph_lab.chain.step import digest
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.graph import Graph
+from agentgraph_lab.knowledge.query_edits import checked_filter
+from agentgraph_lab.knowledge.questions.incident.choosing import choose, described
+from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder, Unknown
+from agentgraph_lab.knowledge.questions.incident.mentions import (
+    Mentions,
+    mentions_in,
+    period_of,
+    split_left_out,
+)
+from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading.asked import Asked
+
+PATTERN = "incident-trace"
+STARTS = ("processes", "indicators", "screen")
+PARAMETERS = (*STARTS, "host", "user", "period", "depth", "exclude", "where")
+DEEPEST = 24
+MOST_STARTS = 100
+_OF_SECURITY = re.compile(
+    r"\b(?:alert|incident|intru|attack|compromis|malware|malicious|suspicious|breach|infect|threat"
+    r"|lateral|hacked|implant|backdoor|beacon|exfiltrat|persistence|ioc\b|false (?:alarm|positive))"
+    r"|告警|警报|入侵|攻击|可疑|恶意|失陷|安全事件|横向"
+)
+_OF_TRACING = re.compile(
+    r"\b(?:trace|investigate|origin|root cause|unusual|wrong|happened|going on|benign|c[oa]me from)"
+    r"|\bwhat (?:did|has) .* (?:do|done)\b|\bhow did\b|追踪|溯源|调查|异常|发生了|做了什么"
+)
+_OF_COUNTING = re.compile(
+    r"\b(?:how many|number of|count|per|top \d+|average|most (?:common|frequent)|trend|share of)\b"
+    r"|多少|统计|平均"
+)
+
+
+def is_process_log(graph: Graph | None) -> bool:
+    return graph is not None and {"SPAWNED", "RAN", "INJECTED"} <= set(graph.model.types)
+
+
+def claim(asked: Asked) -> float:
+    text = (asked.typed or asked.question).lower()
+    if asked.params.keys() & {"processes", "indicators"}:
+        surely = 0.95
+    elif _OF_SECURITY.search(text):
+        surely = 0.3 if _OF_COUNTING.search(text) and not re.search("incident|alert", text) else 0.9
+    elif _OF_COUNTING.search(text):
+        return 0
+    else:
+        surely = 0.85 if _OF_TRACING.search(text) else 0.7 * mentions_in(text).has_entity
+    return surely if surely and is_process_log(asked.graph) else 0
+
+
+def read(asked: Asked) -> Goal | Question:
+    params = {key: value for key, value in asked.params.items() if value is not None}
+    params.pop("now", None)
+    given.check(params, PARAMETERS)
+    graph = asked.graph
+    if graph is None or not is_process_log(graph):
+        return Question("incident:no_log", say("incident.no_log"), outcome="unanswerable")
+    grounder = Grounder(asked, graph)
+    if not grounder.hosts:
+        return Question("incident:empty", say("incident.empty"), outcome="unanswerable")
+    text, left_out = split_left_out(asked.typed or asked.question)
+    if params.keys() & set(STARTS):
+        text = " , ".join(_texts(params, "processes") + _texts(params, "indicators"))
+    while True:
+        try:
+            return _goal(asked, graph, grounder, text, left_out, params)
+        except Unknown as unknown:
+            key = f"incident:unknown:{digest(unknown.name, text, params)}"
+            if (reply := asked.replies.get(key)) is None:
+                near = "near" if unknown.near else "far"
+                kind = say(f"incident.kind.{unknown.kind}")
+                problem = say(f"incident.unknown.{near}", kind=kind, value=unknown.name)
+                return Question(key, problem, tuple(unknown.near), outcome="unanswerable")
+            mended = text.replace(unknown.name, reply), _mended(params, unknown.name, reply)
+            if mended == (text, params):
+                raise InputError(f"The log has no {unknown.name}.") from None
+            text, params = mended
+
+
+def _mended(params: Mapping[str, Any], wrong: str, right: str) -> dict[str, Any]:
+    names = {k: [right if n == wrong else n for n in _texts(params, k)] for k in ("host", "user")}
+    return {**params, **{key: found for key, found in names.items() if right in found}}
+
+
+def _goal(
+    asked: Asked, graph: Graph, grounder: Grounder, text: str, left_out: str, params: dict[str, Any]
+) -> Goal | Question:
+    said = mentions_in(text)
+    found = _grounded(grounder, said, params)
+    before = asked.previous.params if asked.previous and asked.previous.pattern == PATTERN else {}
+    names_nothing = found == Grounded() and not said.moments and not params.keys() & set(STARTS)
+    if before and names_nothing and not re.search(r"\b(?:anything|else|whole)\b|其他", text):
+        also = [*_texts(before, "exclude"), *_texts(params, "exclude")]
+        again = {**before, **params, "exclude": also + _left_out(grounder, left_out)}
+        return read(replace(asked, question="", typed="", params=again, previous=None))
+    notes = [say("incident.note.time_unread", value=words) for words in said.unread]
+    goal: dict[str, Any] = {}
+    if found.processes:
+        chosen = choose(asked, grounder, said, found)
+        if isinstance(chosen, Question):
+            return chosen
+        if len(chosen) > MOST_STARTS:
+            notes.append(say("incident.note.newest", limit=MOST_STARTS))
+        goal["processes"] = [process.id for process in chosen[:MOST_STARTS]]
+        labels = {"incident_start": _some(list(map(described, chosen[:MOST_STARTS])))}
+    else:
+        indicators = list(dict.fromkeys(found.indicators))[:MOST_STARTS]
+        goal |= {"indicators": indicators} if indicators else {"screen": True}
+        labels = {"incident_start": _some(indicators)} if indicators else {"incident_screen": ""}
+        labels |= _scope(grounder, said, found, params, goal)
+    if exclude := _texts(params, "exclude") + _left_out(grounder, left_out):
+        goal["exclude"] = list(dict.fromkeys(exclude))
+        labels["incident_without"] = _some(goal["exclude"])
+    if "depth" in params:
+        goal["depth"] = _depth(params["depth"])
+    if "where" in params:
+        table = asked.schema[graph.model.table]
+        goal["where"] = labels["where"] = checked_filter(params["where"], table)
+    return Goal(PATTERN, graph.model.table, goal, labels, notes=tuple(notes))
+
+
+def _grounded(grounder: Grounder, said: Mentions, params: Mapping[str, Any]) -> Grounded:
+    found = grounder.ground(said)
+    hosts = [host for name in _texts(params, "host") for host in grounder.hosts_named(name, True)]
+    users = [user for name in _texts(params, "user") for user in grounder.users_named(name, True)]
+    if not (found.processes or found.indicators):
+        for name in _texts(params, "processes") + _texts(params, "indicators"):
+            raise Unknown("name", name)
+    return replace(found, hosts=hosts or found.hosts, users=users or found.users)
+
+
+def _scope(
+    grounder: Grounder,
+    said: Mentions,
+    found: Grounded,
+    params: Mapping[str, Any],
+    goal: dict[str, Any],
+) -> dict[str, str]:
+    """Adds to the goal where and when a trace may start, and gives the labels of that."""
+    labels = {}
+    for key, names in (("host", found.hosts), ("user", found.users)):
+        if names:
+            goal[key] = list(dict.fromkeys(names))
+            labels[f"incident_{key}"] = _some(
+                [short_host(n) if key == "host" else n for n in goal[key]]
+            )
+    moments = said.moments
+    if "period" in params:
+        moments = mentions_in(" , ".join(_texts(params, "period"))).moments
+        if not moments:
+            raise InputError(f"period must be a day or a pair of times, not {params['period']!r}.")
+    if moments:
+        period = period_of([m if m.dated else m.on(grounder.last_time) for m in moments])
+        if len(moments) == 2 and "period" in params:
+            period = (moments[0].start, moments[1].start)
+        goal["period"] = [end.isoformat(" ") for end in period]
+        labels["period"] = " – ".join(goal["period"])
+    return labels
+
+
+def _left_out(grounder: Grounder, text: str) -> list[str]:
+    said = mentions_in(text)
+    known = [w for w in said.words if grounder.hosts_named(w) or grounder.users_named(w)]
+    users = [user for name in (*known, *said.dotted) for user in grounder.users_named(name)]
+    guids = [p.id for g in grounder.ground(Mentions(said.guids)).processes.values() for p in g]
+    return [*guids, *said.addresses, *said.paths, *said.dotted, *said.users, *known, *users]
+
+
+def _texts(params: Mapping[str, Any], key: str) -> list[str]:
+    value = params.get(key) or []
+    return [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _some(names: list[str]) -> str:
+    return "; ".join(names[:3]) + (f" (+{len(names) - 3})" if len(names) > 3 else "")
+
+
+def _depth(value: object) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or not 1 <= value <= DEEPEST:
+        raise InputError(f"depth must be a number of rounds from 1 to {DEEPEST}, not {value!r}.")
+    return value

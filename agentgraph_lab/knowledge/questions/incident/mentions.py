@@ -1,0 +1,145 @@
+"""What a question names, told by its form alone."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from ipaddress import ip_address
+
+import pandas as pd
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m\b)?(?:z\b|\s?(?:utc)?[+-]\d\d:\d\d)?"
+_DATE = rf"\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d? {_MONTH},? \d{{4}}|{_MONTH} \d\d?,? \d{{4}}"
+_FLAGS = re.IGNORECASE | re.ASCII
+_TIME = re.compile(
+    rf"(?:\b(after|since|before|until)\s+)?(?<![\w:.])(?:({_DATE})(?:(?:t|,? at |,? )({_CLOCK}))?"
+    rf"|({_CLOCK})(?: (?:utc )?on ({_DATE}))?)(?![\w:])",
+    _FLAGS,
+)
+_UNREAD_TIME = re.compile(
+    rf"\b(?:yesterday|today|tonight|this (?:morning|week)|last (?:night|hour|week)|{_MONTH} \d\d?"
+    rf"|\d\d? ?[ap]m)\b|昨天|今天|上周|\d+月\d+日",
+    _FLAGS,
+)
+_LEFT_OUT = re.compile(
+    r"(?:\b(?:without|excluding|except(?: for)?|ignoring|leav(?:e|ing) out)\b|排除|不含|去掉)"
+    r"((?:[^,;?!.，。；？]|\.(?=\w))+)",
+    _FLAGS,
+)
+# In this order, each taking its text out of the question.
+_FORMS = {
+    "guids": r"\{?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\}?",
+    "hashes": r"\b(?:(?:md5|sha1|sha256)=)?([0-9a-f]{64}|[0-9a-f]{40}|[0-9a-f]{32})\b",
+    "urls": r"\bhttps?://([\w.-]+)\S*",
+    "paths": r"\b([a-z]:\\(?:[^\\:*?\"<>|,]+\\)*[^\\:*?\"<>|,]*?\.[a-z]\w{1,5})(?!\.?\w)",
+    "addresses": r"(?<![\w.])(\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?"
+    r"|[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,8})(?!\.?\w)",
+    "pids": r"(?:\b(?:pid|process ?id|process)|进程号?)\s*[:=#]?\s*(\d+)(?!\.?\w)",
+    "users": r"((?:nt authority|[\w.-]+)\\[\w.$-]*[\w$])",
+    "dotted": r"([\w-]+(?:\.[\w-]+)*\.[a-z]\w+)",
+}
+_INTRODUCED = {
+    "hosts": r"(?:\b(?:on|host|machine|computer|server|workstation)\s+|主机\s*)([\w-]+)",
+    "users": r"(?:\b(?:user|account)\s+|用户\s*)([\w-]+)",
+}
+_AROUND = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """It lasts as long as its last digit leaves open. `dated` is false for a time of day."""
+
+    start: datetime
+    length: timedelta
+    dated: bool = True
+    side: str = ""
+
+    def on(self, day: datetime) -> "Moment":
+        return self if self.dated else replace(self, start=datetime.combine(day, self.start.time()))
+
+
+@dataclass
+class Mentions:
+    """`dotted` names may be programs, files, hosts, domains or users. `words` are all the rest.
+
+    `introduced` has the kind of those words that follow "host", "user" and the like.
+    """
+
+    guids: list[str] = field(default_factory=list)
+    hashes: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    addresses: list[str] = field(default_factory=list)
+    pids: list[str] = field(default_factory=list)
+    users: list[str] = field(default_factory=list)
+    dotted: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    moments: list[Moment] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    introduced: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_entity(self) -> bool:
+        return any((self.guids, self.hashes, self.paths, self.addresses, self.pids, self.dotted))
+
+
+def split_left_out(text: str) -> tuple[str, str]:
+    """The question, and what it says to leave out."""
+    return _LEFT_OUT.sub(" ", text), " , ".join(_LEFT_OUT.findall(text))
+
+
+def mentions_in(text: str) -> Mentions:
+    found = Mentions()
+    # Indicators are often passed round in a form that cannot be clicked.
+    text = re.sub(r"\[\.\]|\(\.\)", ".", text).replace("hxxp", "http")
+    text = re.sub(r"(\d{4})年(\d\d?)月(\d\d?)日\s*", r" \1-\2-\3 ", text)
+    for match in _TIME.finditer(text):
+        day, clock = match[2] or match[5], match[3] or match[4]
+        try:
+            found.moments.append(_moment(day, clock, (match[1] or "").lower()))
+        except ValueError:
+            found.unread.append(match[0])
+    text = _TIME.sub(" , ", text)
+    for kind, form in _FORMS.items():
+        names = list(dict.fromkeys(re.findall(form, text, _FLAGS)))
+        getattr(found, "dotted" if kind == "urls" else kind).extend(names)
+        text = re.sub(form, " , ", text, flags=_FLAGS)
+    found.addresses = [
+        name for name in found.addresses if "." in name or name.count(":") == 8 or is_address(name)
+    ]
+    found.unread += _UNREAD_TIME.findall(text)
+    found.words = list(
+        dict.fromkeys(re.findall(r"\w[\w-]*", _UNREAD_TIME.sub(" ", text), re.ASCII))
+    )
+    for kind, form in _INTRODUCED.items():
+        found.introduced |= dict.fromkeys(re.findall(form, text, _FLAGS), kind)
+    return found
+
+
+def period_of(moments: list[Moment]) -> tuple[datetime, datetime]:
+    """A single time of day stands for the hour around it."""
+    first, last = moments[0], moments[-1]
+    if len(moments) > 1:
+        return min(m.start for m in moments), max(m.start + m.length for m in moments)
+    if first.side in ("after", "since"):
+        return first.start, datetime(2200, 1, 1)
+    if first.side:
+        return datetime(1970, 1, 1), first.start
+    if first.length >= timedelta(days=1):
+        return first.start, last.start + last.length
+    return first.start - _AROUND, first.start + _AROUND
+
+
+def _moment(day: str | None, clock: str | None, side: str) -> Moment:
+    stamp = pd.Timestamp(f"{day or '2000-01-01'} {re.sub('(?i) ?utc', '', clock or '')}".upper())
+    start = (stamp.tz_convert(None) if stamp.tzinfo else stamp).to_pydatetime(warn=False)
+    digits = re.match(r"[\d:.]*", clock or "")
+    written = digits[0] if digits else ""
+    seconds = 0.001 if "." in written else {0: 86400, 1: 60}.get(written.count(":"), 1)
+    return Moment(start, timedelta(seconds=seconds), day is not None, side)
+
+
+def is_address(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(ip_address(text))
+    return False

@@ -12,6 +12,7 @@ from agentgraph_lab.chain import Chart, Goal, Step, say
 from agentgraph_lab.errors import Waiting
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.audit import audit_trail
+from agentgraph_lab.investigation.entities import evidence_data
 from agentgraph_lab.investigation.findings import difference_lines, finding_records, json_value
 from agentgraph_lab.investigation.models import model_line
 from agentgraph_lab.investigation.narrowing import narrowings
@@ -71,6 +72,7 @@ def snapshot(run: Run) -> Snapshot:
         "differences": difference_lines(run),
         "findings": finding_records(run),
         "steps": [step_data(run, step) for step in ordered_steps(run)],
+        "evidence": evidence_data(run),
         "sources": [
             {
                 "table": name,

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from agentgraph_lab.report.snapshot import Snapshot, StepData, main_charts
+from agentgraph_lab.report.entities.folding import folded
+from agentgraph_lab.report.snapshot import EvidenceData, Snapshot, StepData, main_charts
 
 # A picture may be this many times as long as a text.
 PICTURE_LETTERS = 40
@@ -21,16 +22,17 @@ class Allowance(NamedTuple):
     columns: int
     text: int
     entries: int
+    nodes: int
 
 
 ALLOWANCES = (
-    Allowance(8, 30, 12_000, 200),
-    Allowance(5, 24, 6_000, 100),
-    Allowance(5, 12, 3_000, 60),
-    Allowance(3, 8, 1_500, 60),
-    Allowance(2, 6, 600, 40),
-    Allowance(1, 4, 240, 20),
-    Allowance(0, 0, 80, 10),
+    Allowance(8, 30, 12_000, 200, 150),
+    Allowance(5, 24, 6_000, 100, 150),
+    Allowance(5, 12, 3_000, 60, 120),
+    Allowance(3, 8, 1_500, 60, 90),
+    Allowance(2, 6, 600, 40, 60),
+    Allowance(1, 4, 240, 20, 40),
+    Allowance(0, 0, 80, 10, 20),
 )
 
 
@@ -43,13 +45,27 @@ def abridged(snapshot: Snapshot, fits: Callable[[Snapshot], bool]) -> Snapshot:
 
 def _ever_shorter(snapshot: Snapshot) -> Iterator[Snapshot]:
     yield snapshot
+    if graph := snapshot.get("evidence"):
+        snapshot = {**snapshot, "evidence": _as_drawn(graph), "abridged": True}
+        yield snapshot
     for allowance in ALLOWANCES:
         yield _within(snapshot, allowance)
+
+
+def _as_drawn(graph: EvidenceData) -> EvidenceData:
+    """Without what only hovering and a report's tables show."""
+    graph = deepcopy(graph)
+    for entity in graph["entities"]:
+        entity.pop("properties", None)
+        entity.pop("follow_up", None)
+    return graph
 
 
 def _within(whole: Snapshot, allowance: Allowance) -> Snapshot:
     snapshot = deepcopy(whole)
     snapshot["abridged"] = True
+    if (graph := snapshot.get("evidence")) and len(graph["entities"]) > allowance.nodes:
+        snapshot["evidence"] = folded(graph, allowance.nodes)
     shown = main_charts(snapshot)
     for step in snapshot["steps"]:
         if step["chart"] not in shown:

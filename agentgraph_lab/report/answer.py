@@ -69,6 +69,7 @@ def public_dict(snapshot: Snapshot) -> dict[str, Any]:
         "answer": answer_markdown(snapshot),
         "findings": snapshot["findings"],
         "steps": steps,
+        "evidence": snapshot.get("evidence"),
         "started": snapshot["started"],
         "sources": snapshot["sources"],
         "audit": snapshot["audit"],

@@ -13,8 +13,15 @@ from agentgraph_lab.report.abridge import abridged
 from agentgraph_lab.report.answer import answer_markdown
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.chain_svg import chain_picture
+from agentgraph_lab.report.entities.section import evidence_section
 from agentgraph_lab.report.markup import audit_table, bullets, chart_picture, prose, result_table
-from agentgraph_lab.report.snapshot import Snapshot, answering_rows, captioned_tables, main_charts
+from agentgraph_lab.report.snapshot import (
+    Snapshot,
+    answering_rows,
+    captioned_tables,
+    main_charts,
+    shows_rows,
+)
 from agentgraph_lab.report.step_html import drawn_by_code, folded_step
 
 # Under 300 KB, with room for the rest of the cell.
@@ -66,6 +73,8 @@ def _saved_bytes(snapshot: Snapshot) -> int:
 def _page(snapshot: Snapshot, anchor: str, styled: bool, row_level: bool) -> str:
     steps = chain_steps(snapshot)
     parts = [headline(snapshot), answer(snapshot, anchor), _wait(snapshot), charts(snapshot)]
+    if row_level or not shows_rows(snapshot):
+        parts += [evidence_section(snapshot), tables(snapshot)]
     if steps:
         parts.append(f"<div>{chain_picture(snapshot, CHAIN_COLUMNS)}</div>")
         parts += [folded_step(step, anchor, row_level) for step in steps]
@@ -122,13 +131,18 @@ def charts(snapshot: Snapshot) -> str:
     if rows := answering_rows(snapshot):
         parts.append(f'<div class="agl-answering">{result_table(rows)}</div>')
     shown = f'<div class="agl-charts">{"".join(parts)}</div>' if any(parts) else ""
-    tables = "".join(
-        f'<div class="agl-captioned"><p><b>{escape(caption)}</b></p>{result_table(rows)}</div>'
-        for caption, rows in captioned_tables(snapshot)
-    )
-    shown += f'<div class="agl-tables">{tables}</div>' if tables else ""
     model = snapshot["model"]
     return shown + (f'<div class="agl-note">Model: {escape(model)}</div>' if model else "")
+
+
+def tables(snapshot: Snapshot, *, folded: bool = False) -> str:
+    """Those that go with the answer."""
+    outer, head = ("details", "summary") if folded else ("div", "p")
+    return "".join(
+        f'<{outer} class="agl-captioned"><{head}><b>{escape(caption)}</b></{head}>'
+        f"{result_table(rows)}</{outer}>"
+        for caption, rows in captioned_tables(snapshot)
+    )
 
 
 def audit_trail(snapshot: Snapshot) -> str:

@@ -118,6 +118,50 @@ class Narrowing(TypedDict):
     filter: str
 
 
+class EntityData(TypedDict):
+    """See `chain.Entity`. One in the state "more" stands for `count` that are not drawn."""
+
+    id: str
+    type: str
+    name: str
+    state: Literal["start", "culprit", "path", "found", "background", "more"]
+    properties: NotRequired[dict[str, str]]
+    follow_up: NotRequired[str]
+    count: NotRequired[int]
+
+
+class LinkData(TypedDict):
+    source: str
+    target: str
+    type: str
+    label: str
+    weight: float
+    main: bool
+
+
+class EventData(TypedDict):
+    """`type` is that of its entity, which may not be drawn."""
+
+    time: str | float
+    entity: str
+    type: str
+    text: str
+    lane: str
+
+
+class EvidenceData(TypedDict):
+    """`events` are in order of time. `colors` and `shapes` are the workspace's, by type."""
+
+    entities: list[EntityData]
+    links: list[LinkData]
+    events: list[EventData]
+    colors: dict[str, str]
+    shapes: dict[str, str]
+    links_left_out: int
+    events_left_out: int
+    row_level: bool
+
+
 class Snapshot(TypedDict):
     """`reading` is the question as understood. `revision` grows with each recorded event."""
 
@@ -143,6 +187,7 @@ class Snapshot(TypedDict):
     model: str | None
     language: NotRequired[Language]
     narrowed: NotRequired[list[Narrowing]]
+    evidence: NotRequired[EvidenceData | None]
     # True of a notebook's copy that was cut to size.
     abridged: NotRequired[bool]
 
@@ -167,6 +212,12 @@ def captioned_tables(snapshot: Snapshot) -> list[tuple[str, Preview]]:
         if step.get("shown") and (caption := step.get("caption"))
         if step["preview"] and step["preview"]["rows"]
     ]
+
+
+def shows_rows(snapshot: Snapshot) -> bool:
+    """Whether its evidence graph is made of single source rows."""
+    graph = snapshot.get("evidence")
+    return bool(graph and graph["row_level"])
 
 
 def main_charts(snapshot: Snapshot) -> list[ChartData]:

@@ -21,7 +21,7 @@ class LabPage:
         self.panel = self.widget.locator(".agl-panel")
         self.editor = self.widget.locator("textarea")
         self.problem = self.widget.locator(".agl-problem")
-        self.canvas = self.widget.locator(".agl-canvas")
+        self.canvas = self.widget.locator(":scope > .agl-graph .agl-canvas")
 
     def wait_for_kernel(self) -> None:
         kernel = f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel"
@@ -101,10 +101,10 @@ class LabPage:
     def expect_selected(self, name: str) -> None:
         expect(self.panel.locator("small code")).to_have_text(name)
 
-    def expect_pixels(self, colour: str, at_least: int) -> None:
+    def expect_pixels(self, colour: str, at_least: int, at_most: int = 10**9) -> None:
         """Wait until the graph's canvases hold so many pixels of a colour such as #e9f6ee."""
         self.page.wait_for_function(
-            """([[red, green, blue], least]) => {
+            """([[red, green, blue], least, most]) => {
                 let count = 0;
                 for (const canvas of document.querySelectorAll('.agl-canvas canvas')) {
                     if (!canvas.width || !canvas.height) continue;
@@ -113,8 +113,8 @@ class LabPage:
                     for (let i = 0; i < data.length; i += 4)
                         count += data[i] == red && data[i + 1] == green && data[i + 2] == blue;
                 }
-                return count >= least;
+                return count >= least && count <= most;
             }""",
-            arg=[list(bytes.fromhex(colour[1:])), at_least],
+            arg=[list(bytes.fromhex(colour[1:])), at_least, at_most],
             polling=200,
         )

@@ -10,7 +10,7 @@ SELECT_LINKED_STEP = """
 const link = event.target.closest('[data-step]');
 if (!link) return;
 event.preventDefault();
-const picker = this.closest('.agl-live').querySelector('.agl-picker select');
+const picker = this.closest('.agl-live').querySelector('.agl-panel .agl-picker select');
 const index = [...picker.options].findIndex(o => o.text.split(/\\s/)[0] === link.dataset.step);
 if (index < 0) return;
 picker.selectedIndex = index;

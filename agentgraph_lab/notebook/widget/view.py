@@ -7,6 +7,8 @@ from pathlib import Path
 from threading import RLock, current_thread, main_thread
 from typing import Any
 
+from IPython.core.getipython import get_ipython
+
 from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation import Investigation
@@ -14,6 +16,7 @@ from agentgraph_lab.notebook.widget import parts
 from agentgraph_lab.notebook.widget.actor import Actor
 from agentgraph_lab.notebook.widget.cells import insert_cell
 from agentgraph_lab.notebook.widget.chain_graph import ChainGraph
+from agentgraph_lab.notebook.widget.evidence_view import EvidenceView
 from agentgraph_lab.notebook.widget.notice import Notice
 from agentgraph_lab.notebook.widget.reading_form import reading_form
 from agentgraph_lab.notebook.widget.step_forms import Form
@@ -62,6 +65,10 @@ class LiveView:
         )
         self._reading, self._answer = parts.column([], "correction"), parts.html("findings")
         self._notice, self._progress = Notice(self._actor), parts.html()
+        # Most investigations have no evidence graph, so its widgets are made on first need.
+        self._token, self._evidence_place = token, parts.column()
+        self._evidence: EvidenceView | None = None
+        self._tables = parts.html("findings")
         self._graph = ChainGraph(token, self._choose)
         self._panel = StepPanel(self._actor, variable, self._choose)
         self._trail, self._decisions = parts.html("grow"), parts.html()
@@ -80,6 +87,8 @@ class LiveView:
                 self._problem.widget,
                 self._reading,
                 self._answer,
+                self._evidence_place,
+                self._tables,
                 self._notice.widget,
                 self._graph.widget,
                 self._progress,
@@ -104,6 +113,8 @@ class LiveView:
             self._investigation.run.listeners.remove(self._follow)
             parts.dispose(self._root)
             self._graph.close()
+            if self._evidence:
+                self._evidence.close()
 
     def _follow(self) -> None:
         """Recorded results flash by on each pass, so draw only when there is a wait to watch."""
@@ -174,6 +185,9 @@ class LiveView:
             (self._root.add_class if running else self._root.remove_class)("agl-busy")
             # A pass starts from nothing, so the last answer stays up until there is a new one.
             self._answer.value = parts.linked(static.answer(rested, "agl") + static.charts(rested))
+            self._tables.value = static.tables(rested, folded=bool(rested.get("evidence")))
+            if snapshot.get("evidence") or snapshot["status"] != "running":
+                self._draw_evidence(snapshot)
             self._notice.show(snapshot)
             drawn = self._steps[: self._investigation.run.limits.max_nodes]
             self._graph.show(drawn, self._selected)
@@ -183,6 +197,20 @@ class LiveView:
             self._panel.show(self._steps, self._selected, self._form)
             self._trail.value = static.audit_trail(rested)
             self._actor.update_buttons()
+
+    def _draw_evidence(self, snapshot: Snapshot) -> None:
+        if self._evidence is None and snapshot.get("evidence"):
+            language = snapshot.get("language")
+            self._evidence = EvidenceView(self._token, self._actor, language, self._called)
+            self._evidence_place.children = (self._evidence.widget,)
+        if self._evidence:
+            self._evidence.show(snapshot.get("evidence"))
+
+    def _called(self) -> str:
+        """By its variable, unless a later investigation has taken that."""
+        shell = get_ipython()  # type: ignore[no-untyped-call]
+        held = shell and shell.user_ns.get(self._variable)
+        return self._variable if held is self._investigation else self._investigation.id
 
     def _open_reading(self) -> None:
         with self._drawing:

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
-from statistics import fmean
 
 from agentgraph_lab.knowledge.knowledge_graph import Edge, KnowledgeGraph, Node
 from agentgraph_lab.report.labels import wrapped
+from agentgraph_lab.report.layering import components, layers, ordered
 
 WIDTH, HEIGHT, GAP, MARGIN = 136, 34, 44, 6
 _PITCH, _LANE, _SECTION_GAP = HEIGHT + 8, 12, 22
@@ -83,7 +83,7 @@ def drawing_of(whole: KnowledgeGraph, around: str | None, most: int) -> Drawing:
         order = sorted(main, key=lambda node: (node.kind != "table", -links[node.id]))
     part = KnowledgeGraph(whole.nodes, tuple(edges)).only(node.id for node in order[:most])
     drawing = Drawing(part, max(len(order) - most, 0))
-    groups = _components(part)
+    groups = components(part.nodes, ((edge.source, edge.target) for edge in part.edges))
     for kinds in (("table",), ("metric", "term", "dimension", "column")):
         own = [group for group in groups if part.nodes[group[0]].kind in kinds]
         for group in (group for group in own if len(group) > 1):
@@ -96,17 +96,6 @@ def drawing_of(whole: KnowledgeGraph, around: str | None, most: int) -> Drawing:
 def _shows_in_overview(edge: Edge, graph: KnowledgeGraph) -> bool:
     in_formula = edge.kind == "uses" and graph.nodes[edge.target].kind == "metric"
     return edge.kind in ("joins", "causes") or in_formula
-
-
-def _components(graph: KnowledgeGraph) -> list[list[str]]:
-    groups: list[list[str]] = []
-    for id in graph.nodes:
-        if not any(id in group for group in groups):
-            group = [id]
-            while len(wider := list(graph.neighbourhood(group).nodes)) > len(group):
-                group = wider
-            groups.append([other for other in graph.nodes if other in group])
-    return groups
 
 
 def _place_apart(ids: list[str], drawing: Drawing) -> None:
@@ -124,7 +113,7 @@ def _x(column: int) -> float:
 def _place_linked(graph: KnowledgeGraph, drawing: Drawing) -> None:
     """In columns from left to right. A long edge has a lane in each, so it crosses no node."""
     edges = [edge for edge in graph.edges if edge.source != edge.target]
-    column = _columns(list(graph.nodes), edges)
+    column = layers(list(graph.nodes), [(edge.source, edge.target) for edge in edges])
     routes = []
     for number, edge in enumerate(edges):
         first, last = column[edge.source], column[edge.target]
@@ -132,7 +121,7 @@ def _place_linked(graph: KnowledgeGraph, drawing: Drawing) -> None:
         lanes = {f"lane {number} {place}": place for place in between}
         column |= lanes
         routes.append((edge, [edge.source, *lanes, edge.target]))
-    stacks = _ordered(column, [pair for _, route in routes for pair in pairwise(route)])
+    stacks = ordered(column, [pair for _, route in routes for pair in pairwise(route)])
     room = {id: _PITCH if id in graph.nodes else _LANE for id in column}
     tallest, centre = max(sum(room[id] for id in stack) for stack in stacks), {}
     for place, stack in enumerate(stacks):
@@ -146,46 +135,3 @@ def _place_linked(graph: KnowledgeGraph, drawing: Drawing) -> None:
         points = [(centre[id][0] + side, centre[id][1]) for id in route for side in (-half, half)]
         pieces = list(pairwise(points[1:-1]))
         drawing.strokes += [Stroke(a, b, edge, (a, b) == pieces[-1]) for a, b in pieces]
-
-
-def _columns(ids: list[str], edges: list[Edge]) -> dict[str, int]:
-    """An edge points to the right, unless it closes a loop."""
-    after = {id: [edge.target for edge in edges if edge.source == id] for id in ids}
-    targets = {edge.target for edge in edges}
-    seen: set[str] = set()
-    order: list[str] = []
-
-    def visit(id: str) -> None:
-        if id not in seen:
-            seen.add(id)
-            for target in after[id]:
-                visit(target)
-            order.insert(0, id)
-
-    for id in sorted(ids, key=lambda id: id in targets):
-        visit(id)
-    pairs = [sorted((edge.source, edge.target), key=order.index) for edge in edges]
-    column = dict.fromkeys(ids, 0)
-    for id in order:
-        column[id] = max((column[left] + 1 for left, right in pairs if right == id), default=0)
-    for id in reversed(order):
-        column[id] = min((column[b] - 1 for a, b in pairs if a == id), default=column[id])
-    return column
-
-
-def _ordered(column: dict[str, int], links: list[tuple[str, str]]) -> list[list[str]]:
-    """Each goes level with its neighbours, in sweeps to and fro, to lessen crossings."""
-    stacks = [[id for id in column if column[id] == n] for n in range(max(column.values()) + 1)]
-    near: dict[str, list[str]] = {id: [] for id in column}
-    for one, other in links:
-        near[one].append(other)
-        near[other].append(one)
-    for sweep in (stacks, stacks[::-1]) * 4:
-        for fixed, stack in pairwise(sweep):
-            level = {id: (n + 0.5) / len(fixed) for n, id in enumerate(fixed)}
-            wish = {
-                id: fmean([level[o] for o in near[id] if o in level] or [(n + 0.5) / len(stack)])
-                for n, id in enumerate(stack)
-            }
-            stack.sort(key=wish.__getitem__)
-    return stacks

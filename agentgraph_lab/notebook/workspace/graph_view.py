@@ -4,17 +4,17 @@ import secrets
 from html import escape
 from typing import Any
 
-from ipycytoscape import CytoscapeWidget, Edge, Node
+from ipycytoscape import Edge, Node
 from ipywidgets import Dropdown
 
 from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph
 from agentgraph_lab.notebook.widget import parts
+from agentgraph_lab.notebook.widget.canvas import fixed_canvas
 from agentgraph_lab.notebook.widget.chain_graph import NODE
 from agentgraph_lab.notebook.workspace import graph_layout as layout
 from agentgraph_lab.notebook.workspace.graph_picture import LABEL_OFFSET, caption
 
 STYLES: dict[str, dict[str, Any]] = {
-    "core": {"active-bg-opacity": 0},
     "node": NODE | {"width": layout.WIDTH, "height": layout.HEIGHT, "font-size": 11},
     **{
         f"node.{kind}": {
@@ -78,14 +78,7 @@ class GraphView:
         self._about.value = (
             f"<style>{size}</style>{self._described(around)}{caption(drawing, self._graph)}"
         )
-        canvas = CytoscapeWidget(
-            cytoscape_layout={"name": "preset", "fit": False},
-            cytoscape_style=[{"selector": key, "style": style} for key, style in STYLES.items()],
-            zooming_enabled=False,
-            panning_enabled=False,
-            auto_ungrabify=True,
-            pixel_ratio=2.0,
-        )
+        canvas = fixed_canvas(STYLES)
         canvas.on("node", "tap", lambda node: self._choose(node["data"]["node"]))
         nodes, edges = _elements(drawing, around)
         with canvas.graph.hold_sync():

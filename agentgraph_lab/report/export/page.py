@@ -7,6 +7,7 @@ from pathlib import Path
 from agentgraph_lab.report import html
 from agentgraph_lab.report.chain_layout import chain_steps
 from agentgraph_lab.report.chain_svg import chain_picture
+from agentgraph_lab.report.entities.section import evidence_section, evidence_tables
 from agentgraph_lab.report.export import unfinished
 from agentgraph_lab.report.export.appendix import appendix
 from agentgraph_lab.report.export.document import Passage, Report
@@ -75,6 +76,7 @@ def _in_full(report: Report, number: int, paged: bool) -> str:
         heading = f'<h3><span class="number">{number}.</span> {escape(run["question"])}</h3>'
         opening.insert(0, heading)
     blocks = [f'<div class="opening">{"".join(opening)}</div>', html.charts(run)]
+    blocks += [evidence_section(run), "" if paged else evidence_tables(run), html.tables(run)]
     if chain_steps(run):
         chain = chain_picture(run, CHAIN_COLUMNS)
         blocks.append(f'<div class="chain"><h4>How it was worked out</h4><p>{chain}</p></div>')

@@ -12,7 +12,7 @@ from typing import Any
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.answer import narrowing_words
 from agentgraph_lab.report.prose import Span, messages, plain
-from agentgraph_lab.report.snapshot import Snapshot, main_charts
+from agentgraph_lab.report.snapshot import Snapshot, main_charts, shows_rows
 from agentgraph_lab.report.voice import as_worded
 
 # The messages that pass on an error's own words.
@@ -44,6 +44,11 @@ def _stripped(snapshot: Snapshot) -> Snapshot:
     for error in _quoted_errors(snapshot):
         _reword(snapshot, error, _instead("error"))
     _withhold_what_people_wrote(snapshot)
+    if shows_rows(snapshot):
+        snapshot["evidence"] = None
+        snapshot["caveats"].append([{"text": messages()["evidence.withheld"]}])
+        for finding in snapshot["findings"]:
+            finding["members"] = []
     for step in snapshot["steps"]:
         # A chart of a query that anyone may have written can be a chart of single rows.
         listed = step.get("shown") and not re.search(r"group\s+by", step["query"] or "", re.I)

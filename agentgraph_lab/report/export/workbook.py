@@ -13,6 +13,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from agentgraph_lab.report.chain_layout import LOOKS, chain_steps
+from agentgraph_lab.report.entities.section import evidence_frames
 from agentgraph_lab.report.export.appendix import run_facts
 from agentgraph_lab.report.html import state_words
 from agentgraph_lab.report.labels import width
@@ -37,6 +38,8 @@ def workbook(run: Snapshot, results: Mapping[str, pd.DataFrame], row_level: bool
         sheets = _Sheets(book)
         sheets.add("Answer", _answer(run, row_level), wrap=True)
         sheets.add("Findings", pd.DataFrame(run["findings"], columns=FINDING_COLUMNS), wrap=True)
+        for name, frame in evidence_frames(run).items():
+            sheets.add(name.capitalize(), frame)
         sheets.add("Steps", _index(steps, frames), wrap=True)
         for step in steps:
             if step["id"] in frames:

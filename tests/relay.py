@@ -19,8 +19,8 @@ from agentgraph_lab.chain.pattern import Pattern, PatternStep
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Reader
 from agentgraph_lab.patterns.library import built_in
+from agentgraph_lab.registry import gathered
 from agentgraph_lab.rules import RULES
-from agentgraph_lab.steps import TEMPLATES
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 PATH = r"C:\Users\someone\AppData\Local\Temp\a very long folder name\stage-two.dll"
@@ -48,7 +48,7 @@ def register(patch):
     first = PatternStep("round_1", uses="relay", rule="relay")
     patch.setitem(built_in(), "relay", Pattern("relay", QUESTION, reader="relay", steps=(first,)))
     patch.setitem(READERS, "relay", Reader(lambda asked: float("relay" in asked.question), _read))
-    patch.setitem(TEMPLATES, "relay", _query)
+    patch.setitem(gathered("agentgraph_lab.steps", "TEMPLATES"), "relay", _query)
     patch.setitem(RULES, "relay", _judge)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
-from statistics import fmean
+from statistics import fmean, median
 
 Pair = tuple[str, str]
 
@@ -101,7 +101,7 @@ def levelled(
         slack, wishes = span - ends[-1], []
         for id, least in zip(stack, packed, strict=True):
             pulls = [place[other] for other in near[id] if other in fixed]
-            wish = fmean(pulls) if pulls else place.get(id, least + slack / 2)
+            wish = median(pulls) if pulls else place.get(id, least + slack / 2)
             wishes.append((wish - least, len(pulls) or 0.01))
         for id, least, shift in zip(stack, packed, _rising(wishes), strict=True):
             place[id] = least + min(max(shift, 0), slack)

@@ -32,7 +32,7 @@ def test_evidence_grows_answers_the_pointer_and_starts_a_follow_up(lab):
     lab.expect_pixels(relay.COLOUR, ONE_NODE)
 
     lab.settle()
-    lab.python("inv.edit('round_2', params={'where': \"kind <> 'host'\"})")
+    lab.python("inv.edit('round_2', query=inv.step('round_2').query + \" AND kind <> 'host'\")")
     expect(spots).to_have_count(5)
     lab.expect_pixels(relay.COLOUR, 0, at_most=0)
 

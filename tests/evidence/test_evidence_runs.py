@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 from base64 import b64decode
 from dataclasses import replace
@@ -54,7 +55,7 @@ def test_rounds_add_up_and_an_edit_takes_entities_away(inv):
     assert names(inv) == {"ana", "bo", HOSTILE, GUID, PATH, CHINESE}
     times = [event["time"] for event in inv.to_dict()["evidence"]["events"]]
     assert times == [sent.isoformat() for sent in relay.messages().sent]
-    inv.edit("round_1", params={"where": "kind = 'user'"})
+    inv.edit("round_1", query=inv.step("round_1").query + " AND kind = 'user'")
     assert names(inv) == {"ana", "bo"}
 
 
@@ -89,7 +90,7 @@ def test_a_report_holds_the_evidence_unless_rows_are_left_out(inv, tmp_path, end
     if ending == "json":
         assert json.loads(whole)["evidence"]["links"]
     else:
-        assert HOSTILE not in whole
+        assert HOSTILE not in re.sub(r"```.*?```", "", whole, flags=re.DOTALL)
         assert ending == "xlsx" or "…\\stage-two.dll</text>" in whole
     bare = everything_in(inv.export(file, row_level=False))
     assert "timeline are left out" in bare

@@ -7,7 +7,7 @@ names beside them, and so never grows wider than the page. Links bend only betwe
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from agentgraph_lab.report.entities.looks import RADIUS, lines_of, link_words
 from agentgraph_lab.report.labels import width, wrapped
@@ -23,6 +23,8 @@ CROWD = 45
 LANE, ALL_LANES, GAP = 10, 130, 14
 LETTER, LINE = 5.6, 12
 MAIN_PULL = 4
+ASIDE = 14
+LONGEST_PITCH = 190
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,9 @@ def _component(
 ) -> Drawing:
     widest = int((room - 2 * LANE) // sum(flow.room)) if flow.down else None
     layer = layers(ids, list(between), widest)
+    if not flow.down:
+        spread = (room - 2 * flow.ends) // max(*layer.values(), 1)
+        flow = replace(flow, pitch=min(spread, LONGEST_PITCH))
     degree = Counter(end for pair in between for end in pair)
     routes: dict[Pair, list[str]] = {}
     pulls: list[Pair] = []
@@ -134,7 +139,9 @@ def _component(
         layer |= lanes
         routes[source, target] = [source, *lanes, target]
         if source != target:
-            pulls += list(pairwise(routes[source, target])) * (MAIN_PULL if main else 1)
+            pulls += list(pairwise(routes[source, target])) * (
+                MAIN_PULL if main and step > 0 else 1
+            )
     stacks = ordered(layer, pulls)
     busiest = max(sum(id not in degree for id in stack) for stack in stacks)
     half = min(LANE, ALL_LANES / max(busiest, 1)) / 2
@@ -146,8 +153,9 @@ def _component(
     for (source, target), route in routes.items():
         places = [at[id] for id in route]
         outwards = degree[source] >= degree[target]
-        points = [flow.point(*point) for point in _steering(places, flow)]
-        spots = [flow.point(*spot) for spot in _spots(places, outwards)]
+        steering = groupby(_steering(places, flow, outwards))
+        points = [flow.point(*point) for point, _ in steering]
+        spots = [flow.point(*spot) for spot in _spots(places, flow, outwards)]
         drawing.strokes.append(Stroke(between[source, target], points, spots))
     length = 2 * flow.ends + (len(stacks) - 1) * flow.pitch
     breadth = max(at[id][1] + rooms[id][1] for id in layer)
@@ -155,32 +163,47 @@ def _component(
     return drawing
 
 
-def _steering(places: Sequence[Point], flow: Flow) -> Iterator[Point]:
-    """A link that runs backwards keeps to one side, clear of one that runs forwards."""
+def _steering(places: Sequence[Point], flow: Flow, outwards: bool) -> Iterator[Point]:
+    """A link that runs backwards leaves and arrives to one side, clear of those that do not."""
     (start, level), (end, _) = places[0], places[-1]
     yield places[0]
     if start == end:
-        yield from ((start - 17, level - 19), (start + 17, level - 19))
-    else:
-        ahead, aside = (1, 0) if start < end else (-1, -9)
-        bend = ahead * (flow.band + (flow.pitch - 2 * flow.band) / 3)
-        for (along, across), (next_along, next_across) in pairwise(places):
-            if across != next_across or aside:
-                yield round(along + bend), across + aside * (along == start)
-                yield round(next_along - bend), next_across + aside * (next_along == end)
-        if len({across for _, across in places}) == 1 and not aside:
-            yield (start + end) / 2, level
+        yield from ((start - 14, level - 26), (start + 14, level - 26))
+    ahead = 1 if start < end else -1
+    # Sideways, a link turns near its hub, which leaves a straight stretch for its label.
+    gap = flow.pitch - 2 * flow.band
+    turns = [flow.band + gap / 3, flow.band + gap * 2 / 3] if flow.down else [44, 52, 76]
+    turns = turns if outwards else [flow.pitch - turn for turn in reversed(turns)]
+    before = 1 if outwards or flow.down else 2
+    for (along, across), (onward, next_across) in pairwise(places if start != end else ()):
+        if ahead < 0:
+            side = 1 if len(places) > 2 and (next_across > across) == (along == start) else -1
+            across += side * ASIDE * (along == start)
+            next_across += side * ASIDE * (onward == end)
+        if across != next_across or len(places) == 2 or onward == end:
+            if along != start:
+                yield along, across
+            for n, turn in enumerate(turns):
+                yield round(along + ahead * turn), across if n < before else next_across
+            if onward != end:
+                yield onward, next_across
     yield places[-1]
 
 
-def _spots(places: Sequence[Point], outwards: bool) -> Iterator[Point]:
+def _spots(places: Sequence[Point], flow: Flow, outwards: bool) -> Iterator[Point]:
     """On the part of a link that is its own: the end away from the hub."""
     (along, across), (far, far_across) = places[-2:] if outwards else places[1::-1]
-    for forward, sideways in ((0.5, 0.5), (0.6, 0.85), (0.4, 0.15)) if along != far else ():
-        yield (
-            round(along + (far - along) * forward),
-            round(across + (far_across - across) * sideways),
-        )
+    if along == far:
+        return
+    backwards = places[0][0] > places[-1][0]
+    if backwards and len(places) > 2:
+        yield places[len(places) // 2]
+        return
+    straight = 0.5 if across == far_across else 0.5 + 20 / flow.pitch
+    shares = ((0.56, 0.8), (0.5, 0.5), (0.42, 0.15)) if flow.down else ((straight, 1), (0.34, 0.5))
+    for forward, sideways in shares:
+        level = across + (far_across - across) * sideways - ASIDE * backwards
+        yield round(along + (far - along) * forward), round(level)
 
 
 def _shelved(parts: Sequence[Drawing], flow: Flow, room: int) -> Drawing:

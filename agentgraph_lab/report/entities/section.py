@@ -44,7 +44,8 @@ def heading(graph: EvidenceData) -> str:
     entities = graph["entities"]
     total = sum(entity.get("count", 1) for entity in entities)
     drawn = sum(entity["state"] != "more" for entity in entities)
-    notes = [say("evidence.some" if drawn < total else "evidence.all", drawn=drawn, total=total)]
+    key = "some" if drawn < total else "all" if total > 1 else "one"
+    notes = [say(f"evidence.{key}", drawn=drawn, total=total)]
     if graph["links_left_out"]:
         notes.append(say("evidence.links_left_out", count=graph["links_left_out"]))
     legend = picture(legend_svg(graph), messages()["evidence.legend"], "legend")

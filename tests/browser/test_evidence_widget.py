@@ -24,6 +24,7 @@ def test_evidence_grows_answers_the_pointer_and_starts_a_follow_up(lab):
 
     lab.button("Approve").click()
     expect(spots).to_have_count(3)
+    expect(view.locator("select")).to_have_value("Select an entity")
     lab.expect_pixels(MAIN, ONE_NODE)
     lab.settle()
     lab.button("Approve the rest").click()

@@ -92,16 +92,16 @@ class EvidenceView:
                 _spot(self._drawing.area(e["id"], lines_of(e)), places[e["id"]], _card(e, graph))
                 for e in graph["entities"]
             )
-            chosen = self._chosen["id"] if self._chosen and self._chosen["id"] in places else None
+            chosen = self._chosen["id"] if self._chosen and self._chosen["id"] in places else ""
             self._listing = True
-            self._picker.options = [(self._words["evidence.choose"], None), *_options(graph)]
+            self._picker.options = [(self._words["evidence.choose"], ""), *_options(graph)]
             self._picker.value, self._listing = chosen, False
         self._select(chosen)
 
     def close(self) -> None:
         self._canvas.close()
 
-    def _select(self, id: str | None) -> None:
+    def _select(self, id: str) -> None:
         graph, drawing = self._graph, self._drawing
         assert graph is not None
         self._chosen = chosen = next((e for e in graph["entities"] if e["id"] == id), None)

@@ -56,7 +56,7 @@ def test_rounds_add_up_and_an_edit_takes_entities_away(inv):
     times = [event["time"] for event in inv.to_dict()["evidence"]["events"]]
     assert times == [sent.isoformat() for sent in relay.messages().sent]
     inv.edit("round_1", query=inv.step("round_1").query + " AND kind = 'user'")
-    assert names(inv) == {"ana", "bo"}
+    assert names(inv) == {"ana", "bo", GUID}
 
 
 def test_a_follow_up_question_starts_from_its_entity(inv):

@@ -64,7 +64,7 @@ class EvidenceView:
         self._heading, self._timeline = parts.html(), parts.html("timeline")
         self._about, self._started = parts.html("grow", "about"), parts.html()
         self._picker = parts.styled(Dropdown(), "picker", "entity-picker")
-        self._picker.observe(lambda _: self._listing or self._select(self._picker.value), "value")
+        self._picker.observe(self._picked, "value")
         problem = parts.Problem()
         self._ask = actor.button(words["evidence.investigate"], self._follow_up, problem, "primary")
         self._enlarge = parts.button(words["evidence.enlarge"], self._resize)
@@ -100,6 +100,10 @@ class EvidenceView:
 
     def close(self) -> None:
         self._canvas.close()
+
+    def _picked(self, _: object) -> None:
+        if not self._listing:
+            self._select(self._picker.value)
 
     def _select(self, id: str) -> None:
         graph, drawing = self._graph, self._drawing

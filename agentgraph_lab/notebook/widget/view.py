@@ -208,7 +208,7 @@ class LiveView:
 
     def _called(self) -> str:
         """By its variable, unless a later investigation has taken that."""
-        shell = get_ipython()  # type: ignore[no-untyped-call]
+        shell = get_ipython()
         held = shell and shell.user_ns.get(self._variable)
         return self._variable if held is self._investigation else self._investigation.id
 

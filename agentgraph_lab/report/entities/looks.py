@@ -25,7 +25,7 @@ def _regular(corners: int, turn: float = 0, dent: float = 1) -> list[tuple[float
 
 
 # By Cytoscape's names for them. Both it and the pictures draw these corners.
-SHAPES = {
+SHAPES: dict[str, list[tuple[float, float]]] = {
     "ellipse": _regular(24),
     "rectangle": [(-0.85, -0.85), (0.85, -0.85), (0.85, 0.85), (-0.85, 0.85)],
     "diamond": _regular(4),

@@ -70,6 +70,20 @@ def _parser() -> argparse.ArgumentParser:
     check.set_defaults(command=_check)
     check.add_argument("workspace")
 
+    graph = commands.add_parser("graph", help="work with Neo4j")
+    load = graph.add_subparsers(required=True, metavar="ACTION").add_parser(
+        "load", help="copy a graph and its knowledge graph into Neo4j"
+    )
+    load.set_defaults(command=_load)
+    load.add_argument("data", nargs="*", default=[], metavar="[NAME=]PATH")
+    load.add_argument("-w", "--workspace", help="a workspace's name or folder")
+    load.add_argument("--to", metavar="URL", help="bolt://HOST:PORT (default: NEO4J_URI)")
+    load.add_argument(
+        "--replace",
+        action="store_true",
+        help="first delete the nodes that have its labels, and any earlier load",
+    )
+
     report = commands.add_parser("report", help="export a notebook as a report")
     report.set_defaults(command=_report)
     report.add_argument("notebook", type=Path)
@@ -106,8 +120,9 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
 
 def _ask(options: argparse.Namespace) -> int:
     from agentgraph_lab.investigation import investigate
+    from agentgraph_lab.sources.neo4j.server import default_url
 
-    if not options.data and not options.workspace:
+    if not (options.data or options.workspace or default_url()):
         raise InputError("Name the data with --data PATH, or a workspace with -w WORKSPACE.")
     inv = investigate(
         options.question,
@@ -150,6 +165,15 @@ def _check(options: argparse.Namespace) -> int:
     workspace = Workspace(options.workspace)
     workspace.check()
     print(f"No mistakes in {workspace.folder}.")
+    return DONE
+
+
+def _load(options: argparse.Namespace) -> int:
+    from agentgraph_lab.investigation import load_graph
+
+    data = _named_paths(options.data) or None
+    written = load_graph(data, workspace=options.workspace, to=options.to, replace=options.replace)
+    print(written.to_string(index=False))
     return DONE
 
 

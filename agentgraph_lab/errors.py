@@ -21,6 +21,10 @@ class QueryRefused(QueryError):
     """The read-only guard did not let a query run."""
 
 
+class ConnectionLost(AgentGraphError):
+    """A server stopped answering. The query is not at fault, and can be tried again."""
+
+
 class ModelError(AgentGraphError):
     """A language model could not be reached, or gave no usable reply."""
 

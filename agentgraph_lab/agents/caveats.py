@@ -50,6 +50,8 @@ def _multiplied(run: Run, step: Step) -> tuple[Sentence, ...]:
     told = step.lead.uses or run.now.model.doubted.get(step.id)
     if step.frame is None or not step.query or (told and not step.edited):
         return ()
+    if not run.source.has_tables:
+        return ()
     found = multiplied(step.query, run.source.dialect, run.schema)
     proposed = step.proposed_query if step.lead.uses else None
     meant = multiplied(proposed, run.source.dialect, run.schema) if found and proposed else []

@@ -47,6 +47,7 @@ def read(run: Run, params: dict[str, object]) -> Goal | Question:
         replies=run.now.decisions.replies,
         query=run.look_up,
         find_graph=run.graph,
+        has_tables=run.source.has_tables,
         previous=None if previous and previous.pattern == COMPOSED else previous,
     )
     if replayed := start.get("reading"):

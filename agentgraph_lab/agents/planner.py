@@ -11,6 +11,7 @@ from agentgraph_lab.chain.step import digest
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.patterns.opening import opening
 from agentgraph_lab.report.prose import plain
+from agentgraph_lab.sources.neo4j.cypher_text import is_cypher
 from agentgraph_lab.store.journal import Event
 
 
@@ -55,7 +56,8 @@ def lead_added(event: Event) -> Lead:
 
 def added_lead(name: str, query: str, after: list[str], by: str) -> Lead:
     title, why = say("run.added.title", name=name), say("run.added.why", by=by)
-    return Lead(name, "SqlQuery", title, why, params={"query": query}, after=tuple(after))
+    kind = "CypherQuery" if query and is_cypher(query) else "SqlQuery"
+    return Lead(name, kind, title, why, params={"query": query}, after=tuple(after))
 
 
 def _place(run: Run, lead: Lead) -> None:

@@ -4,6 +4,7 @@ from agentgraph_lab.agents.caveats import caveats
 from agentgraph_lab.agents.model.rewording import reword
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import caveat, say
+from agentgraph_lab.errors import ConnectionLost
 
 ROLES = ("observation", "cause", "candidate", "caveat")
 
@@ -44,9 +45,14 @@ def report_stopped(run: Run) -> None:
 
 
 def report_failure(run: Run, error: Exception) -> None:
+    for step in run.now.chain:
+        if step.status == "running":
+            step.status = "pending"
     _gather(run)
     run.now.status, run.now.wait = "failed", None
     run.now.answer.append(say("run.failed", error=str(error)))
+    if isinstance(error, ConnectionLost):
+        run.now.answer.append(say("graph.resume"))
 
 
 def _gather(run: Run) -> None:

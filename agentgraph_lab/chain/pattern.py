@@ -66,3 +66,8 @@ class Pattern(Record, frozen=True):
     version: int = 1
     # Tells a language model what the pattern's own parameters mean.
     guide: str = ""
+
+    @property
+    def needs_tables(self) -> bool:
+        """Whether it opens with SQL on the source."""
+        return any(s.type == "SqlQuery" and (s.uses or not s.after) for s in self.steps)

@@ -2,6 +2,7 @@
 
 from agentgraph_lab.investigation.archive import delete, history
 from agentgraph_lab.investigation.entry import investigate, prepare, reopen, resume
+from agentgraph_lab.investigation.graph_loading import load_graph
 from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.knowledge.setup import setup
 from agentgraph_lab.knowledge.workspace import Workspace
@@ -13,6 +14,7 @@ __all__ = [
     "delete",
     "history",
     "investigate",
+    "load_graph",
     "prepare",
     "reopen",
     "resume",

@@ -157,7 +157,7 @@ def _shape(value: object) -> str:
 
 def _text(query: object) -> str:
     if not isinstance(query, str) or not query.strip():
-        raise InputError("The query must be SQL text, and not empty.")
+        raise InputError("The query must be SQL or Cypher text, and not empty.")
     return query.strip()
 
 

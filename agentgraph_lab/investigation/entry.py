@@ -13,6 +13,7 @@ from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.llm.client import choose_model
 from agentgraph_lab.settings import Limits, load_settings
+from agentgraph_lab.sources.neo4j.server import default_url
 
 
 def investigate(
@@ -28,7 +29,7 @@ def investigate(
     fresh: bool = False,
     after: Investigation | str | None = None,
 ) -> Investigation:
-    """Investigate a question about `data`: a DataFrame, a path, or a dict of those by name.
+    """Investigate a question about `data`: a DataFrame, a path, a dict of those, or Neo4j.
 
     Returns when the run ends or waits for a person; see `Investigation.status`.
     `review` is "auto" unless given, or that of the investigation followed up with `after`.
@@ -80,6 +81,8 @@ def prepare(
         source = opening.source_like(after.run, data)
     elif data is None and space:
         source = open_data(space.data())
+    elif data is None and (url := default_url()):
+        source = open_data(url)
     elif data is None:
         raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
     else:

@@ -29,10 +29,13 @@ from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.query_edits import all_of
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.connection import server_url
 from agentgraph_lab.llm.client import Model
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.settings import Limits, load_settings
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.neo4j.server import is_neo4j
+from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.store.decisions import APPROVALS, STEERING
 from agentgraph_lab.store.journal import Event, Journal
 from agentgraph_lab.store.runs import Store
@@ -174,7 +177,11 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
 def stored_run(run_id: str, data: Any, limits: Limits, model: object = None) -> Run:
     store = current_store()
     journal = store.open(run_id)
-    source = _open_like(journal.start["locations"], data)
+    locations, folder = journal.start["locations"], journal.start.get("workspace")
+    if data is None and folder and LOCATION in locations:
+        # The run has no password, and the workspace may know where to find it.
+        data = server_url(Workspace(folder).folder)
+    source = _open_like(locations, data)
     if source.identity != journal.start["source"]:
         raise DataError(
             f"This data has other tables or columns than run {run_id} read. Pass the data that "
@@ -182,7 +189,7 @@ def stored_run(run_id: str, data: Any, limits: Limits, model: object = None) -> 
         )
     run = Run(journal, source, limits)
     run.model = model_again(run, model)
-    if folder := journal.start.get("workspace"):
+    if folder:
         run.workspace = Workspace(folder)
     run.domain = Library(run.workspace, source.identity).domain(journal.start.get("patterns", []))
     for event in journal.select("proposed"):
@@ -202,6 +209,11 @@ def source_like(run: Run, data: Any) -> Source:
 
 
 def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
+    items = data.values() if isinstance(data, Mapping) else [data]
+    if any(map(is_neo4j, items)) or (LOCATION in locations and data is not None):
+        return open_data(data)
+    if locations.get(LOCATION, "") is None:
+        raise InputError("This run read Neo4j through your driver. Pass it again as `data`.")
     frames = [name for name, place in locations.items() if place is None]
     if data is not None and not isinstance(data, Mapping):
         names = frames or list(locations)

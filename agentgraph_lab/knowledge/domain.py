@@ -124,12 +124,15 @@ class End(Record, frozen=True):
 
 
 class EdgeMapping(Record, frozen=True):
-    """Each row of `table` that has both ends is one edge. `time` may be a number of steps."""
+    """Each row of `table` that has both ends is one edge. `time` may be a number of steps.
+
+    For Neo4j, `type` alone says which edges are meant, and `time` and `amount` name properties.
+    """
 
     type: str
-    table: str
-    source: End
-    target: End
+    table: str = ""
+    source: End = End("", "")
+    target: End = End("", "")
     time: str | None = None
     amount: str | None = None
     properties: dict[str, str] = {}

@@ -13,10 +13,13 @@ from agentgraph_lab.chain import Goal
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.joins.spelling import without_joins
 from agentgraph_lab.knowledge.schema import Table
+from agentgraph_lab.sources.neo4j.cypher_text import CYPHER, is_cypher
 from agentgraph_lab.sources.render import to_sql
 
 
 def _parse(query: str, dialect: str) -> exp.Expr | None:
+    if dialect == CYPHER or (is_cypher(query) and "(" in query):
+        return None
     # The guard reports a query that does not parse, with its line and column.
     with suppress(SqlglotError, RecursionError):
         return sqlglot.parse_one(query, dialect)
@@ -80,6 +83,8 @@ def all_of(conditions: Sequence[str]) -> str:
 def applies(query: str, condition: str, table: Table, dialect: str) -> bool:
     """Whether the query picks its rows by this condition. A template is free not to."""
     tree, wanted = _parse_on(table, query, dialect), _parse(condition, "duckdb")
+    if dialect == CYPHER and wanted is not None:
+        return all(name in query.lower() for name in _names(wanted))
     if tree is None or wanted is None:
         return False
     parts = [part for where in _wheres(tree, table) for part in _conjuncts(where.this)]

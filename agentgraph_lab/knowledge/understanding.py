@@ -8,6 +8,7 @@ from sqlglot.errors import SqlglotError
 
 from agentgraph_lab.knowledge.domain import ColumnMeaning, Domain, Join, TableMeaning
 from agentgraph_lab.knowledge.formulas import aggregate_of
+from agentgraph_lab.knowledge.graph.server_schema import server_schema
 from agentgraph_lab.knowledge.joins import find_joins, find_keys
 from agentgraph_lab.knowledge.joins.checks import Checks
 from agentgraph_lab.knowledge.joins.inheriting import with_inherited
@@ -19,6 +20,7 @@ from agentgraph_lab.knowledge.profile import profile
 from agentgraph_lab.knowledge.schema import Column, NamedMetric, Schema, Table
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.sources.render import to_sql
 
 
@@ -27,6 +29,8 @@ def understand(
 ) -> tuple[Source, Schema]:
     """The source to run queries on, and its schema, or that of `only` some tables."""
     whole = source.plain
+    if isinstance(whole, Neo4jSource):
+        return whole, {n: _meant(t, domain) for n, t in server_schema(whole.catalogue).items()}
     source = whole if only is None else PartOfSource(whole, only)
     if only is not None:
         within = tuple(join for join in domain.joins if {join.table, join.to} <= set(only))

@@ -15,6 +15,7 @@ from agentgraph_lab.investigation.opening import current_store
 from agentgraph_lab.investigation.suggestions import suggestions
 from agentgraph_lab.knowledge import retrieval
 from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.graph.loading import stored_knowledge
 from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph, knowledge_graph
 from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.understanding import understand
@@ -89,6 +90,8 @@ def schema(data: dict[str, Any], workspace: Workspace | None) -> pd.DataFrame:
 
 def graph(data: dict[str, Any], workspace: Workspace | None) -> KnowledgeGraph:
     with surveyed(data, workspace) as survey:
+        if not survey.source.has_tables and (stored := stored_knowledge(survey.source)):
+            return stored
         joins = tuple(join for table in survey.schema.values() for join in table.joins)
         return knowledge_graph(survey.schema, replace(survey.domain, joins=joins))
 

@@ -17,6 +17,8 @@ from agentgraph_lab.notebook.arguments import filled
 from agentgraph_lab.notebook.related_frames import with_related
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.names import plain_identifier
+from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j
+from agentgraph_lab.sources.neo4j.source import LOCATION
 
 Namespace = Mapping[str, Any]
 
@@ -47,6 +49,8 @@ def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
         return {name: item}
     if isinstance(item, Mapping):
         return item
+    if is_neo4j(item):
+        return {"graph": item}
     if isinstance(item, str | os.PathLike):
         stem = Path(re.sub(r"\.(gz|zst)$", "", os.fsdecode(item), flags=re.IGNORECASE)).stem
         return {plain_identifier(stem): item}
@@ -61,9 +65,14 @@ def _frames(namespace: Namespace) -> dict[str, pd.DataFrame]:
     }
 
 
-def matching_frames(question: str, namespace: Namespace) -> dict[str, pd.DataFrame]:
+def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
     """The frames that match the question best, and those that they can be joined with."""
     frames = _frames(namespace)
+    if (url := default_url()) and not any(
+        match_score(question, name, list(map(str, frame.columns))) > 0
+        for name, frame in frames.items()
+    ):
+        return {"graph": url}
     if not frames:
         raise InputError(
             "This notebook has no DataFrame. Name the data, as in %%investigate orders.csv"
@@ -88,6 +97,9 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, pd.DataFra
 def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:
     """A stored run, with the frames that it read taken from the variables of the same names."""
     locations = current_store().open(run_id).start["locations"]
+    if LOCATION in locations:
+        drivers = [v for v in namespace.values() if is_neo4j(v) and not isinstance(v, str)]
+        return reopen(run_id, None if locations[LOCATION] else next(iter(drivers), None), limits)
     names = [name for name, place in locations.items() if place is None]
     if missing := [name for name in names if not isinstance(namespace.get(name), pd.DataFrame)]:
         raise InputError(

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from agentgraph_lab.chain import Goal, Question
+from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.questions import READERS
@@ -61,6 +61,10 @@ def _read_english(asked: Asked) -> Goal | Question:
 
 
 def _read(pattern: Pattern, asked: Asked) -> Goal | Question:
+    if pattern.needs_tables and not asked.has_tables:
+        others = [p.name for p in library(asked.domain).values() if not p.needs_tables]
+        text = say("graph.needs_tables", pattern=pattern.name, patterns=tuple(others))
+        return Question(f"graph:tables:{pattern.name}", text, outcome="unanswerable")
     if pattern is not built_in().get(pattern.name):
         return Application(pattern, asked).read()
     params = {**pattern.defaults, **asked.params}
@@ -74,6 +78,8 @@ def _usual(asked: Asked) -> Pattern:
 
     def claim(pattern: Pattern) -> float:
         own = 0 if pattern.defaults else READERS[pattern.reader or ""].claim(asked)
+        # On a graph database, such a pattern is chosen only to say that it cannot answer.
+        own = min(own, OF_ITS_KIND) if pattern.needs_tables and not asked.has_tables else own
         return max(own, FOLLOW_UP * (followed is not None and followed.reader == pattern.reader))
 
     return patterns[max(built_in().values(), key=claim).name]

@@ -10,6 +10,8 @@ from agentgraph_lab.knowledge.workspace.document import Place
 from agentgraph_lab.patterns.library import library
 from agentgraph_lab.rules import RULES, STEP_NAMES
 from agentgraph_lab.steps import STEP_TYPES
+from agentgraph_lab.steps.graph.algorithm import algorithms
+from agentgraph_lab.steps.graph.pattern_match import matches
 from agentgraph_lab.steps.sql_query import SqlQuery, templates
 from agentgraph_lab.steps.statistic import Statistic, statistics
 
@@ -47,9 +49,13 @@ def _step(place: Place, step: PatternStep, earlier: list[str]) -> Mistakes:
     kind = STEP_TYPES.get(step.type)
     if type(kind) is Statistic:
         yield from unknown((*place, "uses"), "statistic", step.uses or "", list(statistics()))
+    elif step.type == "PatternMatch":
+        yield from unknown((*place, "uses"), "graph template", step.uses or "", list(matches()))
+    elif step.type == "GraphAlgorithm":
+        yield from unknown((*place, "uses"), "algorithm", step.uses or "", list(algorithms()))
     elif type(kind) is SqlQuery and step.uses:
         yield from unknown((*place, "uses"), "query template", step.uses, list(templates()))
-    elif type(kind) is SqlQuery and "query" not in step.params:
+    elif step.type in ("SqlQuery", "CypherQuery") and "query" not in step.params:
         yield place, "This step has no query. Add `uses`, or `query` under `params`."
 
 

@@ -9,13 +9,14 @@ from sqlglot.errors import SqlglotError
 
 from agentgraph_lab.chain import Goal, Lead, Sentence, say
 from agentgraph_lab.chain.pattern import Pattern, PatternEdit, PatternStep
-from agentgraph_lab.errors import InputError
+from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.patterns import filling
 from agentgraph_lab.patterns.conflicts import without_conflicts
 from agentgraph_lab.patterns.one_query import AS_WRITTEN
 from agentgraph_lab.rules.pattern_rows import RULE
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.neo4j.cypher_text import masked, split_params, with_params
 from agentgraph_lab.steps.tool import references
 
 _MESSAGE_KEY = re.compile(r"[a-z_]+(\.[a-z_0-9]+)+")
@@ -59,10 +60,12 @@ def opening(pattern: Pattern, goal: Goal, source: Source) -> Opening:
 def _lead(
     step: PatternStep, pattern: Pattern, goal: Goal, source: Source, left_out: set[str]
 ) -> Lead:
-    params = filling.filled_params(step.params, goal)
+    params = {} if step.type == "CypherQuery" else filling.filled_params(step.params, goal)
     after = list(step.after)
     if step.type == "Tool":
         after += [wanted["step"] for wanted in references(params).values()]
+    elif step.type == "CypherQuery":
+        params = step.params | {"query": _bound(str(step.params.get("query")), goal)}
     elif step.uses is None and isinstance(query := params.get("query"), str):
         earlier = [other.name for other in pattern.steps[: pattern.steps.index(step)]]
         tables = {name.lower() for name in source.tables}
@@ -81,6 +84,20 @@ def _lead(
         after=tuple(name for name in dict.fromkeys(after) if name not in left_out),
         row_level=step.row_level or step.type == "Tool",
     )
+
+
+def _bound(query: str, goal: Goal) -> str:
+    """In Cypher, `$name` stays as it is, and the goal's parameter is bound to it."""
+    try:
+        body, own = split_params(query)
+        wanted = [name for name in re.findall(r"\$(\w+)", masked(body)) if name not in own]
+    except QueryError:
+        # The step reports it.
+        return query
+    if missing := [name for name in wanted if name not in goal.params]:
+        raise filling.Unset(missing[0])
+    values = own | {name: goal.params[name] for name in wanted}
+    return with_params(body.strip(), values) if wanted else query
 
 
 def _for_source(query: str, step: PatternStep, dialect: str, source: Source) -> str:

@@ -49,6 +49,8 @@ class Source(ABC):
     dialect: str
     # Reached over a connection, where a careless query is a load on other people.
     is_server: bool = False
+    # False for a graph database, which takes no SQL and only lists its kinds of node as tables.
+    has_tables: bool = True
 
     @property
     def plain(self) -> "Source":

@@ -14,6 +14,8 @@ from agentgraph_lab.sources.csv_file import load_csv
 from agentgraph_lab.sources.duckdb_source import DuckDBSource, FileInput, FrameInput, ResultInput
 from agentgraph_lab.sources.json_file import load_json
 from agentgraph_lab.sources.names import plain_identifier
+from agentgraph_lab.sources.neo4j.server import is_neo4j, server_of
+from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.sources.parquet_file import load_parquet
 from agentgraph_lab.sources.sqlite_source import SQLiteSource
 
@@ -33,7 +35,12 @@ _PANDAS_READERS = {
 
 
 def open_source(data: object) -> Source:
-    """Open a frame, a path, or a dict of table name to frame or path."""
+    """Open a frame, a path, a Neo4j URL or driver, or a dict of table name to frame or path."""
+    items = list(data.values()) if isinstance(data, Mapping) else [data]
+    if any(map(is_neo4j, items)):
+        if len(items) > 1:
+            raise DataError("Neo4j cannot be combined with other data. Pass it alone.")
+        return Neo4jSource(server_of(items[0]))
     given = _by_name(data)
     inputs: dict[str, FrameInput | FileInput] = {}
     for name, item in given.items():
@@ -92,7 +99,7 @@ def _existing_file(text: str) -> Path:
         return path
     if re.search(r"\w\w:/|:.*@|(password|pwd)\s*=", text, re.IGNORECASE):
         raise DataError(
-            "URLs and database servers are not supported. "
+            "URLs and database servers are not supported, except Neo4j at bolt://HOST:PORT. "
             "Load the table with pandas, and pass the DataFrame."
         )
     if is_folder:

@@ -3,6 +3,7 @@
 from agentgraph_lab.steps.base import Resources, StepType
 from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.graph.algorithm import GraphAlgorithm
+from agentgraph_lab.steps.graph.cypher_query import CypherQuery
 from agentgraph_lab.steps.graph.pattern_match import PatternMatch
 from agentgraph_lab.steps.python_code import Python
 from agentgraph_lab.steps.retrieval import Retrieval
@@ -12,6 +13,7 @@ from agentgraph_lab.steps.tool import Tool
 
 STEP_TYPES: dict[str, StepType] = {
     "SqlQuery": SqlQuery(),
+    "CypherQuery": CypherQuery(),
     "Statistic": Statistic(),
     # A statistic whose job is to join parallel branches.
     "Aggregate": Statistic(),

@@ -57,8 +57,9 @@ class SqlQuery(StepType):
                 frames=frames if source is resources.source else None,
             )
 
-        # A model writes every query in the source's dialect.
-        if frames and len(frames) == len(tables_read(query)) and not context.step.lead.by_model:
+        # A model writes all SQL in the source's dialect.
+        is_for_source = context.step.lead.by_model and resources.source.has_tables
+        if frames and len(frames) == len(tables_read(query)) and not is_for_source:
             with closing(frames_source(frames)) as scratch:
                 return read(scratch)
         return read(resources.source)

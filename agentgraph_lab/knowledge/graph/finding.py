@@ -6,22 +6,35 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.knowledge.domain import Domain, GraphMapping
+from agentgraph_lab.knowledge.graph.cypher_graph import CypherGraph
 from agentgraph_lab.knowledge.graph.interface import Graph
 from agentgraph_lab.knowledge.graph.model import EdgeType, GraphModel, NodeType, TimeKind
 from agentgraph_lab.knowledge.graph.recognisers import LookUp, recognise
+from agentgraph_lab.knowledge.graph.server_schema import server_model
 from agentgraph_lab.knowledge.graph.sql_graph import SqlGraph
 from agentgraph_lab.knowledge.graph.sql_rows import expression
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.sql import select, sql
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.neo4j.source import Neo4jSource
 
 
 def find_graph(
     source: Source, schema: Schema, domain: Domain, look_up: LookUp | None = None
 ) -> Graph | None:
     """`look_up` runs the few small queries that this may take."""
+    if isinstance(source, Neo4jSource):
+        described = server_model(source.catalogue, domain.graph)
+        return CypherGraph(*described, source.catalogue) if described else None
     query = look_up or (lambda tree: source.run(source.render(tree)).frame)
-    origin, mapping = "declared", domain.graph
+    # Data that stands in for a workspace's own may lack some of its tables.
+    origin, mapping = (
+        "declared",
+        GraphMapping(
+            tuple(node for node in domain.graph.nodes if node.table in (None, *source.tables)),
+            tuple(edge for edge in domain.graph.edges if edge.table in source.tables),
+        ),
+    )
     if not mapping.edges:
         if not (found := recognise(schema, query)):
             return None

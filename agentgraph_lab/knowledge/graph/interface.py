@@ -54,7 +54,11 @@ class Graph(ABC):
 
     @abstractmethod
     def nodes(
-        self, ids: Sequence[str] | None = None, labels: Collection[str] | None = None
+        self,
+        ids: Sequence[str] | None = None,
+        labels: Collection[str] | None = None,
+        *,
+        properties: bool = True,
     ) -> GraphQuery:
         """The nodes with exactly these ids, or all."""
 
@@ -116,6 +120,16 @@ class Graph(ABC):
         properties: Collection[str] = (),
     ) -> GraphQuery:
         """Every edge, in no order, with only the properties asked for."""
+
+    def tidy(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A column of nothing but nulls gets the type that it would have had with values."""
+        time = "datetime64[us]" if self.model.time == "timestamp" else "float64"
+        counts = dict.fromkeys(
+            ("entry", "edges", "matches", "neighbours", "far_neighbours"), "Int64"
+        )
+        kinds = {"time": time, "last_time": time, "amount": "float64", **counts}
+        empty = [name for name in frame.columns if name in kinds and frame[name].isna().all()]
+        return frame.assign(**{n: pd.Series(None, frame.index, kinds[n]) for n in empty})
 
     def _reachable(
         self, frontier: Sequence[Visit], types: Collection[str] | None

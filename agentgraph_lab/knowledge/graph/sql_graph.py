@@ -35,12 +35,18 @@ class SqlGraph(Graph):
         self._mapping, self._tables = mapping, tables
 
     def nodes(
-        self, ids: Sequence[str] | None = None, labels: Collection[str] | None = None
+        self,
+        ids: Sequence[str] | None = None,
+        labels: Collection[str] | None = None,
+        *,
+        properties: bool = True,
     ) -> exp.Query:
         def wanted(node_id: exp.Expr) -> exp.Expr:
             return exp.true() if ids is None else one_of(node_id, [str(given) for given in ids])
 
         nodes = self._rows.nodes(self.model.labelled(labels), wanted, wanted)
+        if not properties:
+            nodes.set("expressions", nodes.expressions[: len(NODE_COLUMNS)])
         return nodes.order_by("label", "id", copy=False)
 
     def find(
@@ -112,7 +118,9 @@ class SqlGraph(Graph):
             query.join(self._as("common", "c"), on=on, join_type="left", copy=False)
         if most is not None:
             query.where(sql("r.place <= $most", most=int(most)), copy=False)
-        query.order_by(*(_of("r", n) for n in ("entry", "direction", *_EDGE_ORDER)), copy=False)
+        query.order_by(
+            *(_up(_of("r", n)) for n in ("entry", "direction", *_EDGE_ORDER)), copy=False
+        )
         return self._with(self._listing(query, frontier, bounds=True), **parts)
 
     def among(
@@ -126,7 +134,7 @@ class SqlGraph(Graph):
         parts = {"graph_edges": self._rows.edges(kinds, properties_of(kinds))}
         if merge:
             parts["inside"], inside = inside, self._merged("inside", (), own)
-        query = inside.order_by(*map(column, _EDGE_ORDER), copy=False)
+        query = inside.order_by(*(_up(column(name)) for name in _EDGE_ORDER), copy=False)
         return self._with(self._listing(query, nodes, bounds=False), **parts)
 
     def degrees(
@@ -276,3 +284,8 @@ def _of(alias: str, name: str) -> exp.Column:
 
 def _distinct(end: str) -> exp.Expr:
     return sql(f"COUNT(DISTINCT {end}_label || ':' || {end})")
+
+
+def _up(key: exp.Expr) -> exp.Ordered:
+    """With nulls last, on every engine."""
+    return exp.Ordered(this=key, nulls_first=False)

@@ -32,6 +32,8 @@ class Asked:
     table: str = ""
     typed: str = ""
     find_graph: Callable[[], Graph | None] = lambda: None
+    # False on Neo4j, where `query` takes only what the graph writes.
+    has_tables: bool = True
 
     @property
     def graph(self) -> Graph | None:

@@ -61,6 +61,9 @@ def setup(
         progress = Progress(workspace, f"{source.fingerprint} {proposer.name} {download}")
         teller.begin("connect")
         teller.end(f"{work.counted(len(source.tables), 'table')}, for {workspace.folder}", notes)
+    if not source.has_tables:
+        teller.end("Neo4j describes itself, so the other stages have nothing to do.", [])
+        return workspace
     if chosen:
         progress.forget(chosen)
     for stage, run in _WORK.items():

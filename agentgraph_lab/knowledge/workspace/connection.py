@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 from agentgraph_lab.errors import DataError, InputError
 from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.neo4j.server import is_neo4j
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -19,8 +21,20 @@ def located(text: str, folder: Path) -> str:
     for name in VARIABLE.findall(text):
         if not variables.get(name):
             raise InputError(f"{name} is not set. Set it in the environment, or in a .env file.")
+    # A password may hold any sign, so it is escaped as a part of a URL.
+    text = re.sub(
+        r"(?<=://).*@",
+        lambda part: VARIABLE.sub(lambda v: quote(variables[v[1]], ""), part[0]),
+        text,
+    )
     filled = VARIABLE.sub(lambda found: variables[found[1]], text).removeprefix("sqlite:///")
     return filled if "://" in filled else str(folder / os.path.expanduser(filled))  # noqa: PTH111
+
+
+def server_url(folder: Path) -> str | None:
+    """The workspace's own Neo4j, if that is its source."""
+    places = (located(text, folder) for text in Contents(folder).workspace.sources.values())
+    return next(filter(is_neo4j, places), None)
 
 
 def opened(sources: Mapping[str, object], folder: Path) -> Source:

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge import sql
-from agentgraph_lab.knowledge.domain import Domain, TableMeaning
+from agentgraph_lab.knowledge.domain import Domain, GraphMapping, NodeMapping, TableMeaning
 from agentgraph_lab.knowledge.joins.spelling import flattened
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Schema, Table
@@ -16,6 +16,7 @@ from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace.checks import Mistakes, expressions, refuse, unknown
 from agentgraph_lab.knowledge.workspace.document import Document, Place
 from agentgraph_lab.knowledge.workspace.files import SCHEMA, Contents, SchemaFile
+from agentgraph_lab.knowledge.workspace.graph_checks import graph_mistakes
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.render import to_sql
 
@@ -28,6 +29,10 @@ def fitted(contents: Contents, domain: Domain, source: Source) -> tuple[Source, 
 def _fitted(
     file: Document, said: SchemaFile, domain: Domain, source: Source
 ) -> tuple[Source, Schema]:
+    refuse([file.mistake(*found) for found in graph_mistakes(said.graph, source)])
+    if not source.has_tables:
+        # The file may well describe the tables that the graph was loaded from.
+        return understand(source, domain)
     refuse([file.mistake(*found) for found in _own_names(said, source)])
     try:
         joined, schema = understand(source, domain)
@@ -47,6 +52,12 @@ def require_fit(contents: Contents, domain: Domain, source: Source) -> None:
         metrics={n: metric for n, metric in file.metrics.items() if metric.table in tables},
         terms={name: term for name, term in file.terms.items() if term.table in tables},
         rules=tuple(r if r.table in tables else replace(r, where=None) for r in file.rules),
+        graph=GraphMapping(
+            tuple(n if n.table in tables else NodeMapping(n.label) for n in file.graph.nodes),
+            file.graph.edges if all(e.table in tables for e in file.graph.edges) else (),
+        )
+        if source.has_tables
+        else GraphMapping(),
     )
     _fitted(contents.files[SCHEMA], part, domain, source)
 
@@ -55,6 +66,8 @@ def try_expressions(
     contents: Contents, source: Source, schema: Schema, but: SchemaFile | None = None
 ) -> None:
     """Only the engine knows its functions and types. What is also in `but` is not run again."""
+    if not source.has_tables:
+        return
     tried = set(expressions(but or SchemaFile()))
     mistakes = [
         contents.files[SCHEMA].mistake(place, f"{problem} Correct the SQL.")

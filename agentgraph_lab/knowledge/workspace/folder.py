@@ -14,7 +14,7 @@ from agentgraph_lab.knowledge.domain import Domain, Example, Role
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.workspace import changes, data_checks, frames, places
 from agentgraph_lab.knowledge.workspace.checks import checked_domain, refuse
-from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, located
+from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, located, server_url
 from agentgraph_lab.knowledge.workspace.files import (
     CAUSAL,
     EXAMPLES,
@@ -28,6 +28,8 @@ from agentgraph_lab.knowledge.workspace.writing import edited, plain
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.neo4j.cypher_text import split_params, with_params
+from agentgraph_lab.sources.neo4j.server import default_url
 
 
 class Workspace:
@@ -78,14 +80,30 @@ class Workspace:
 
     def sql(self, query: str) -> pd.DataFrame:
         """Run a read-only query on the tables as they are, in the source's own dialect."""
-        if not isinstance(query, str):
-            raise InputError(f"A query is text, not {type(query).__name__}.")
-        limits = load_settings().limits
         with closing(connect(Contents(self.folder))) as source:
-            result = source.run(query, max_rows=limits.max_rows, seconds=limits.query_seconds)
-        if result.cut:
-            raise QueryError(f"The result is over max_rows, {limits.max_rows:,}. Narrow the query.")
-        return result.frame
+            return _rows(source, _text(query))
+
+    def cypher(self, query: str, **params: Any) -> pd.DataFrame:
+        """Run read-only Cypher, with `params` bound to its `$names`.
+
+        A workspace of tables is read where `load_graph` copied it: at NEO4J_URI.
+        """
+        body, own = split_params(_text(query))
+        if server_url(self.folder):
+            source = connect(Contents(self.folder))
+        elif url := default_url():
+            source = open_source(url)
+        else:
+            raise InputError(
+                f"{self.name} holds tables, and Cypher needs Neo4j. Set NEO4J_URI, and copy them "
+                f"there with: agentgraph graph load -w {self.name}"
+            )
+        try:
+            return _rows(source, with_params(body, own | params) if params else query)
+        except TypeError as error:
+            raise InputError(
+                f"A parameter is a JSON value, with times as ISO text: {error}."
+            ) from None
 
     def schema(self) -> pd.DataFrame:
         """One row for each column: its profile and its meaning."""
@@ -195,3 +213,17 @@ class Workspace:
                 joined, schema = data_checks.fitted(contents, domain, source)
                 tried = Contents(self.folder).schema
                 data_checks.try_expressions(contents, joined, schema, but=tried)
+
+
+def _text(query: object) -> str:
+    if not isinstance(query, str):
+        raise InputError(f"A query is text, not {type(query).__name__}.")
+    return query
+
+
+def _rows(source: Source, query: str) -> pd.DataFrame:
+    limits = load_settings().limits
+    result = source.run(query, max_rows=limits.max_rows, seconds=limits.query_seconds)
+    if result.cut:
+        raise QueryError(f"The result is over max_rows, {limits.max_rows:,}. Narrow the query.")
+    return result.frame

@@ -50,7 +50,7 @@ class GraphAlgorithm(StepType):
         algorithm = algorithms()[step.lead.uses or ""]
         params = {name: value for name, value in step.params.items() if name in keywords(algorithm)}
         try:
-            frame = algorithm(context, edges.frame, **params)
+            frame = algorithm(context, context.graph.tidy(edges.frame), **params)
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise QueryError(f"{step.name} cannot use its inputs: {error!r}") from error
         return Result(frame.head(limits.max_rows), cut=len(frame) > limits.max_rows)

@@ -36,12 +36,13 @@ class PatternMatch(StepType):
 
     def run(self, context: Context, resources: Resources) -> Result:
         limits = resources.limits
-        return resources.source.run(
+        result = resources.source.run(
             context.step.query or "",
             max_rows=limits.max_rows,
             seconds=limits.query_seconds,
             cancel=resources.cancel,
         )
+        return Result(context.graph.tidy(result.frame), result.cut)
 
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
         return SqlQuery().code(context, variable, relations)

@@ -23,13 +23,13 @@ _TARGETS = vocabulary(
 _CHINESE_SOURCES = ("付款", "转出", "汇款", "发送", "来源", "起点", "源")
 _CHINESE_TARGETS = ("收款", "转入", "接收", "目标", "终点", "对方", "对手")
 _FILLERS = vocabulary("id no nr num number key code name a b")
-_AMOUNTS = (
+AMOUNTS = (
     vocabulary("amount amt"),
     vocabulary("value sum total paid usd eur gbp"),
     vocabulary("weight volume bytes count"),
 )
-_STEPS = vocabulary("time step timestamp ts tick day period round epoch t")
-_NAMES = vocabulary("name title label")
+STEPS = vocabulary("time step timestamp ts tick day period round epoch t")
+NAMES = vocabulary("name title label")
 # Of the values at the end that has fewer, the share that the other end must have too.
 _SHARED = 0.3
 _LISTED = 0.8
@@ -82,7 +82,7 @@ def _could_identify(found: Column) -> bool:
         # Whole numbers with a gap among them, as pandas keeps them.
         is_whole = float(found.minimum).is_integer() and float(found.maximum).is_integer()
         return bool(found.nulls and is_whole and _side(found) and not _rest(found) - {"node"})
-    measures = names_a_quantity(" ".join(sorted(_rest(found)))) or _rest(found) & _STEPS
+    measures = names_a_quantity(" ".join(sorted(_rest(found)))) or _rest(found) & STEPS
     return found.type in ("text", "integer") and not measures
 
 
@@ -115,7 +115,7 @@ def _label(stem: str, table: Table) -> str:
     parts = words(re.sub(r"ies$", "y", stem) if stem.endswith("ies") else stem)
     if parts and not parts[-1].endswith(("ss", "us")):
         parts[-1] = parts[-1].removesuffix("s")
-    holds_money = any(_AMOUNTS[0] & set(words(name)) for name in table.own_columns)
+    holds_money = any(AMOUNTS[0] & set(words(name)) for name in table.own_columns)
     return "".join(map(str.capitalize, parts)) or ("Account" if holds_money else "Node")
 
 
@@ -144,7 +144,7 @@ def _node_table(
 
 def _nodes(label: str, table: Table, key: Column) -> NodeMapping:
     rest = [found for found in table.own_columns.values() if found is not key]
-    names = [c.name for c in rest if c.type == "text" and _NAMES & set(words(c.name)[-1:])]
+    names = [c.name for c in rest if c.type == "text" and NAMES & set(words(c.name)[-1:])]
     name = min(names, key=len, default=None)
     properties = {c.name: c.name for c in rest if c.name != name and c.type != "other"}
     return NodeMapping(label, table.name, key.name, name, properties)
@@ -153,10 +153,10 @@ def _nodes(label: str, table: Table, key: Column) -> NodeMapping:
 def _edges(table: Table, label: str, source: Column, target: Column) -> EdgeMapping:
     rest = [c for c in table.own_columns.values() if c not in (source, target)]
     numbers = [c for c in rest if c.type in ("integer", "float") and not names_a_code(c.name)]
-    amounts = [c.name for kind in _AMOUNTS for c in numbers if kind & set(words(c.name))]
+    amounts = [c.name for kind in AMOUNTS for c in numbers if kind & set(words(c.name))]
     amount = next(iter(amounts + [c.name for c in numbers if "金额" in c.name]), None)
     axes = [axis for axis in table.times if set(axis.columns) <= set(table.own_columns)]
-    steps = [c.name for c in numbers if _STEPS & set(words(c.name)[-1:]) and c.name != amount]
+    steps = [c.name for c in numbers if STEPS & set(words(c.name)[-1:]) and c.name != amount]
     time = axes[0].sql if axes else next(iter(steps), None)
     used = {amount, *(axes[0].columns if axes else [time])}
     return EdgeMapping(

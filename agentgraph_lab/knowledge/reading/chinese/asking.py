@@ -41,7 +41,7 @@ class Translator:
         parts = dict.fromkeys(text[at : at + size] for at in range(len(text)) for size in sizes)
         wanted = [part for part in parts if HAN.search(part) and part.isprintable()][:_MOST_LOOKUPS]
         found: dict[str, Token] = {}
-        for table in self._asked.schema.values() if wanted else ():
+        for table in self._asked.schema.values() if wanted and self._asked.has_tables else ():
             for name, column in table.own_columns.items():
                 chinese = column.type == "text" and any(HAN.search(str(v)) for v in column.values)
                 if chinese and not column.complete and column.role != "time":

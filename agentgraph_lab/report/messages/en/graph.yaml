@@ -1,0 +1,2 @@
+graph.resume: "The steps so far are kept. Once it answers again, resume() goes on from here."
+graph.needs_tables: "This source is Neo4j, and {pattern} needs tables. Of a graph you can ask: which nodes are most central, the shortest path from A to B, what is within 2 hops of A, what communities there are, or how many connected components. The patterns for graphs are {patterns}. With a language model any question becomes Cypher; your own goes in add_step() after \"Describe the graph\"."

@@ -140,7 +140,7 @@ def tables(snapshot: Snapshot, *, folded: bool = False) -> str:
     outer, head = ("details", "summary") if folded else ("div", "p")
     return "".join(
         f'<{outer} class="agl-captioned"><{head}><b>{escape(caption)}</b></{head}>'
-        f"{result_table(rows)}</{outer}>"
+        f"{result_table(rows, to_read=True)}</{outer}>"
         for caption, rows in captioned_tables(snapshot)
     )
 

@@ -1,6 +1,6 @@
 """A directed graph in layers, with few crossings and straight links."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from statistics import fmean, median
@@ -31,25 +31,36 @@ def neighbours(ids: Iterable[str], pairs: Iterable[Pair]) -> dict[str, list[str]
     return near
 
 
-def layers(ids: Sequence[str], pairs: Sequence[Pair], widest: int | None = None) -> dict[str, int]:
-    """A link points to a later layer, unless it closes a loop. A full layer spills to the next."""
+def layers(
+    ids: Sequence[str], pairs: Sequence[Pair], share: Mapping[str, float] | None = None
+) -> dict[str, int]:
+    """A link points to a later layer, unless it closes a loop.
+
+    `share` is how much of a layer each fills. A full one spills over, the last of `ids` first.
+    """
     order = {id: place for place, id in enumerate(_causes_first(ids, pairs))}
     near = neighbours(ids, pairs)
-    layer = dict.fromkeys(ids, 0)
-    filled: Counter[int] = Counter()
-    for id in order:
-        layer[id] = max((layer[o] + 1 for o in near[id] if order[o] < order[id]), default=0)
-        while filled[layer[id]] == widest:
-            layer[id] += 1
-        filled[layer[id]] += 1
+    before = {id: [other for other in near[id] if order[other] < order[id]] for id in ids}
+    takes = {id: min(share[id], 1) if share else 0 for id in ids}
+    layer: dict[str, int] = {}
+    filled: dict[int, float] = defaultdict(float)
+
+    def put(id: str, number: int, step: int) -> None:
+        while filled[number] + takes[id] > 1 + 1e-9:
+            number += step
+        layer[id] = number
+        filled[number] += takes[id]
+
+    for _ in ids:
+        id = next(id for id in ids if id not in layer and all(o in layer for o in before[id]))
+        put(id, max((layer[other] + 1 for other in before[id]), default=0), 1)
     for id in reversed(order):
-        filled[layer[id]] -= 1
-        layer[id] = min((layer[o] - 1 for o in near[id] if order[o] > order[id]), default=layer[id])
-        while filled[layer[id]] == widest:
-            layer[id] -= 1
-        filled[layer[id]] += 1
+        later = [layer[other] - 1 for other in near[id] if order[other] > order[id]]
+        if len(later) > len(before[id]):
+            filled[layer[id]] -= takes[id]
+            put(id, min(later), -1)
     used = {number: place for place, number in enumerate(sorted(set(layer.values())))}
-    return {id: used[number] for id, number in layer.items()}
+    return {id: used[layer[id]] for id in ids}
 
 
 def _causes_first(ids: Sequence[str], pairs: Sequence[Pair]) -> list[str]:

@@ -12,6 +12,8 @@ from agentgraph_lab.report.prose import Span
 from agentgraph_lab.report.query_changes import query_changes
 from agentgraph_lab.report.snapshot import AuditEntry, ChartData, Preview
 
+LONG_CELL = 30
+
 
 def prose(spans: Iterable[Span], anchor: str, *, to_figures: bool = False) -> str:
     """Figures and citations link to their steps, whose element ids begin with `anchor`.
@@ -78,11 +80,13 @@ def code_block(text: str) -> str:
     return f'<pre class="agl-code">{escape(text)}</pre>'
 
 
-def result_table(preview: Preview, limit: int | None = None) -> str:
+def result_table(preview: Preview, limit: int | None = None, *, to_read: bool = False) -> str:
+    """One that is there `to_read` wraps its long texts, and gives times to the second."""
+    cell = _readable if to_read else _cell
     rows, total = preview["rows"][:limit], preview["total"]
     head = "".join(f"<th>{escape(column)}</th>" for column in ["", *preview["columns"]])
     body = "".join(
-        f"<tr><th>{number}</th>{''.join(f'<td>{_cell(value)}</td>' for value in row)}</tr>"
+        f"<tr><th>{number}</th>{''.join(f'<td>{cell(value)}</td>' for value in row)}</tr>"
         for number, row in enumerate(rows)
     )
     count = f"{total:,} row{'' if total == 1 else 's'}"
@@ -99,6 +103,11 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}".removesuffix(".00") if abs(value) >= 100 else f"{value:.4g}"
     return escape(str(value).removesuffix("T00:00:00"))
+
+
+def _readable(value: Any) -> str:
+    text = re.sub(r"^(\d{4}-\d\d-\d\d)T([\d:]{8})(\.\d+)?", r"\1 \2", _cell(value))
+    return f'<span class="agl-long">{text}</span>' if len(text) > LONG_CELL else text
 
 
 def audit_table(entries: Iterable[AuditEntry]) -> str:

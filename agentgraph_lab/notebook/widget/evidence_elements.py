@@ -31,7 +31,7 @@ STYLES: dict[str, dict[str, Any]] = {
         "text-valign": "bottom",
         "text-margin-y": 4,
     },
-    "node.down": {
+    "node.beside": {
         "text-valign": "center",
         "text-halign": "right",
         "text-margin-x": 6,
@@ -79,7 +79,7 @@ def nodes_of(graph: EvidenceData, drawing: Drawing, chosen: str | None) -> Eleme
     by_type, main, nodes = looks.looks_of(graph), looks.main_ids(graph), {}
     for entity in graph["entities"]:
         id, look = entity["id"], by_type[entity["type"]]
-        flags = {"down": drawing.down, "main": id in main, "chosen": id == chosen}
+        flags = {"beside": id in drawing.beside, "main": id in main, "chosen": id == chosen}
         nodes[digest(id)] = {
             "data": {
                 "label": "\n".join(looks.lines_of(entity)),

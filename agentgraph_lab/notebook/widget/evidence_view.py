@@ -53,7 +53,7 @@ class EvidenceView:
     ) -> None:
         self._language, self._earlier = language, earlier
         self._graph: EvidenceData | None = None
-        self._drawing = Drawing(down=False)
+        self._drawing = Drawing()
         self._chosen: EntityData | None = None
         self._listing = self._enlarged = False
         with as_worded(language):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from itertools import pairwise
 
-from agentgraph_lab.report.entities.layout import LETTER, LINE, Drawing, Point, Stroke
+from agentgraph_lab.report.entities.layout import Drawing, Stroke
 from agentgraph_lab.report.entities.looks import (
     LINK,
     MAIN,
@@ -20,6 +20,7 @@ from agentgraph_lab.report.entities.looks import (
     main_ids,
     type_name,
 )
+from agentgraph_lab.report.entities.routes import LETTER, LINE, Point
 from agentgraph_lab.report.labels import FONT, width, wrapped
 from agentgraph_lab.report.prose import messages
 from agentgraph_lab.report.snapshot import EntityData, EvidenceData
@@ -126,11 +127,11 @@ def _node(entity: EntityData, drawing: Drawing, looks: Mapping[str, Look], main:
     drawn = symbol(looks, entity["type"], (x, y), kind)
     if state in MARKS:
         drawn = f'<circle cx="{x}" cy="{y}" r="{RADIUS + 6}" fill="{MAIN}" opacity=".2"/>{drawn}'
-    if drawing.down:
+    if beside := entity["id"] in drawing.beside:
         x, y = x + RADIUS + 7, y + 4 - LINE // 2 * (len(lines) - 1)
     else:
         y += RADIUS + LINE + 2
-    style = "c " * (not drawing.down) + ("b" if state in MARKS else "q" if faded else "")
+    style = "c " * (not beside) + ("b" if state in MARKS else "q" if faded else "")
     return drawn + "".join(text(line, (x, y + LINE * n), style) for n, line in enumerate(lines))
 
 

@@ -1,52 +1,41 @@
 """Where an evidence graph's nodes, links and labels go. The canvas and the pictures share this.
 
-A short graph runs left to right with names under its nodes. A longer one runs down the page, with
-names beside them, and so never grows wider than the page. Links bend only between layers.
+Each connected part runs left to right with names under its nodes, or down the page with names
+beside them, whichever fits the page's width and is less tall. Links bend only between layers.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from agentgraph_lab.report.entities.looks import RADIUS, lines_of, link_words
+from agentgraph_lab.report.entities.looks import MARKS, RADIUS, lines_of, link_words, main_ids
+from agentgraph_lab.report.entities.routes import (
+    DOWN,
+    LETTER,
+    LINE,
+    LONGEST_PITCH,
+    Flow,
+    Point,
+    label_spots,
+    name_length,
+    steering,
+)
 from agentgraph_lab.report.labels import width, wrapped
 from agentgraph_lab.report.layering import Pair, components, layers, levelled, ordered
 from agentgraph_lab.report.snapshot import EvidenceData, LinkData
 
-Point = tuple[float, float]
 Area = tuple[float, float, float, float]
+Names = Mapping[str, Sequence[str]]
+Between = Mapping[Pair, list[LinkData]]
 
-WHOLE_WIDTH, BESIDE_TIMELINE = 920, 680
+WHOLE_WIDTH, BESIDE_TIMELINE = 820, 640
 # More nodes than this need the whole width, and only their main links are named by type.
-CROWD = 45
+CROWD = 70
 LANE, ALL_LANES, GAP = 10, 130, 14
-LETTER, LINE = 5.6, 12
 MAIN_PULL = 4
-ASIDE = 14
-LONGEST_PITCH = 190
-
-
-@dataclass(frozen=True)
-class Flow:
-    """`pitch` is from layer to layer, of which links keep straight for `band` on each side.
-
-    `room` is a node's, before and after it in its layer; `ends` is that of the outer layers.
-    """
-
-    down: bool
-    pitch: int
-    band: int
-    room: Point
-    ends: int
-
-    def point(self, along: float, across: float) -> Point:
-        return (across, along) if self.down else (along, across)
-
-
-DOWN = Flow(True, 62, 13, (20, 124), 18)
-RIGHT = Flow(False, 140, 36, (18, 40), 60)
-TALLEST_LAYER = 9
+# The height that is worth spending to save one link from passing a layer.
+DETOUR = 30
 
 
 @dataclass
@@ -74,35 +63,42 @@ class Stroke:
 
 @dataclass
 class Drawing:
-    down: bool
+    """`beside` are the nodes whose names stand beside them."""
+
     centres: dict[str, Point] = field(default_factory=dict)
+    beside: set[str] = field(default_factory=set)
     strokes: list[Stroke] = field(default_factory=list)
     width: int = 0
     height: int = 0
+    detours: int = 0
 
     def area(self, id: str, lines: Sequence[str]) -> Area:
         """Of a node with its name: left, top, right, bottom."""
-        (x, y), text = self.centres[id], max(map(width, lines)) * (LETTER + 0.6)
-        if self.down:
+        (x, y), text = self.centres[id], name_length(lines)
+        if id in self.beside:
             return x - RADIUS, y - RADIUS, x + RADIUS + 5 + text, y + RADIUS
         half = max(text / 2, RADIUS)
         return x - half, y - RADIUS, x + half, y + RADIUS + 2 + LINE * len(lines)
 
 
 def lay_out(graph: EvidenceData) -> Drawing:
-    # A loop is opened where the question started.
-    ids = [e["id"] for e in sorted(graph["entities"], key=lambda e: e["state"] != "start")]
+    main = main_ids(graph)
+    # A loop is opened where the question started, and side branches take their places before
+    # the main path goes on, which keeps them near where they leave it.
+    first = sorted(graph["entities"], key=lambda e: (e["state"] not in MARKS, e["id"] in main))
+    ids = {entity["id"]: lines_of(entity) for entity in first}
     between: dict[Pair, list[LinkData]] = defaultdict(list)
     for link in sorted(graph["links"], key=lambda link: not link["main"]):
         between[link["source"], link["target"]].append(link)
     room = BESIDE_TIMELINE if graph["events"] and len(ids) <= CROWD else WHOLE_WIDTH
-    groups = [
-        (group, {pair: links for pair, links in between.items() if pair[0] in group})
-        for group in components(ids, between)
-    ]
-    short = all(_fits_sideways(group, list(own), room) for group, own in groups)
-    flow = RIGHT if short else DOWN
-    drawing = _shelved([_component(group, own, flow, room) for group, own in groups], flow, room)
+    parts = []
+    for group in components(ids, between):
+        names = {id: ids[id] for id in group}
+        own = {pair: links for pair, links in between.items() if pair[0] in names}
+        flows = filter(None, [_sideways(names, own, room), DOWN])
+        drawn = (_component(names, own, flow, room) for flow in flows)
+        parts.append(min(drawn, key=lambda part: part.height + DETOUR * part.detours))
+    drawing = _shelved(parts, room)
     heaviest = max((stroke.weight for stroke in drawing.strokes), default=0)
     varied = len({stroke.weight for stroke in drawing.strokes} - {0}) > 1
     for stroke in drawing.strokes:
@@ -113,31 +109,37 @@ def lay_out(graph: EvidenceData) -> Drawing:
     return drawing
 
 
-def _fits_sideways(ids: list[str], pairs: list[Pair], room: int) -> bool:
-    sizes = Counter(layers(ids, pairs).values())
-    length = (len(sizes) - 1) * RIGHT.pitch + 2 * RIGHT.ends
-    return length <= room and max(sizes.values()) <= TALLEST_LAYER
+def _sideways(names: Names, between: Between, room: int) -> Flow | None:
+    """If it fits."""
+    gaps = max(*layers(list(names), list(between)).values(), 1)
+    name = max(map(name_length, names.values()))
+    label = max((width(_words(links)) for links in between.values()), default=0) * LETTER
+    ends = max(name // 2, RADIUS + 6) + 4
+    least = max(name + 14, label + 62)
+    pitch = int(min((room - 2 * ends) // gaps, max(least + 30, 130), LONGEST_PITCH))
+    turn = min(pitch * 0.26, 44)
+    flow = Flow(False, pitch, ends, (turn, turn + 6, turn + 24), (pitch + turn - RADIUS) / 2)
+    return flow if pitch >= least else None
 
 
-def _component(
-    ids: list[str], between: Mapping[Pair, list[LinkData]], flow: Flow, room: int
-) -> Drawing:
-    widest = int((room - 2 * LANE) // sum(flow.room)) if flow.down else None
-    layer = layers(ids, list(between), widest)
-    if not flow.down:
-        spread = (room - 2 * flow.ends) // max(*layer.values(), 1)
-        flow = replace(flow, pitch=min(spread, LONGEST_PITCH))
+def _component(names: Names, between: Between, flow: Flow, room: int) -> Drawing:
+    rooms = {id: flow.room(lines) for id, lines in names.items()}
+    shares = {id: sum(own) / (room - 3 * LANE) for id, own in rooms.items()}
+    layer = layers(list(names), list(between), shares if flow.down else None)
+    spine: set[str] = set()
     degree = Counter(end for pair in between for end in pair)
+    far = Counter(end for a, b in between if abs(layer[a] - layer[b]) > 1 for end in (a, b))
     routes: dict[Pair, list[str]] = {}
     pulls: list[Pair] = []
     for (source, target), links in between.items():
         step, main = 1 if layer[source] < layer[target] else -1, links[0]["main"]
         # A hub's long links share lanes, as a trunk with branches.
-        hub = ("from", source) if degree[source] >= degree[target] else ("to", target)
+        hub = ("from", source) if far[source] >= far[target] else ("to", target)
         passed = range(layer[source], layer[target], step)[1:]
         lanes = {f"\0{hub} {step} {main} {number}": number for number in passed}
         layer |= lanes
         routes[source, target] = [source, *lanes, target]
+        spine |= set(routes[source, target] if main and step > 0 else ())
         if source != target:
             pulls += list(pairwise(routes[source, target])) * (
                 MAIN_PULL if main and step > 0 else 1
@@ -145,70 +147,35 @@ def _component(
     stacks = ordered(layer, pulls)
     busiest = max(sum(id not in degree for id in stack) for stack in stacks)
     half = min(LANE, ALL_LANES / max(busiest, 1)) / 2
-    rooms = dict.fromkeys(layer, (half, half)) | dict.fromkeys(ids, flow.room)
+    rooms = dict.fromkeys(layer, (half, half)) | rooms
+    # A main path with no branches runs straight down the left, where it reads like a list.
+    if not flow.down or len({layer[id] for id in spine}) < len(spine):
+        spine = set()
+    rooms |= {id: (DOWN.room([""])[0], rooms[id][1]) for id in spine}
+    stacks = [sorted(stack, key=lambda id: id not in spine) for stack in stacks]
     across = levelled(stacks, pulls, rooms)
     first = min(across[id] - rooms[id][0] for id in layer)
+    across |= {id: first + rooms[id][0] for id in spine}
     at = {id: (flow.ends + layer[id] * flow.pitch, round(across[id] - first)) for id in layer}
-    drawing = Drawing(flow.down, {id: flow.point(*at[id]) for id in ids})
+    drawing = Drawing({id: flow.point(*at[id]) for id in names}, set(names if flow.down else ()))
     for (source, target), route in routes.items():
         places = [at[id] for id in route]
-        outwards = degree[source] >= degree[target]
-        steering = groupby(_steering(places, flow, outwards))
-        points = [flow.point(*point) for point, _ in steering]
-        spots = [flow.point(*spot) for spot in _spots(places, flow, outwards)]
+        # A label on the spine would seem to be the main path's.
+        outwards = (source in spine, degree[source]) >= (target in spine, degree[target])
+        steered = groupby(steering(places, flow, outwards))
+        points = [flow.point(*point) for point, _ in steered]
+        spots = [flow.point(*spot) for spot in label_spots(places, flow, outwards)]
         drawing.strokes.append(Stroke(between[source, target], points, spots))
+    drawing.detours = sum(len(route) > 2 for route in routes.values())
     length = 2 * flow.ends + (len(stacks) - 1) * flow.pitch
     breadth = max(at[id][1] + rooms[id][1] for id in layer)
     drawing.width, drawing.height = map(round, flow.point(length, breadth))
     return drawing
 
 
-def _steering(places: Sequence[Point], flow: Flow, outwards: bool) -> Iterator[Point]:
-    """A link that runs backwards leaves and arrives to one side, clear of those that do not."""
-    (start, level), (end, _) = places[0], places[-1]
-    yield places[0]
-    if start == end:
-        yield from ((start - 14, level - 26), (start + 14, level - 26))
-    ahead = 1 if start < end else -1
-    # Sideways, a link turns near its hub, which leaves a straight stretch for its label.
-    gap = flow.pitch - 2 * flow.band
-    turns = [flow.band + gap / 3, flow.band + gap * 2 / 3] if flow.down else [44, 52, 76]
-    turns = turns if outwards else [flow.pitch - turn for turn in reversed(turns)]
-    before = 1 if outwards or flow.down else 2
-    for (along, across), (onward, next_across) in pairwise(places if start != end else ()):
-        if ahead < 0:
-            side = 1 if len(places) > 2 and (next_across > across) == (along == start) else -1
-            across += side * ASIDE * (along == start)
-            next_across += side * ASIDE * (onward == end)
-        if across != next_across or len(places) == 2 or onward == end:
-            if along != start:
-                yield along, across
-            for n, turn in enumerate(turns):
-                yield round(along + ahead * turn), across if n < before else next_across
-            if onward != end:
-                yield onward, next_across
-    yield places[-1]
-
-
-def _spots(places: Sequence[Point], flow: Flow, outwards: bool) -> Iterator[Point]:
-    """On the part of a link that is its own: the end away from the hub."""
-    (along, across), (far, far_across) = places[-2:] if outwards else places[1::-1]
-    if along == far:
-        return
-    backwards = places[0][0] > places[-1][0]
-    if backwards and len(places) > 2:
-        yield places[len(places) // 2]
-        return
-    straight = 0.5 if across == far_across else 0.5 + 20 / flow.pitch
-    shares = ((0.56, 0.8), (0.5, 0.5), (0.42, 0.15)) if flow.down else ((straight, 1), (0.34, 0.5))
-    for forward, sideways in shares:
-        level = across + (far_across - across) * sideways - ASIDE * backwards
-        yield round(along + (far - along) * forward), round(level)
-
-
-def _shelved(parts: Sequence[Drawing], flow: Flow, room: int) -> Drawing:
+def _shelved(parts: Sequence[Drawing], room: int) -> Drawing:
     """Side by side while there is room, and then on a new line."""
-    whole, left, top = Drawing(flow.down), 0, 0
+    whole, left, top = Drawing(), 0, 0
 
     def moved(points: Sequence[Point]) -> list[Point]:
         return [(x + left, y + top) for x, y in points]
@@ -217,12 +184,16 @@ def _shelved(parts: Sequence[Drawing], flow: Flow, room: int) -> Drawing:
         if left and left + part.width > room:
             left, top = 0, whole.height + GAP
         whole.centres |= zip(part.centres, moved(list(part.centres.values())), strict=True)
+        whole.beside |= part.beside
         whole.strokes += [
             replace(stroke, points=moved(stroke.points), spots=moved(stroke.spots))
             for stroke in part.strokes
         ]
-        left += part.width
-        whole.width, whole.height = max(whole.width, left), max(whole.height, top + part.height)
+        left += part.width + GAP
+        whole.width, whole.height = (
+            max(whole.width, left - GAP),
+            max(whole.height, top + part.height),
+        )
     return whole
 
 
@@ -232,7 +203,7 @@ def _label(drawing: Drawing, graph: EvidenceData) -> None:
     crowded = len(taken) > CROWD
     for stroke in sorted(drawing.strokes, key=lambda s: (not s.main, -s.weight)):
         told = [link for link in stroke.links if link["label"] or link["main"] or not crowded]
-        text = wrapped(", ".join(dict.fromkeys(map(link_words, told))), 20, 1)[0]
+        text = _words(told)
         half = width(text) * LETTER / 2
         for x, y in stroke.spots if text else ():
             x = round(min(max(x, half), drawing.width - half))
@@ -241,6 +212,10 @@ def _label(drawing: Drawing, graph: EvidenceData) -> None:
                 stroke.label, stroke.label_at = text, (x, y)
                 taken.append(area)
                 break
+
+
+def _words(links: Sequence[LinkData]) -> str:
+    return wrapped(", ".join(dict.fromkeys(map(link_words, links))), 20, 1)[0]
 
 
 def _overlap(one: Area, other: Area) -> bool:

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.entities.graph_svg import svg, symbol, text
-from agentgraph_lab.report.entities.layout import LINE
 from agentgraph_lab.report.entities.looks import LINK, looks_of, main_ids
+from agentgraph_lab.report.entities.routes import LINE
 from agentgraph_lab.report.labels import wrapped
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.report.snapshot import EventData, EvidenceData
@@ -55,7 +55,7 @@ def timeline_strips(graph: EvidenceData) -> list[Strip]:
             parts[-1].append(text(wrapped(heading, 44, 1)[0], (0, strip.height + 13), "b"))
             strip.height += HEADING
         above, top = heading, strip.height
-        lines = wrapped(event["text"], LETTERS - max(rail - 64, 0) // 6, 3)
+        lines = wrapped(event["text"], LETTERS - max(rail - 64, 0) // 6, 4)
         height = LINE * len(lines) + PADDING
         kind = "p" if event["entity"] in main else ""
         parts[-1] += [

@@ -12,6 +12,7 @@ from agentgraph_lab.report.snapshot import EvidenceData, Snapshot, StepData, mai
 
 # A picture may be this many times as long as a text.
 PICTURE_LETTERS = 40
+CAPTIONED_SHARE = 4
 CUT = "… [cut to keep the notebook small]"
 
 
@@ -106,7 +107,9 @@ def _cut_step(step: StepData, allowance: Allowance) -> None:
     if preview := step["preview"]:
         preview.setdefault("width", len(preview["columns"]))
         preview["columns"] = preview["columns"][: allowance.columns]
-        preview["rows"] = [row[: allowance.columns] for row in preview["rows"][: allowance.rows]]
+        # A captioned table is part of the answer.
+        rows = allowance.rows * (CAPTIONED_SHARE if step.get("caption") else 1)
+        preview["rows"] = [row[: allowance.columns] for row in preview["rows"][:rows]]
 
 
 def _cut(value: Any, allowance: Allowance) -> Any:

@@ -108,3 +108,10 @@ def test_a_chinese_run_has_chinese_labels():
     page = render_investigation(snapshot(evidence=ring(3), language="zh"))
     assert "证据图" in page
     assert "时间线" in page
+
+
+def test_a_long_main_path_runs_straight_down_in_order():
+    whole = tangle(30, extra=0)
+    places = [lay_out(whole).centres[e["id"]] for e in whole["entities"][:8]]
+    assert len({x for x, _ in places}) == 1
+    assert places == sorted(set(places))

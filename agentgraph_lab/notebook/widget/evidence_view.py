@@ -32,9 +32,9 @@ const card = event.target.querySelector(':scope > [popover]');
 if (!card) return;
 card.showPopover();
 const spot = event.target.getBoundingClientRect(), size = card.getBoundingClientRect();
-const under = spot.bottom + 6 + size.height < innerHeight;
-card.style.left = Math.max(0, Math.min(spot.left, innerWidth - size.width - 8)) + 'px';
-card.style.top = Math.max(0, under ? spot.bottom + 6 : spot.top - 6 - size.height) + 'px';
+const right = spot.right + 14 + size.width < innerWidth;
+card.style.left = Math.max(0, right ? spot.right + 14 : spot.left - 14 - size.width) + 'px';
+card.style.top = Math.max(0, Math.min(spot.top, innerHeight - size.height - 8)) + 'px';
 """
 HIDE_CARD = "event.target.querySelector(':scope > :popover-open')?.hidePopover()"
 SELECT = """
@@ -153,7 +153,7 @@ def _about(entity: EntityData | None) -> str:
         return f'<span class="agl-note">{messages()["evidence.hint"]}</span>'
     facts = entity.get("properties", {}).items()
     told = " · ".join(f'<span class="agl-note">{escape(k)}</span> {escape(v)}' for k, v in facts)
-    return f"{_title(entity)} {told}"
+    return " · ".join(filter(None, [_title(entity), told]))
 
 
 def _title(entity: EntityData) -> str:

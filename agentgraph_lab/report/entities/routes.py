@@ -38,7 +38,7 @@ LONGEST_PITCH = 180
 
 
 def name_length(lines: Sequence[str]) -> int:
-    return round(max(map(width, lines)) * (LETTER + 0.6))
+    return round(max(width(line) * 6 + 2 * sum(map(str.isupper, line)) for line in lines))
 
 
 def steering(places: Sequence[Point], flow: Flow, outwards: bool) -> Iterator[Point]:

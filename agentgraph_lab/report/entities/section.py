@@ -30,13 +30,18 @@ def _section(content: str, language: Language | None) -> str:
         drawing, words = lay_out(graph), messages()
         named = [name_of(e) for e in graph["entities"] if e["state"] in MARKS][:5]
         about = ", ".join([words["evidence.title"], *named])
-        strips = "".join(picture(strip, about, "strip") for strip in graph_strips(graph, drawing))
+        strips = _stacked(graph_strips(graph, drawing), about)
         panes = f'<div class="agl-entities">{heading(graph)}{strips}</div>'
         if events := timeline_strips(graph):
-            strips = "".join(picture(s.svg, words["evidence.timeline"], "strip") for s in events)
+            strips = _stacked([strip.svg for strip in events], words["evidence.timeline"])
             panes += f'<div class="agl-timeline">{timeline_heading(graph)}<div>{strips}</div></div>'
         wide = " agl-wide" * (drawing.width > BESIDE_TIMELINE + 60)
         return f'<div class="agl-evidence{wide}">{panes}</div>'
+
+
+def _stacked(strips: list[str], about: str) -> str:
+    """Each in a block of its own, for pages that drop the stylesheet."""
+    return "".join(f"<div>{picture(strip, about, 'strip')}</div>" for strip in strips)
 
 
 def heading(graph: EvidenceData) -> str:

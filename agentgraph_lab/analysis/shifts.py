@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import ndtri
 
-from agentgraph_lab.analysis.usual import Calendar, Floats, Usual, learn, pooled
+from agentgraph_lab.analysis.usual import Calendar, Floats, Usual, learn, log_offset, pooled
+from agentgraph_lab.analysis.windows import clearest_window, variance_of
 
 # A dimension and one of its values. `WHOLE` is all rows together.
 Key = tuple[str, str | None]
 WHOLE: Key = ("", None)
+# Values and weights by bucket.
+Series = dict[Key, tuple[Floats, Floats]]
 
 # The chance that noise alone is called abnormal, in the whole and again in any one segment.
 FALSE_ALARMS = 0.005
 # With fewer buckets of history than this, so strict a test would miss even a collapse.
-SHORT_HISTORY, LENIENCE = 10, 5
-# Single buckets have heavier tails than means: at most these degrees of freedom, by their number.
-HEAVY_TAILS = (6, 12)
-MOST_SKEW = 2.5
+SHORT_HISTORY, LENIENCE = 10, 3
 # A crossed threshold counts in a segment, where rows are fewer, with this much evidence.
 SUPPORTING = 2.5
 # A start is plausible within this many units of log-likelihood of the best.
@@ -36,7 +36,7 @@ class Panel:
 
     starts: pd.DatetimeIndex
     ends: pd.DatetimeIndex
-    series: dict[Key, tuple[Floats, Floats]]
+    series: Series
     total: bool
     calendar: Calendar
 
@@ -88,29 +88,56 @@ class Shift:
 def survey(panel: Panel, search: Search) -> dict[Key, Shift]:
     """Each series that has values in the range searched."""
     present = [key for key, (_, w) in panel.series.items() if w[search.first :].any()]
-    usuals: dict[Key, Usual] = {}
-    for dimension in dict.fromkeys(key[0] for key in present):
-        learnt = {
-            key: usual
-            for key in present
-            if key[0] == dimension
-            if (usual := learn(*panel.series[key], search.first, panel.calendar))
-        }
-        usuals |= zip(learnt, pooled(list(learnt.values())), strict=True)
     # Overlapping windows amount to about half as many independent tests as there are buckets.
     looks = (len(panel.starts) - search.first + 1) / 2
     alarms = FALSE_ALARMS * (LENIENCE if search.first < SHORT_HISTORY else 1)
-    found = {}
-    for key in present:
-        chance = alarms / looks / (1 if key == WHOLE else len(present) - 1 or 1)
-        values, weights = panel.series[key]
-        if key in usuals:
-            shift = _strongest(values, weights, usuals[key], search)
-            shift = replace(shift, abnormal=bool(shift.evidence > -ndtri(chance)))
-        else:
-            shift = _without_history(values, weights, search)
-        found[key] = _with_limit(shift, panel, key, search)
-    return found
+    found: dict[Key, Shift] = {}
+    memories: list[float] = []
+    # The whole comes last, since its segments tell more of how long noise lasts than it can alone.
+    for dimension in sorted({key[0] for key in present}, reverse=True):
+        series = {key: panel.series[key] for key in present if key[0] == dimension}
+        bar = -ndtri(alarms / looks / (1 if WHOLE in series else len(present) - 1 or 1))
+        usuals = _learnt(series, search, panel.calendar)
+        memories += [usual.memory for usual in usuals.values()]
+        if WHOLE in usuals:
+            memory = max(usuals[WHOLE].memory, float(np.median(memories)))
+            usuals[WHOLE] = replace(usuals[WHOLE], memory=memory)
+        for key, (values, weights) in series.items():
+            if key in usuals:
+                found[key] = _strongest(values, weights, usuals[key], search)
+            else:
+                found[key] = _without_history(values, weights, search)
+        high = [key for key in usuals if found[key].evidence > bar and search.direction > 0]
+        doubtful = _long_tailed(high, series, usuals, search, panel.calendar)
+        for key in usuals:
+            abnormal = found[key].evidence > bar and doubtful.get(key, np.inf) > bar
+            found[key] = replace(found[key], abnormal=bool(abnormal))
+    return {key: _with_limit(found[key], panel, key, search) for key in present}
+
+
+def _learnt(series: Series, search: Search, calendar: Calendar) -> dict[Key, Usual]:
+    learnt = {key: u for key in series if (u := learn(*series[key], search.first, calendar))}
+    return dict(zip(learnt, pooled(list(learnt.values())), strict=True))
+
+
+def _long_tailed(
+    keys: list[Key], series: Series, usuals: dict[Key, Usual], search: Search, calendar: Calendar
+) -> dict[Key, float]:
+    """The evidence for each rise, if the series has a long tail that its past has not shown."""
+    if not keys:
+        return {}
+    offsets = {k: x for k in usuals if (x := log_offset(*series[k], search.first, usuals[k]))}
+    if offsets:
+        # A series with no event in its past is taken to have events like its siblings'.
+        blank = [k for k, u in usuals.items() if not u.expected.any() and series[k][0].min() >= 0]
+        offsets |= dict.fromkeys(blank, float(np.median(list(offsets.values()))))
+    scaled = {key: (np.log1p(series[key][0] / x), series[key][1]) for key, x in offsets.items()}
+    learnt = _learnt(scaled, search, calendar) if scaled.keys() & keys else {}
+    return {
+        key: clearest_window(*scaled[key], learnt[key], 1, search.first, search.reaches)[0]
+        for key in keys
+        if key in learnt
+    }
 
 
 def _mean(values: Floats, weights: Floats, first: int, last: int) -> float:
@@ -121,38 +148,12 @@ def _mean(values: Floats, weights: Floats, first: int, last: int) -> float:
 
 def _strongest(values: Floats, weights: Floats, usual: Usual, search: Search) -> Shift:
     residuals = np.where(weights > 0, search.direction * (values - usual.expected), 0)
-    floor = (1e-6 * float(np.abs(values).max())) ** 2 * float(weights.max()) + 1e-300
-    variance, room = max(usual.variance, floor), len(values) - search.first
-    sums = np.pad(
-        np.cumsum(
-            [weights, weights * residuals, weights * residuals**2, weights > 0, usual.drift], 1
-        ),
-        ((0, 0), (1, 0)),
+    evidence, first, last = clearest_window(
+        values, weights, usual, search.direction, search.first, search.reaches
     )
-    best = (-np.inf, 0.0, search.first, len(values) - 1)
-    for length in np.unique(np.geomspace(1, room, 12).round().astype(int)).tolist():
-        firsts = np.arange(max(search.first, search.reaches - length + 1), len(values) - length + 1)
-        weight, total, squares, count, drift = sums[:, firsts + length] - sums[:, firsts]
-        weight = np.where(count > 0, weight, np.nan)
-        # A window whose own buckets disagree is a burst, and is held to its own noise.
-        own = (squares - total**2 / weight) / np.maximum(count - 1, 1)
-        inflation = usual.inflation(length)
-        error = np.maximum(own, variance * inflation) / weight
-        error += variance * inflation * (1 / usual.weight + (drift / length) ** 2)
-        scores = np.nan_to_num(total / weight / np.sqrt(error), nan=-1e6)
-        tails = np.select([count == 1, count == 2], HEAVY_TAILS, np.inf)
-        chances = stdtr(np.minimum(usual.freedom_over(length, inflation), tails), -scores)
-        skew = min(usual.skew * search.direction, MOST_SKEW) / np.sqrt(np.maximum(count, 1))
-        if skew.min() > 0:
-            # Wilson and Hilferty's approximation for a tail that is long on this side.
-            plain = 6 / skew * (np.cbrt(1 + skew * scores / 2) - 1) + skew / 6
-            chances = np.maximum(chances, ndtr(-plain))
-        top = int(chances.argmin())
-        evidence = float(np.clip(-ndtri(chances[top]), -30, 30))
-        best = max(best, (evidence, scores[top], firsts[top], firsts[top] + length - 1))
-    evidence, _, first, last = best
+    variance, room = variance_of(usual, values, weights), len(values) - search.first
     noise, opposite = variance * usual.inflation(3), usual.episodes & (residuals < 0)
-    earliest, onset, latest, last = _extent(residuals, weights, int(first), int(last), noise)
+    earliest, onset, latest, last = _extent(residuals, weights, first, last, noise)
     return Shift(
         _mean(usual.expected, weights, onset, last),
         _mean(values, weights, onset, last),

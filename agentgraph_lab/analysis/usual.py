@@ -15,6 +15,9 @@ MOST_SET_ASIDE = 0.4
 BORROWED = 6
 # The least variance of a count that hardly ever moves, so that one event is no anomaly.
 RARE_EVENT = 0.2
+# Logarithms are taken of a value plus an offset: this share of the level for a wide series, and
+# more as its variance over its squared level falls towards `NARROW` and below.
+LEAST_OFFSET, NARROW = 0.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,19 @@ class Usual:
 
     def inflation(self, length: int) -> float:
         """How much more a mean of so many neighbours varies than one of independent buckets."""
-        lags = np.arange(1, length)
-        modelled = 1 + 2 * float(np.sum((1 - lags / length) * self.memory**lags))
-        count = len(self.noise)
+        modelled, count = _inflation(self.memory, length), len(self.noise)
         if count < 4 * length or not self.noise.any():
             return modelled
         sums = np.convolve(self.noise, np.ones(length), "valid")
-        seen = np.mean(sums**2) / length / np.mean(self.noise**2) / (1 - length / count)
+        seen = (
+            sums
+            @ sums
+            / len(sums)
+            / length
+            / (self.noise @ self.noise)
+            * count**2
+            / (count - length)
+        )
         return max(modelled, float(seen))
 
     def freedom_over(self, length: int, inflation: float) -> float:
@@ -95,20 +104,39 @@ def learn(values: Floats, weights: Floats, past: int, calendar: Calendar) -> Usu
     freedom = max(len(noise) - terms, 1)
     square = float(np.mean(noise**2))
     sparse = bool(np.mean(values[known] == np.median(values[known])) > 0.7)
-    counts = calendar.lengths is not None and not (values % 1).any()
+    # A total of whole numbers, or a share of whole rows, moves by one event at a time.
+    events = values * weights
+    counts = np.allclose(events, events.round(), rtol=0, atol=1e-6)
+    least = RARE_EVENT / float(weights[known].mean()) if sparse and counts else 0
+    memory = _memory(noise)
+    # Neighbours that move together show less of their range in a short past.
+    shown = 1 - (_inflation(memory, len(noise)) - 1) / len(noise)
     return Usual(
         expected,
-        max(float(noise @ noise) / freedom, RARE_EVENT if sparse and counts else 0),
+        max(float(noise @ noise) / freedom / max(shown, 0.5), least),
         float(weights[known].sum()) / (terms if len(noise) < 5 * terms else 1),
         freedom,
         drift,
         episodes,
         noise,
-        _memory(noise),
+        memory,
         float(np.mean(noise**4)) / square**2 - 3 if square**2 else 0,
         float(np.mean(noise**3)) / square**1.5 if square**2 else 0,
         sparse,
     )
+
+
+def log_offset(values: Floats, weights: Floats, past: int, usual: Usual) -> float | None:
+    """What to add before taking logarithms: the less, the wider the series ranges.
+
+    What cannot go below zero, and yet varies by much of its level, is skewed upwards.
+    """
+    known = (weights > 0) & (np.arange(len(values)) < past) & ~usual.episodes
+    if values.min() < 0 or not values[known].any() or not usual.variance:
+        return None
+    spread = usual.variance / weights[known].mean() / values[known].mean() ** 2
+    typical = values[known & (values > 0)].mean()
+    return float(typical * max(LEAST_OFFSET, NARROW / spread)) if spread > NARROW / 5 else None
 
 
 def pooled(siblings: list[Usual]) -> list[Usual]:
@@ -156,10 +184,12 @@ def _best_fit(
 def _episodes(residuals: Floats, episode: int) -> Flags:
     """Stretches that stay far from the median."""
     none = np.zeros(len(residuals), bool)
-    if len(residuals) < max(8, 3 * episode):
-        return none
     centred = residuals - np.median(residuals)
     scale = 1.48 * float(np.median(np.abs(centred)))
+    # Where most buckets are alike, lone events are the only noise there is to learn from.
+    episode = episode if scale else max(episode, 5)
+    if len(residuals) < max(8, 3 * episode):
+        return none
     if episode > 1:
         steps = np.sort(np.abs(np.diff(centred)))[: -max(2, len(centred) // 50)]
         scale = max(scale, float(np.sqrt(np.mean(steps**2) / 2)))
@@ -180,6 +210,11 @@ def _has_trend(time: Floats, residuals: Floats) -> bool:
     halves = zip(np.array_split(time, 2), np.array_split(residuals, 2), strict=True)
     agreed = all(np.polyfit(t, r, 1)[0] * slope > 0.1 * slope**2 for t, r in halves)
     return bool(abs(slope) > (3 if agreed else 8) * error)
+
+
+def _inflation(memory: float, length: int) -> float:
+    lost = memory * (1 - memory**length) / length / (1 - memory) ** 2
+    return (1 + memory) / (1 - memory) - 2 * lost
 
 
 def _memory(noise: Floats) -> float:

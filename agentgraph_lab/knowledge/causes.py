@@ -10,11 +10,20 @@ from agentgraph_lab.knowledge.domain import CausalEdge, Domain
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Column, NamedMetric, Schema, Table
 from agentgraph_lab.knowledge.sql import parse
+from agentgraph_lab.sources.names import names_a_code, words
 from agentgraph_lab.sources.render import to_sql
 
 
 def causes_of(domain: Domain, metric: str) -> list[CausalEdge]:
     return [e for e in domain.edges if e.confirmed and e.effect == metric and e.cause != metric]
+
+
+def upstream_of(domain: Domain, metric: str) -> list[str]:
+    """Its causes, and theirs, nearest first."""
+    found = [metric]
+    for effect in found:
+        found += dict.fromkeys(e.cause for e in causes_of(domain, effect) if e.cause not in found)
+    return found[1:]
 
 
 def longest_lag(domain: Domain, metric: str) -> int:
@@ -60,6 +69,25 @@ def counterpart(name: str, table: Table, other: Table, domain: Domain) -> str | 
         if is_categorical(ours, table) or is_categorical(column, other) or ours.role == "id"
     )
     return next(linked, None) or next(alike, None)
+
+
+def name_column(key: Column, table: Table) -> Column | None:
+    """The column that names what `key` only identifies, in the table or in one that it joins."""
+    for known in table.columns.values():
+        if known.names_rows and known.reach and not key.reach:
+            first, *further = known.reach.path
+            if first.join.columns == (key.name,) and not further:
+                return known
+    if not names_a_code(key.name):
+        return None
+    stem = words(key.name)[:-1]
+    beside = (
+        known
+        for known in table.own_columns.values()
+        if known.type == "text" and words(known.name) in (stem, [*stem, "name"], [*stem, "title"])
+        if 0.9 * key.distinct <= known.distinct <= key.distinct
+    )
+    return next(beside, None) if stem else None
 
 
 def _bare(column: Column) -> str:

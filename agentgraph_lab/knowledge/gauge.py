@@ -8,7 +8,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal
-from agentgraph_lab.knowledge.causes import longest_lag, metric_of
+from agentgraph_lab.knowledge.causes import longest_lag, metric_of, name_column, upstream_of
 from agentgraph_lab.knowledge.comparison import Comparison
 from agentgraph_lab.knowledge.dimensions import Dimension, is_categorical, of_column
 from agentgraph_lab.knowledge.domain import Domain
@@ -25,7 +25,9 @@ MOST_SEGMENTS = 1_000
 MOST_ROWS = 600_000
 # The `dimension` and `segment` of the rows that hold the overall value.
 ALL_ROWS = "(all)"
-_OWN_COLUMNS = ("bucket", "dimension", "segment")
+# The column that names a segment which is only an id. It is there when some segment has a name.
+NAME = "segment_name"
+_OWN_COLUMNS = ("bucket", "dimension", "segment", NAME)
 
 
 class Gauge(Comparison):
@@ -42,6 +44,7 @@ class Gauge(Comparison):
             replace(goal, params=params | {"metric": self.metric.sql, "time": time}), table
         )
         self.asked = goal.params.get("dimensions") if self.is_symptom else None
+        self._causes = [table.metrics[m] for m in upstream_of(domain, name) if m in table.metrics]
         start, end = self.spans["current"]
         history = timedelta(seconds=HISTORY_BUCKETS.get(self.unit, 12) * GRAIN_SECONDS[self.unit])
         lag = timedelta(longest_lag(domain, symptom.name if symptom else name))
@@ -65,14 +68,20 @@ class Gauge(Comparison):
         skips_nulls = isinstance(measure.aggregate, exp.Avg) and measure.shape == "mean"
         return sql("COUNT($x)", x=measure.aggregate.this) if skips_nulls else sql("COUNT(*)")
 
+    def is_defined_by(self, name: str) -> bool:
+        """Within one value of such a column, the metric says nothing."""
+        return name.lower() in self.measure.columns
+
     @cached_property
     def dimensions(self) -> dict[str, Dimension]:
         """The table's columns that name entities or groups, its own before those it joins."""
         table = self.table
+        # A flag that one of its causes counts is that cause, and no place for it to be in.
+        counted = {c.name.lower() for m in self._causes for c in parse(m.sql).find_all(exp.Column)}
         usable = [
             known
             for known in table.columns.values()
-            if is_categorical(known, table) and known.name.lower() not in self.measure.columns
+            if is_categorical(known, table) and not (known.flag and known.name.lower() in counted)
             if 1 < known.distinct + bool(known.nulls) <= MOST_SEGMENTS
             if of_column(known).kind == "column"
         ]
@@ -81,6 +90,7 @@ class Gauge(Comparison):
                 found.name for text in self.asked for found in parse(text).find_all(exp.Column)
             }
             usable = [known for known in table.columns.values() if known.name in names]
+        usable = [known for known in usable if not self.is_defined_by(known.name)]
         # Flags mostly record outcomes, so they give way first.
         usable.sort(key=lambda known: (known.flag, known.reach is not None))
         found, buckets, rows = {}, len(self.buckets("history")), 0
@@ -105,10 +115,16 @@ def series_query(gauges: Sequence[Gauge], conditions: Sequence[exp.Expr]) -> exp
         if not gauge.measure.is_total:
             figures[gauge.weight_column] = gauge.weight
     used = [c.name for tree in (first.time, *figures.values()) for c in tree.find_all(exp.Column)]
-    kept = {name.lower(): name for name in (*used, *dimensions)}.values()
+    table = first.table
+    named = {n: c.name for n in dimensions if (c := name_column(table.columns[n], table))}
+    kept = {name.lower(): name for name in (*used, *dimensions, *named.values())}.values()
     rows = select(first.table.name, {name: column(name) for name in kept})
     rows = rows.where(*first.between(first.spans["history"]).flatten(), *conditions)
     source = "checked_rows"
+
+    def naming(name: str | None) -> dict[str, exp.Expr]:
+        called = sql("MAX($x)", x=column(named[name])) if name in named else exp.null()
+        return {NAME: sql("CAST($x AS TEXT)", x=called)} if named else {}
 
     def by(name: str | None) -> exp.Select:
         segment = sql("CAST($x AS TEXT)", x=column(name)) if name else exp.convert(ALL_ROWS)
@@ -117,11 +133,12 @@ def series_query(gauges: Sequence[Gauge], conditions: Sequence[exp.Expr]) -> exp
             "segment": segment,
             "bucket": first.bucket,
         }
-        return select(source, keys | figures).group_by(*(("2", "3") if name else ("3",)))
+        grouped = ("2", "3") if name else ("3",)
+        return select(source, keys | figures | naming(name)).group_by(*grouped)
 
     # The figure for all buckets together is there even when an edit leaves no rows, as leaving out
     # a segment's only supplier does.
     whole = {"dimension": exp.convert(ALL_ROWS), "segment": exp.convert(ALL_ROWS)}
-    all_time = select(source, whole | {"bucket": exp.null()} | figures)
+    all_time = select(source, whole | {"bucket": exp.null()} | figures | naming(None))
     tree = union_all([by(None), *map(by, dimensions), all_time])
     return tree.with_(source, as_=rows).order_by(sql("1"), sql("2"), sql("3"))

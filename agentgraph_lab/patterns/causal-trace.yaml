@@ -2,7 +2,7 @@ name: causal-trace
 domain: general
 trigger: What is the root cause of a metric's move? Trace it upstream through the causal graph.
 reader: causal
-parameters: [metric, time, period, baseline, dimensions, where, now]
+parameters: [metric, time, period, baseline, dimensions, where, now, suspect]
 guide: >-
   Only for a listed metric that has known causes, for which it is the best choice. Give the metric by its name.
 steps:

@@ -43,6 +43,15 @@ def test_the_root_comes_first_and_leaving_it_out_changes_the_findings(ask, sqlit
     cold = tables["servers"].query("server == 'fr2' and day >= '2025-06-10'")
     assert inv.findings["current"][1] == pytest.approx(cold["hit_share"].mean())
     assert inv.result["metric"].tolist()[-1] == "signups"
+    assert inv.rows(2)["hit_share"].mean() == pytest.approx(cold["hit_share"].mean())
+    graph = next(s for s in inv.run.now.chain if s.name == "paths").assessment.evidence
+    states = {entity.name: entity.state for entity in graph.entities}
+    assert (states["fr2"], states["visits"], states["signups"]) == (
+        "culprit",
+        "background",
+        "start",
+    )
+    assert sum(link.main for link in graph.links) == 4
 
     query = inv.step("check_load_time").query
     inv.edit("check_load_time", query.replace("WHERE", "WHERE server <> 'fr2' AND", 1))
@@ -78,19 +87,41 @@ def test_a_fault_of_one_day(ask):
 
 
 @pytest.mark.parametrize(
-    "decoy",
+    ("decoy", "said"),
     [
-        ("load", "uk1", "2025-06-18", 1.4),
-        ("load", "uk1", "2025-06-01", 0.7),
-        ("load", "de1", "2025-06-01", 1.15),
+        (("load", "uk1", "2025-06-18", 1.4), "after conversion had moved"),
+        (("load", "uk1", "2025-06-01", 0.7), "the wrong way to explain"),
+        (("load", "de1", "2025-06-01", 1.15), "at that time in load time for zone uk"),
     ],
     ids=["later", "wrong way", "other segment"],
 )
-def test_a_move_that_cannot_be_the_cause_is_not_named(ask, decoy):
+def test_a_move_that_cannot_be_the_cause_is_not_named(ask, decoy, said):
     inv = ask(CONVERSION, funnel(4, [BROKEN_FORM, decoy]))
     assert (causes(inv), inv.outcome) == ([], "inconclusive")
     assert "market uk" in inv.answer
     assert "likely cause" not in inv.answer
+    assert said in inv.answer
+    assert ("nothing unusual" in inv.answer) == (decoy[1] == "de1")
+
+
+def test_a_root_says_what_moved_upstream_of_it_in_vain(ask):
+    inv = ask(SIGNUPS, funnel(4, [BROKEN_FORM, ("load", "uk1", "2025-06-01", 0.8)]))
+    assert causes(inv) == [{"metric": "conversion", "market": "uk"}]
+    assert "the wrong way to explain the move in conversion" in inv.answer
+    assert "nothing unusual" not in inv.answer
+
+
+def test_a_fall_is_not_explained_by_a_rise(ask):
+    inv = ask(CONVERSION, funnel(1, [("cache", "all", "2025-06-05", 1.2)]))
+    assert (causes(inv), inv.outcome) == ([], "inconclusive")
+    assert "no unusual fall" in inv.answer
+    assert causes(inv.ask("Why did it rise?"))[0] == {"metric": "cache_hit_rate"}
+
+
+def test_a_fall_inside_an_overall_rise_is_called_that(ask):
+    inv = ask(CONVERSION, funnel(1, [COLD_CACHE, ("conversion", "us", "2025-06-01", 1.6)]))
+    assert "Even so, conversion for market fr is unusually low" in inv.answer
+    assert causes(inv)[0] == ROOT
 
 
 def test_a_loop_is_followed_once(ask):

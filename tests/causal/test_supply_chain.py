@@ -30,6 +30,27 @@ def test_each_scenario_is_traced_to_its_fault(scenario):
     assert len(inv.steps) <= 16
 
 
+@pytest.mark.parametrize(
+    ("question", "standing"),
+    [
+        ("Is Cinnabar to blame for the rise in external transfers?", "root"),
+        ("Was the rise in external transfers due to supplier Anvil this month?", "off_path"),
+        ("Did the inventory shortage rate cause external transfers to rise?", "between"),
+        ("Did downtime cause external transfers to rise this month?", "ruled_out"),
+        ("Did discounts make external transfers rise this month?", "unlinked"),
+    ],
+)
+def test_a_suspect_is_held_against_the_path(question, standing):
+    inv = ask(question)
+    assert "where" not in inv.goal.params
+    assert root(inv)["supplier"] == "Cinnabar"
+    assert [s["standing"] for s in inv.findings["subject"] if "suspect" in s] == [standing]
+
+
+def test_a_state_said_of_the_rows_names_its_metric():
+    assert root(ask("Why were deliveries late in August 2025?"))["carrier"] == "Redline"
+
+
 def test_a_dead_end_does_not_end_the_trace_beside_it():
     inv = ask("Why did the share of external transfers rise in November 2024?")
     assert inv.step("check_production_attainment_rate").status == "dead_end"

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from agentgraph_lab.chain import Assessment, Finding, say
 from agentgraph_lab.rules.causal.leads import onward, round_lead
-from agentgraph_lab.rules.causal.wording import chart, joined, label, place, verdict
+from agentgraph_lab.rules.causal.wording import chart, joined, label, place, verdict, way, words_for
 from agentgraph_lab.rules.change import overall
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.causal.checks import symptom_of
+from agentgraph_lab.steps.causal.hops import Hop
 from agentgraph_lab.steps.causal.tables import leading_roots, shown
-from agentgraph_lab.steps.causal.trail import Hop, Trail
+from agentgraph_lab.steps.causal.trail import Trail
 
 
 def judge_overall(context: Context) -> Assessment:
@@ -25,7 +26,21 @@ def judge_symptom(context: Context) -> Assessment:
     if opening and opening.outcome:
         return Assessment(opening.reason, proximity=0)
     if hop.verdict == "abnormal":
-        return onward(Assessment(verdict(hop), proximity=0.4, chart=chart(hop, 2)), trail)
+        judged = Assessment(verdict(hop), proximity=0.4, chart=chart(hop, 2))
+        if hop.direction != trail.overall_way:
+            said = _remark("causal.symptom.even_so", "unusual all the same", hop)
+            judged = replace(judged, findings=(said,))
+        return onward(judged, trail)
+    if hop.verdict == "opposite":
+        said = _remark(f"causal.symptom.other_way.{way(hop)}", "moved the other way", hop)
+        return Assessment(
+            said.summary,
+            proximity=1,
+            sufficient=True,
+            findings=(said,),
+            outcome="inconclusive",
+            chart=chart(hop, 2),
+        )
     key = "causal.symptom.usual" if hop.verdict == "normal" else "causal.symptom.unknown"
     labels = context.goal.labels
     if hop.verdict == "normal" and any(shift.after_episode for shift in hop.shifts.values()):
@@ -49,6 +64,15 @@ def judge_symptom(context: Context) -> Assessment:
         findings=(said,),
         outcome="nothing_unusual" if hop.verdict == "normal" else "inconclusive",
         chart=chart(hop, 2),
+    )
+
+
+def _remark(key: str, name: str, hop: Hop) -> Finding:
+    """For a symptom that the question and the overall change disagree about."""
+    assert hop.step is not None
+    sentence, steps = say(key, **words_for(hop), cites=hop.step.id), (hop.step.id,)
+    return Finding(
+        "observation", "fact", {"note": key}, name, sentence, steps, prose=(sentence,), position=0.5
     )
 
 

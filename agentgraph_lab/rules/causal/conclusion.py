@@ -5,44 +5,60 @@ from dataclasses import replace
 
 from agentgraph_lab.chain import Assessment, Finding, Sentence, Step, caveat, say
 from agentgraph_lab.chain.assessment import Role
-from agentgraph_lab.knowledge.gauge import Within
-from agentgraph_lab.rules.causal.wording import chart, joined, label, moment, place, style, way
+from agentgraph_lab.rules.causal.evidence import graph
+from agentgraph_lab.rules.causal.suspects import answer_on_suspect
+from agentgraph_lab.rules.causal.wording import (
+    chart,
+    entity,
+    joined,
+    label,
+    moment,
+    place,
+    style,
+    verdict,
+    way,
+)
 from agentgraph_lab.steps import Context
-from agentgraph_lab.steps.causal.tables import as_text, ranked, shown, typed
-from agentgraph_lab.steps.causal.trail import Hop, Trail
+from agentgraph_lab.steps.causal.hops import Hop
+from agentgraph_lab.steps.causal.tables import as_text, ranked, rows_of, shown, subject_of
+from agentgraph_lab.steps.causal.trail import Trail
 
 UNJUDGED = ("no_history", "no_rows", "skipped", "unchecked", "unmeasurable")
+# Abnormal, but not so as to be a cause.
+RULED_OUT = ("later", "opposite", "elsewhere")
 
 
 def judge(context: Context) -> Assessment:
     trail, step = Trail(context), context.step
-    best, *others = [path for _, path in ranked(trail)]
-    doubts = tuple(_doubts(trail, step))
+    best, *others = paths = [path for _, path in ranked(trail)]
+    remarks = (*answer_on_suspect(trail, paths), *_doubts(trail, step))
     if len(best) == 1:
         findings = _without_cause(trail, step)
         return Assessment(
             findings[0].prose[-1],
             proximity=1,
             sufficient=True,
-            findings=(*findings, *doubts),
+            findings=(*findings, *remarks),
+            evidence=graph(trail, paths),
             outcome="inconclusive",
         )
     root, *between, symptom = best
-    found = [_finding("cause", hop, step, row) for row, hop in enumerate(best[:-1])]
+    found = [_finding("cause", hop, context, row) for row, hop in enumerate(best[:-1])]
     prose = [say("causal.root", evidence=_evidence(root, step, 0))]
     if between:
         links = [_evidence(hop, step, row, brief=True) for row, hop in enumerate(between, 1)]
         prose.append(say("causal.through", effect=label(symptom), links=joined("link", links)))
     if root.fed_back:
         prose.append(say("causal.loop", metric=label(root)))
-    elif checked := [cause for cause in trail.roots[0].causes if cause.verdict == "normal"]:
-        prose.append(say("causal.ends", metric=label(root), causes=tuple(map(label, checked))))
+    elif normal := _normal_causes(trail.roots[0]):
+        prose.append(say("causal.ends", causes=normal))
+    prose += _ruled_out(trail.roots[0])
     found[0] = replace(found[0], summary=prose[0], prose=tuple(prose), position=1)
     row = len(best)
     for path in others:
         key = "causal.runner_up.loop" if path[0].fed_back else "causal.runner_up"
         sentence = say(key, evidence=_evidence(path[0], step, row), effect=label(path[1]))
-        runner_up = _finding("candidate", path[0], step, row)
+        runner_up = _finding("candidate", path[0], context, row)
         found.append(replace(runner_up, summary=sentence, prose=(sentence,), position=2))
         row += len(path)
     arrows = " → ".join(map(label, best))
@@ -50,7 +66,8 @@ def judge(context: Context) -> Assessment:
         say("causal.paths.best", path=arrows),
         proximity=1,
         sufficient=True,
-        findings=(*found, *doubts),
+        findings=(*found, *remarks),
+        evidence=graph(trail, paths),
         outcome="answered",
         chart=chart(root, 1),
     )
@@ -76,28 +93,38 @@ def _evidence(hop: Hop, step: Step, row: int, brief: bool = False) -> Sentence:
     )
 
 
-def _entity(hop: Hop) -> Within:
-    """What the figures are of, and any other column of the table that has the move in one value."""
-    assert hop.move and hop.gauge
-    columns, (name, value) = hop.gauge.table.columns, hop.move.key
-    alone = {n: v for n, v in hop.move.focus.items() if len(v) == 1 and not columns[n].reach}
-    return ({name: [value]} if name else {}) | dict(hop.within) | alone | dict(shown(hop))
+def _ruled_out(effect: Hop) -> list[Sentence]:
+    """Each cause that did move, and why that does not explain its effect."""
+    return [
+        say("causal.ruled_out", verdict=verdict(hop), cites=hop.step.id)
+        for hop in effect.causes
+        if hop.verdict in RULED_OUT and hop.step
+    ]
 
 
-def _finding(role: Role, hop: Hop, step: Step, row: int) -> Finding:
-    assert hop.move and hop.step
-    entity = _entity(hop)
-    values = {n: v[0] if len(v) == 1 else v for n, v in typed(hop, entity).items()}
-    where = as_text(hop, shown(hop))
+def _normal_causes(effect: Hop) -> tuple[Sentence, ...]:
+    """With the segments that were checked, since nothing is known of the others."""
+    return tuple(
+        say("causal.placed", metric=label(hop), place=place(hop, hop.within))
+        for hop in effect.causes
+        if hop.verdict == "normal"
+    )
+
+
+def _finding(role: Role, hop: Hop, context: Context, row: int) -> Finding:
+    assert hop.move and hop.step and hop.gauge
+    step, where = context.step, as_text(hop, shown(hop))
     return Finding(
         role,
-        "segment" if entity else "metric",
-        {"metric": hop.metric} | {n + "_" * (n == "metric"): v for n, v in values.items()},
+        "segment" if entity(hop) else "metric",
+        subject_of(hop, entity(hop)),
         f"{label(hop)}: {where}" if where else label(hop),
         say("causal.hop", evidence=_evidence(hop, step, row)),
         (hop.step.id, step.id),
         hop.move.shift.usual,
         hop.move.shift.during,
+        rows=rows_of(hop, context),
+        table=hop.gauge.table.name,
     )
 
 
@@ -106,17 +133,16 @@ def _without_cause(trail: Trail, step: Step) -> list[Finding]:
     spot = trail.place(symptom)
     evidence = _evidence(symptom, step, 0)
     seat = say("causal.sits" if spot else "causal.sits.broad", place=place(symptom, spot))
-    prose = [say("causal.unusual", evidence=evidence), seat]
-    for verdict in ("later", "elsewhere"):
-        if names := tuple(label(hop) for hop in symptom.causes if hop.verdict == verdict):
-            prose.append(say(f"causal.ruled_out.{verdict}", causes=names, effect=label(symptom)))
-    normal = tuple(label(hop) for hop in symptom.causes if hop.verdict == "normal")
+    prose = [say("causal.unusual", evidence=evidence), seat, *_ruled_out(symptom)]
+    normal = _normal_causes(symptom)
     prose.append(say("causal.no_cause.normal" if normal else "causal.no_cause", causes=normal))
-    return [replace(_finding("candidate", symptom, step, 0), prose=tuple(prose), position=1)]
+    return [
+        replace(_finding("candidate", symptom, trail.context, 0), prose=tuple(prose), position=1)
+    ]
 
 
 def _doubts(trail: Trail, step: Step) -> Iterator[Finding]:
     """The causes that could be neither followed nor ruled out."""
-    for verdict in UNJUDGED:
-        if names := tuple(dict.fromkeys(label(h) for h in trail.hops if h.verdict == verdict)):
-            yield caveat("cause not checked", say(f"causal.doubt.{verdict}", causes=names), step.id)
+    for why in UNJUDGED:
+        if names := tuple(dict.fromkeys(label(h) for h in trail.hops if h.verdict == why)):
+            yield caveat("cause not checked", say(f"causal.doubt.{why}", causes=names), step.id)

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from agentgraph_lab.chain import Assessment, Lead, say
 from agentgraph_lab.rules.causal.wording import label, place
+from agentgraph_lab.steps.causal.hops import Hop
 from agentgraph_lab.steps.causal.tables import leading_roots
-from agentgraph_lab.steps.causal.trail import Hop, Trail
+from agentgraph_lab.steps.causal.trail import Trail
 
 PATHS = "paths"
 # With the steps that end it, a trace stays within the default limit of 30.
@@ -24,7 +25,8 @@ def onward(judged: Assessment, trail: Trail) -> Assessment:
 def _next(trail: Trail) -> tuple[Lead, ...]:
     context = trail.context
     taken = {*context.ancestors, context.step.name}
-    groups = _grouped([hop for hop in trail.hops if hop.verdict == "unchecked"])
+    unchecked = [hop for hop in trail.hops if hop.verdict == "unchecked"]
+    groups = _grouped(unchecked, "where" in context.goal.params)
     groups = groups[: max(MOST_STEPS - len(taken) - 1, 0)]
     if not groups:
         return _ending(trail, taken)
@@ -42,7 +44,7 @@ def round_lead(earlier: Iterable[str], *checks: str) -> Lead:
     return Lead(name, "Aggregate", title, why, "causal_hops", "causal_round", after=checks)
 
 
-def _grouped(hops: list[Hop]) -> list[list[Hop]]:
+def _grouped(hops: list[Hop], filtered: bool) -> list[list[Hop]]:
     """The hops that each query serves, those behind the clearest effects first."""
     hops = sorted(hops, key=lambda hop: -hop.effect.score if hop.effect and hop.effect.edge else 0)
     wide = len({(hop.metric, str(hop.within)) for hop in hops}) > WIDE_ROUND
@@ -50,7 +52,9 @@ def _grouped(hops: list[Hop]) -> list[list[Hop]]:
     for hop in hops:
         assert hop.gauge is not None
         rows = (hop.gauge.table.name, hop.gauge.time, str(hop.within))
-        groups.setdefault((*rows, wide or hop.metric), []).append(hop)
+        # The question's filter may not hold for a share of rows, which then needs its own query.
+        alone = hop.gauge.measure.binary and filtered
+        groups.setdefault((*rows, (wide and not alone) or hop.metric), []).append(hop)
     return list(groups.values())
 
 

@@ -1,5 +1,7 @@
 """A hop in words and as a chart."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,8 @@ from agentgraph_lab.chain import Chart, Sentence, Style, say
 from agentgraph_lab.knowledge.gauge import Within
 from agentgraph_lab.rules.change.change import RATE_WORDS
 from agentgraph_lab.rules.moments import moment_in_words
-from agentgraph_lab.steps.causal.tables import shown, typed
-from agentgraph_lab.steps.causal.trail import Hop
+from agentgraph_lab.steps.causal.hops import Hop
+from agentgraph_lab.steps.causal.tables import in_words, shown
 
 MOST_VALUES = 4
 # A chart shows this many buckets before a move, or twice its length if that is more.
@@ -27,7 +29,7 @@ def way(hop: Hop) -> str:
 def place(hop: Hop, within: Within) -> Sentence:
     """ " for plant Suzhou and product fan or oven", or nothing."""
     parts = []
-    for name, values in (typed(hop, within) if within else {}).items():
+    for name, values in in_words(hop, within).items():
         words = [
             say("causal.missing") if value is None else say("run.verbatim", text=str(value))
             for value in values
@@ -36,6 +38,14 @@ def place(hop: Hop, within: Within) -> Sentence:
         key = "causal.segment.many" if many else "causal.segment"
         parts.append(say(key, column=name, values=len(words) if many else joined("or", words)))
     return say("causal.place", segments=tuple(parts)) if parts else say("causal.place.none")
+
+
+def entity(hop: Hop) -> Within:
+    """What the figures are of, and any other column of the table that has the move in one value."""
+    assert hop.move and hop.gauge
+    columns, (name, value) = hop.gauge.table.columns, hop.move.key
+    alone = {n: v for n, v in hop.move.focus.items() if len(v) == 1 and not columns[n].reach}
+    return ({name: [value]} if name else {}) | dict(hop.within) | alone | dict(shown(hop))
 
 
 def style(hop: Hop) -> Style:
@@ -54,7 +64,11 @@ def moment(hop: Hop, start: pd.Timestamp) -> Sentence:
 
 def verdict(hop: Hop) -> Sentence:
     """What a check found, without figures."""
-    words: dict[str, str | Sentence] = {
+    return say(f"causal.verdict.{hop.verdict}", **words_for(hop))
+
+
+def words_for(hop: Hop) -> dict[str, Any]:
+    words: dict[str, Any] = {
         "metric": label(hop),
         "effect": label(hop.effect) if hop.effect else "",
         "place": place(hop, shown(hop)),
@@ -62,7 +76,7 @@ def verdict(hop: Hop) -> Sentence:
     }
     if hop.move:
         words["since"] = moment(hop, hop.move.began)
-    return say(f"causal.verdict.{hop.verdict}", **words)
+    return words
 
 
 def joined(how: str, parts: list[Sentence]) -> Sentence:

@@ -10,7 +10,7 @@ from agentgraph_lab.analysis.shifts import WHOLE, Key, Panel
 from agentgraph_lab.analysis.usual import Calendar, Floats
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.causes import counterpart, home_of, metric_of
-from agentgraph_lab.knowledge.gauge import ALL_ROWS, Gauge, Within, series_query
+from agentgraph_lab.knowledge.gauge import ALL_ROWS, NAME, Gauge, Within, series_query
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.knowledge.sql import column
@@ -57,24 +57,32 @@ def query(
         name not in table.columns or not isinstance(v, list) or not v for name, v in within.items()
     ):
         raise InputError(f"`within` must give a list of values for columns of {table.name}.")
-    conditions = [*_conditions(context), *usable[0].among(within)]
+    conditions = [*filters_of(context, usable[0]), *usable[0].among(within)]
     return series_query(usable, list({to_sql(test): test for test in conditions}.values()))
 
 
-def _conditions(context: Context) -> Iterator[exp.Expr]:
+def filters_of(context: Context, gauge: Gauge) -> Iterator[exp.Expr]:
     """The table's business rules, and each filter from downstream that means the same here."""
     table, goal = context.table, context.goal
     yield from _rules(table)
     asked = context.schema[goal.table]
     ruled = {to_sql(test) for test in _rules(asked)}
-    carried = [(goal.params["where"], asked)] if goal.params.get("where") else []
+    for test in trees.conjuncts(trees.trusted(w)) if (w := goal.params.get("where")) else ():
+        moved = None if to_sql(test) in ruled else _moved(test, asked, context)
+        if moved and not _fixes(moved, gauge):
+            yield moved
     for text in context.step.filters:
         setter = next(s for s in (*context.ancestors.values(), context.step) if text in s.filters)
-        carried.append((text, context.schema[setter.lead.table or goal.table]))
-    for text, origin in carried:
+        origin = context.schema[setter.lead.table or goal.table]
         for test in trees.conjuncts(trees.trusted(text)):
             if to_sql(test) not in ruled and (moved := _moved(test, origin, context)):
                 yield moved
+
+
+def _fixes(test: exp.Expr, gauge: Gauge) -> bool:
+    """Whether a filter picks rows by the very outcome that a cause counts."""
+    counts = gauge.measure.binary and not gauge.is_symptom
+    return counts and any(gauge.is_defined_by(found.name) for found in test.find_all(exp.Column))
 
 
 def _rules(table: Table) -> Iterator[exp.Expr]:
@@ -121,6 +129,14 @@ def panel_of(gauge: Gauge, frame: pd.DataFrame) -> Panel | None:
     lengths = (ends - starts).total_seconds().to_numpy() / 86_400 if total else None
     calendar = Calendar(CYCLES.get(gauge.unit, 1), EPISODES.get(gauge.unit, 1), lengths)
     return Panel(starts, ends, series, total, calendar)
+
+
+def names_in(frame: pd.DataFrame) -> dict[Key, str]:
+    """The names of the segments that are ids."""
+    if NAME not in frame:
+        return {}
+    named = frame[["dimension", "segment", NAME]].dropna().drop_duplicates()
+    return {(dimension, value): str(name) for dimension, value, name in named.to_numpy()}
 
 
 def _buckets(gauge: Gauge) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:

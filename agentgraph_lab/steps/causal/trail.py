@@ -3,118 +3,23 @@
 Each hop tests one edge: did the cause move the right way, in time, and where its effect did?
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from statistics import geometric_mean
-from typing import Literal
+from dataclasses import replace
 
 import pandas as pd
 
-from agentgraph_lab.analysis.focus import Part, at_fault, concentration, parts_in, share_in
-from agentgraph_lab.analysis.shifts import Key, Panel, Search, Shift, survey
+from agentgraph_lab.analysis.focus import share_in
+from agentgraph_lab.analysis.shifts import Key, Panel, Search, survey
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.causes import causes_of, counterpart
-from agentgraph_lab.knowledge.domain import CausalEdge
-from agentgraph_lab.knowledge.gauge import Gauge, Within
-from agentgraph_lab.knowledge.schema import Table
-from agentgraph_lab.steps.causal.checks import gauge_of, panel_of, symptom_of
+from agentgraph_lab.knowledge.gauge import Within
+from agentgraph_lab.steps.causal.checks import gauge_of, names_in, panel_of, symptom_of
+from agentgraph_lab.steps.causal.hops import Hop, Move
 from agentgraph_lab.steps.change.statistics import overall_levels
 from agentgraph_lab.steps.context import Context
-
-Verdict = Literal[
-    "abnormal", "normal", "later", "elsewhere", "no_history", "no_rows", "skipped", "unchecked",
-    "unmeasurable",
-]  # fmt: skip
-# Some values of a column of a table, to which the trace has narrowed.
-Narrowing = tuple[Table, str, list[str | None]]
 
 MOST_HOPS = 300
 # A cause confined to one segment must cover this share of its effect.
 LEAST_COVER = 0.45
-
-
-@dataclass(frozen=True)
-class Move:
-    """An abnormal move. `key` is the series that shows it best, and `focus` where it sits."""
-
-    panel: Panel
-    shifts: dict[Key, Shift]
-    flagged: set[Key]
-
-    @cached_property
-    def parts(self) -> dict[Key, Part]:
-        clearest = max((s for k, s in self.shifts.items() if k in self.flagged), key=_evidence)
-        return parts_in(self.panel, self.shifts, clearest.onset, clearest.last)
-
-    @cached_property
-    def key(self) -> Key:
-        return at_fault(self.parts, self.flagged)
-
-    @cached_property
-    def focus(self) -> dict[str, list[str | None]]:
-        return concentration(self.parts, self.shifts, self.flagged)
-
-    @property
-    def shift(self) -> Shift:
-        return self.shifts[self.key]
-
-    @property
-    def began(self) -> pd.Timestamp:
-        return self.panel.starts[self.shift.onset]
-
-
-def _evidence(shift: Shift) -> float:
-    return shift.evidence
-
-
-@dataclass(eq=False)
-class Hop:
-    """A metric, checked `within` the segments of its `effect`. The symptom has no effect."""
-
-    metric: str
-    direction: int
-    gauge: Gauge | None
-    effect: Hop | None = None
-    edge: CausalEdge | None = None
-    within: Within = field(default_factory=dict)
-    step: Step | None = None
-    verdict: Verdict = "unchecked"
-    panel: Panel | None = None
-    shifts: dict[Key, Shift] = field(default_factory=dict)
-    move: Move | None = None
-    cover: float = 1
-    causes: list[Hop] = field(default_factory=list)
-    # Whether a metric further down its own path is among its causes, and moved so as to feed it.
-    fed_back: bool = False
-
-    @property
-    def path(self) -> list[Hop]:
-        """From here down to the symptom."""
-        return [self, *(self.effect.path if self.effect else ())]
-
-    @property
-    def narrowings(self) -> Iterator[Narrowing]:
-        """Nearest first."""
-        for hop in self.path:
-            if hop.gauge and hop.move:
-                yield from ((hop.gauge.table, *item) for item in hop.move.focus.items())
-
-    @property
-    def strength(self) -> float:
-        """From 0 to 1: how clear the move is, how much of the effect it covers, how promptly."""
-        assert self.move and self.edge and self.effect and self.effect.move
-        shift, panel = self.move.shift, self.move.panel
-        evidence = max(shift.evidence, 4 if shift.crossed else 1)
-        early = (self.effect.move.began - panel.ends[shift.latest]).days - self.edge.lag_days
-        return evidence / (evidence + 4) * self.cover / (1 + max(early, 0) / 30)
-
-    @property
-    def score(self) -> float:
-        """Of the path from here."""
-        return geometric_mean(hop.strength for hop in self.path[:-1]) / (1 + self.fed_back)
 
 
 class Trail:
@@ -149,6 +54,7 @@ class Trail:
     def everywhere(self, root: Hop) -> Hop:
         """The root in all of its table, where the entity at fault can be told from bystanders."""
         wide = Hop(root.metric, root.direction, root.gauge, root.effect, root.edge)
+        wide.names = root.names
         wide.step = self.check_of(root.metric, {}) if root.within else None
         self._judge(wide)
         if root.move and wide.move and (suspects := root.move.flagged & wide.move.flagged):
@@ -158,22 +64,33 @@ class Trail:
 
     def place(self, hop: Hop) -> Within:
         """The segments of its own table in which a hop's move sits."""
-        return self._within(hop.narrowings, hop.gauge.table) if hop.gauge else {}
+        return self._within(hop)
+
+    @property
+    def overall_way(self) -> int:
+        """1 if the metric rose from the baseline to the period, -1 if it fell, or else 0."""
+        before, after = overall_levels(self.context) if self.context.earlier("overall") else (0, 0)
+        return int(after > before) - int(after < before)
 
     def _symptom(self) -> Hop:
         context = self.context
         metric = symptom_of(context)
-        before, after = overall_levels(context) if context.earlier("overall") else (0, 0)
-        premise = {"up": [1], "down": [-1], None: []}[context.goal.premise]
-        seen = [1] if after > before else [-1] if after < before else [1, -1]
+        seen = self.overall_way
+        # Only a move the way that the question says can answer it.
+        way = {"up": 1, "down": -1, None: seen}[context.goal.premise]
         step = next((s for s in self.checks if "metrics" not in s.lead.params), None)
-        ways = dict.fromkeys(seen + premise)
-        tried = [Hop(metric, way, gauge_of(context, metric), step=step) for way in ways]
-        for hop in tried:
-            self._judge(hop)
-            if hop.verdict == "abnormal":
-                return hop
-        return tried[0]
+        hop = Hop(metric, way or 1, gauge_of(context, metric), step=step)
+        self._judge(hop)
+        if hop.verdict != "normal" or (way and way == seen):
+            return hop
+        other = self._other_way(hop)
+        return other if way or other is hop else replace(other, verdict="abnormal")
+
+    def _other_way(self, hop: Hop) -> Hop:
+        """A normal hop's move the other way, if it has one."""
+        other = replace(hop, direction=-hop.direction)
+        self._judge(other)
+        return replace(other, verdict="opposite") if other.move else hop
 
     def _follow(self, effect: Hop) -> None:
         visited = {hop.metric: hop.direction for hop in effect.path}
@@ -183,10 +100,12 @@ class Trail:
                 effect.fed_back |= visited[edge.cause] == direction
             elif len(self.hops) < MOST_HOPS:
                 hop = Hop(edge.cause, direction, gauge_of(self.context, edge.cause), effect, edge)
-                hop.within = self._within(effect.narrowings, hop.gauge.table) if hop.gauge else {}
+                hop.within, hop.names = self._within(hop), self._names_from(effect, hop)
                 hop.step = self.check_of(hop.metric, hop.within)
                 self._judge(hop)
-                if hop.verdict == "abnormal" and self._edited_away(hop):
+                if hop.verdict == "normal":
+                    hop = self._other_way(hop)
+                elif hop.verdict == "abnormal" and self._edited_away(hop):
                     hop.verdict, hop.move = "normal", None
                 effect.causes.append(hop)
                 self.hops.append(hop)
@@ -196,11 +115,24 @@ class Trail:
         step = self.check_of(hop.metric, {}) if hop.within else None
         return bool(step and step.edited and step.usable) and self.everywhere(hop) is hop
 
-    def _within(self, narrowings: Iterator[Narrowing], table: Table) -> Within:
-        found: dict[str, list[str | None]] = {}
-        for origin, name, values in narrowings:
+    def _names_from(self, effect: Hop, hop: Hop) -> dict[Key, str]:
+        """The effect's table may name an id that the cause's does not."""
+        if not (effect.gauge and hop.gauge):
+            return {}
+        tables, domain = (effect.gauge.table, hop.gauge.table), self.context.domain
+        shared = {n: counterpart(n, *tables, domain) for n in {key[0] for key in effect.names}}
+        return {(to, v): text for (n, v), text in effect.names.items() if (to := shared[n])}
+
+    def _within(self, hop: Hop) -> Within:
+        if hop.gauge is None:
+            return {}
+        table, found = hop.gauge.table, dict[str, list[str | None]]()
+        for origin, name, values in hop.narrowings:
             if shared := counterpart(name, origin, table, self.context.domain):
                 found.setdefault(shared, sorted(values, key=str))
+        # Rows picked by an outcome hide the move in the metric that counts it, and in its causes.
+        near = [h.gauge for h in hop.path if h.gauge and h.gauge.table.name == table.name]
+        found = {n: v for n, v in found.items() if not any(g.is_defined_by(n) for g in near)}
 
         def implied(name: str) -> bool:
             reach = table.columns[name].reach
@@ -217,6 +149,7 @@ class Trail:
             hop.verdict = "skipped"
             return
         frame, result = step.frame, (step.result_key, hop.metric)
+        hop.names = hop.names | once(("causal names", step.result_key), lambda: names_in(frame))
         panel = hop.panel = once(("causal panel", result), lambda: panel_of(gauge, frame))
         search = self._search(hop, panel) if panel else None
         if panel is None or search is None:

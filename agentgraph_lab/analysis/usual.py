@@ -18,6 +18,7 @@ RARE_EVENT = 0.2
 # Logarithms are taken of a value plus an offset: this share of the level for a wide series, and
 # more as its variance over its squared level falls towards `NARROW` and below.
 LEAST_OFFSET, NARROW = 0.25, 0.1
+MOST_DISPERSION = 1.5
 
 
 @dataclass(frozen=True)
@@ -105,15 +106,18 @@ def learn(values: Floats, weights: Floats, past: int, calendar: Calendar) -> Usu
     square = float(np.mean(noise**2))
     sparse = bool(np.mean(values[known] == np.median(values[known])) > 0.7)
     # A total of whole numbers, or a share of whole rows, moves by one event at a time.
-    events = values * weights
-    counts = np.allclose(events, events.round(), rtol=0, atol=1e-6)
+    counts = _are_counts(values, weights)
     least = RARE_EVENT / float(weights[known].mean()) if sparse and counts else 0
     memory = _memory(noise)
     # Neighbours that move together show less of their range in a short past.
     shown = 1 - (_inflation(memory, len(noise)) - 1) / len(noise)
+    variance = max(float(noise @ noise) / freedom / max(shown, 0.5), least)
+    if sparse and not counts and (seen := int(np.count_nonzero(values[known]))):
+        # All that is known of the size of rare amounts comes from the few that were seen.
+        freedom = min(freedom, 2 * seen)
     return Usual(
         expected,
-        max(float(noise @ noise) / freedom / max(shown, 0.5), least),
+        variance,
         float(weights[known].sum()) / (terms if len(noise) < 5 * terms else 1),
         freedom,
         drift,
@@ -133,6 +137,10 @@ def log_offset(values: Floats, weights: Floats, past: int, usual: Usual) -> floa
     """
     known = (weights > 0) & (np.arange(len(values)) < past) & ~usual.episodes
     if values.min() < 0 or not values[known].any() or not usual.variance:
+        return None
+    # Events that come one by one vary about as much as their number, and hide no long tail.
+    is_steady = usual.variance < MOST_DISPERSION * values[known].mean() and not usual.sparse
+    if is_steady and _are_counts(values, weights):
         return None
     spread = usual.variance / weights[known].mean() / values[known].mean() ** 2
     typical = values[known & (values > 0)].mean()
@@ -210,6 +218,11 @@ def _has_trend(time: Floats, residuals: Floats) -> bool:
     halves = zip(np.array_split(time, 2), np.array_split(residuals, 2), strict=True)
     agreed = all(np.polyfit(t, r, 1)[0] * slope > 0.1 * slope**2 for t, r in halves)
     return bool(abs(slope) > (3 if agreed else 8) * error)
+
+
+def _are_counts(values: Floats, weights: Floats) -> bool:
+    events = values * weights
+    return np.allclose(events, events.round(), rtol=0, atol=1e-6)
 
 
 def _inflation(memory: float, length: int) -> float:

@@ -94,8 +94,10 @@ def main() -> None:
             runs[kind] += 1
             right[kind] += correct
             steps.append(len(inv.steps))
+            if options.verbose:
+                print(f"seed {seed}, {kind}: {'right' if correct else 'wrong'}", flush=True)
             if options.verbose and not correct:
-                print(f"\nseed {seed}: {faults}\n{inv.answer}", flush=True)
+                print(f"{faults}\n{inv.answer}\n", flush=True)
             agl.delete(inv.id)
     clean, quiet = runs.pop("clean", 0), right.pop("clean", 0)
     for kind in sorted(runs):

@@ -38,6 +38,7 @@ def test_each_scenario_is_traced_to_its_fault(scenario):
         ("Did the inventory shortage rate cause external transfers to rise?", "between"),
         ("Did downtime cause external transfers to rise this month?", "ruled_out"),
         ("Did discounts make external transfers rise this month?", "unlinked"),
+        ("本月外调品比例上升是朱砂造成的吗？", "root"),
     ],
 )
 def test_a_suspect_is_held_against_the_path(question, standing):

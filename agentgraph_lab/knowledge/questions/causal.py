@@ -9,8 +9,9 @@ from agentgraph_lab.knowledge.causes import causes_of, metric_of
 from agentgraph_lab.knowledge.questions import change
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
+from agentgraph_lab.knowledge.reading.chinese.lexicon import with_names_apart
 from agentgraph_lab.knowledge.reading.meanings import meanings_of, read_defined
-from agentgraph_lab.knowledge.reading.suspects import accusation, suspects_in
+from agentgraph_lab.knowledge.reading.suspects import Accusation, accusation, suspects_in
 from agentgraph_lab.knowledge.reading.words import is_state, root, split, squash
 from agentgraph_lab.knowledge.schema import NamedMetric, Table
 
@@ -31,8 +32,8 @@ _SAID_OF = re.compile(
 
 
 def claim(asked: Asked) -> float:
-    accused = accusation(asked.question)
-    effect = replace(asked, question=accused.question) if accused else _in_naming_order(asked)
+    accused = _accused(asked)
+    effect = _effect(accused, asked) if accused else _in_naming_order(asked)
     named = _named(effect) or _followed(effect)
     if named is None:
         return 0
@@ -42,8 +43,24 @@ def claim(asked: Asked) -> float:
         return 0
     moved = keys & (english.CHANGES | english.HIGH | english.LOW)
     why = keys & _WHY or (moved and keys & _WHY_OF_A_CHANGE) or any(words.scan("how come"))
-    why = why or (accused and keys & {"due", "because", "fault", "culprit"})
-    return 0.8 if (accused and moved) or (why and causes_of(asked.domain, named[1].name)) else 0
+    blames = accused and (asked.typed or keys & {"due", "because", "fault", "culprit"})
+    traceable = (why or blames) and causes_of(asked.domain, named[1].name)
+    return 0.8 if traceable or (accused and moved) else 0
+
+
+def _accused(asked: Asked) -> Accusation | None:
+    """Only where the effect is a metric, which in "is revenue behind last year?" it is not."""
+    if (found := accusation(asked)) is None:
+        return None
+    effect = _effect(found, asked)
+    return found if _named(effect) or _followed(effect) else None
+
+
+def _effect(accused: Accusation, asked: Asked) -> Asked:
+    """Enough of it to find its metric by, without the look-ups of a translation."""
+    names = [word for name, m in asked.domain.metrics.items() for word in (name, *m.synonyms)]
+    text = with_names_apart(accused.effect, names) if asked.typed else accused.effect
+    return replace(asked, question=text)
 
 
 def _followed(asked: Asked) -> tuple[Table, NamedMetric, set[str]] | None:
@@ -132,8 +149,10 @@ def _without_suspects(asked: Asked) -> tuple[Asked, list[str]]:
     """A suspect is neither the metric asked about nor a filter on it."""
     params = dict(asked.params)
     given, found = params.pop("suspect", None), []
-    if (accused := accusation(asked.question)) and (found := suspects_in(accused.suspect, asked)):
-        asked = replace(asked, question=accused.question)
+    if accused := _accused(asked):
+        suspect, question = accused.in_english(asked)
+        if found := suspects_in(suspect, asked):
+            asked = replace(asked, question=question)
     if "suspect" in asked.params:
         found = []
         for text in [] if given is None else given if isinstance(given, list) else [given]:

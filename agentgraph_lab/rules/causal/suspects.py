@@ -23,7 +23,7 @@ def answer_on_suspect(trail: Trail, paths: list[list[Hop]]) -> Iterator[Finding]
     words: dict[str, str | Sentence] = {"suspect": name, "effect": label(trail.symptom)}
     if hop:
         words |= {"metric": label(hop), "verdict": verdict(hop)}
-    sentence = say(f"causal.suspect.{place}", **words, cites=context.step.id)  # type: ignore[arg-type]
+    sentence = say(f"causal.suspect.{place}", **words, cites=context.step.id)
     yield Finding(
         "observation",
         "fact",

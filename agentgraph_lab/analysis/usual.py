@@ -139,7 +139,7 @@ def log_offset(values: Floats, weights: Floats, past: int, usual: Usual) -> floa
     if values.min() < 0 or not values[known].any() or not usual.variance:
         return None
     # Events that come one by one vary about as much as their number, and hide no long tail.
-    is_steady = usual.variance < MOST_DISPERSION * values[known].mean() and not usual.sparse
+    is_steady = usual.variance < MOST_DISPERSION * values[known].mean()
     if is_steady and _are_counts(values, weights):
         return None
     spread = usual.variance / weights[known].mean() / values[known].mean() ** 2

@@ -96,7 +96,7 @@ def _cuts(drawing: Drawing) -> list[int]:
     """Just above a row of nodes, where no text stands."""
     cuts = [0]
     if drawing.height > TALLEST:
-        for y in sorted({int(y) - RADIUS - 6 for _, y in drawing.centres.values()}):
+        for y in sorted({int(y) - RADIUS - 8 for _, y in drawing.centres.values()}):
             cuts += [y] if y - cuts[-1] >= STRIP else []
     return [*cuts, drawing.height]
 

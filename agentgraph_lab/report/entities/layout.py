@@ -32,7 +32,7 @@ Between = Mapping[Pair, list[LinkData]]
 WHOLE_WIDTH, BESIDE_TIMELINE = 820, 640
 # More nodes than this need the whole width, and only their main links are named by type.
 CROWD = 70
-LANE, ALL_LANES, GAP = 10, 130, 14
+LANE, ALL_LANES, GAP, MARGIN = 10, 130, 10, 3
 MAIN_PULL = 4
 # The height that is worth spending to save one link from passing a layer.
 DETOUR = 30
@@ -156,6 +156,7 @@ def _component(names: Names, between: Between, flow: Flow, room: int) -> Drawing
     across = levelled(stacks, pulls, rooms)
     first = min(across[id] - rooms[id][0] for id in layer)
     across |= {id: first + rooms[id][0] for id in spine}
+    first -= MARGIN
     at = {id: (flow.ends + layer[id] * flow.pitch, round(across[id] - first)) for id in layer}
     drawing = Drawing({id: flow.point(*at[id]) for id in names}, set(names if flow.down else ()))
     for (source, target), route in routes.items():
@@ -168,7 +169,7 @@ def _component(names: Names, between: Between, flow: Flow, room: int) -> Drawing
         drawing.strokes.append(Stroke(between[source, target], points, spots))
     drawing.detours = sum(len(route) > 2 for route in routes.values())
     length = 2 * flow.ends + (len(stacks) - 1) * flow.pitch
-    breadth = max(at[id][1] + rooms[id][1] for id in layer)
+    breadth = max(at[id][1] + rooms[id][1] for id in layer) + MARGIN
     drawing.width, drawing.height = map(round, flow.point(length, breadth))
     return drawing
 

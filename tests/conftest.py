@@ -1,22 +1,19 @@
 import os
 import shutil
 import tempfile
-from pathlib import Path
 
 import neo4j_server
 import pytest
-from filelock import FileLock
 
 # A developer's own model must hear nothing of the tests. An empty value also overrides `.env`.
 os.environ |= dict.fromkeys(["LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "EMBEDDING_MODEL"], "")
 os.environ |= dict.fromkeys(["NEO4J_URI", "NEO4J_USER", "NEO4J_PASSWORD"], "")
-NEO4J_FOLDER = "AGENTGRAPH_TEST_NEO4J"
 
 
 def pytest_configure(config):
     """Workers inherit the folder, and so share one server. It ends when the folder goes."""
-    if NEO4J_FOLDER not in os.environ:
-        folder = os.environ[NEO4J_FOLDER] = tempfile.mkdtemp(prefix="agentgraph-tests-")
+    if neo4j_server.FOLDER not in os.environ:
+        folder = os.environ[neo4j_server.FOLDER] = tempfile.mkdtemp(prefix="agentgraph-tests-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
@@ -25,10 +22,7 @@ def neo4j():
     """A real server, empty, and for this module alone. The NEO4J_ settings point at it."""
     if reason := neo4j_server.missing():
         pytest.skip(reason)
-    folder = Path(os.environ[NEO4J_FOLDER])
-    with FileLock(folder / "lock"), pytest.MonkeyPatch.context() as patch:
-        server = neo4j_server.shared(folder)
-        server.clear()
+    with neo4j_server.emptied() as server, pytest.MonkeyPatch.context() as patch:
         for name, value in server.environment.items():
             patch.setenv(name, value)
         yield server

@@ -14,8 +14,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 JARS = CACHE / "agentgraph-lab" / "neo4j" / "lib"
+FOLDER = "AGENTGRAPH_TEST_NEO4J"
 PASSWORD = "t3st/p@ss:w#rd%41"
 SETTINGS = """
 server.bolt.listen_address=127.0.0.1:{port}
@@ -104,7 +107,21 @@ def _set_password(server, process, log):
     raise RuntimeError(f"Neo4j did not start:\n{log.read_text()[-3000:]}")
 
 
-def shared(folder):
+@contextmanager
+def emptied():
+    """The shared server, for the caller alone, or else one of the caller's own."""
+    if FOLDER not in os.environ:
+        with running() as server:
+            yield server
+        return
+    folder = Path(os.environ[FOLDER])
+    with FileLock(folder / "lock"):
+        server = _shared(folder)
+        server.clear()
+        yield server
+
+
+def _shared(folder):
     """The folder's server, started if need be. Whoever calls this holds the folder's lock."""
     port = folder / "port"
     if not port.exists():

@@ -14,6 +14,7 @@ from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.opening import storable
 from agentgraph_lab.investigation.steering import find_step
+from agentgraph_lab.knowledge.graph.entities import ids_of
 from agentgraph_lab.knowledge.query_edits import (
     added_filters,
     goal_part_changed,
@@ -49,8 +50,13 @@ def edit(run: Run, reference: object, query: str | None, params: Mapping[str, An
         raise InputError(f"{step.name} has no parameter {unknown[0]!r}. {takes}")
     for key, value in changes.items():
         usual = step.lead.params.get(key)
-        if usual is not None and _shape(value) not in (_shape(usual), "empty"):
+        # A node may be given by its name in place of its label and id.
+        is_node = isinstance(usual, dict) and usual.keys() == {"label", "id"}
+        is_free = usual is None or is_node or (usual == [] and isinstance(value, list))
+        if not is_free and _shape(value) not in (_shape(usual), "empty"):
             raise InputError(f"`{key}` must be a {_shape(usual)}, as it is now, not {value!r}.")
+    if "exclude" in changes and (graph := run.graph()):
+        changes["exclude"] = ids_of(changes["exclude"], graph, run.look_up)
     event: dict[str, Any] = {"step": step.name, "params": changes, "query": None}
     trial = replace(step)
     try:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from agentgraph_lab.chain import Goal
 from agentgraph_lab.errors import AgentGraphError
+from agentgraph_lab.knowledge.graph import Graph, find_graph
 from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.schema import Table
@@ -17,6 +18,7 @@ from agentgraph_lab.patterns import read_question
 _MOST_TABLES = 4
 _SUBJECTS = 2
 _FEWEST_ROWS = 50
+_OF_A_GRAPH = ("Which nodes are most central?", "How many connected components are there?")
 
 # A question, the pattern that it is meant for, and the table that it is about.
 Idea = tuple[str, str, str | None]
@@ -26,10 +28,13 @@ def suggestions(survey: Survey) -> pd.DataFrame:
     """The workspace's own questions first, then some about each of the main tables."""
     tables = sorted(survey.schema.values(), key=lambda t: (not t.times, -t.rows))[:_MOST_TABLES]
     ideas: list[Idea] = [(e.question, e.pattern, None) for e in survey.domain.examples if e.pattern]
-    ideas += [idea for table in tables for idea in _ideas(table, survey)]
+    if survey.source.has_tables:
+        ideas += [idea for table in tables for idea in _ideas(table, survey)]
+    graph = find_graph(survey.source, survey.schema, survey.domain)
+    ideas += [(question, "graph", None) for question in _OF_A_GRAPH if graph]
     found = {}
     for question, pattern, table in ideas:
-        goal = _goal(question, survey)
+        goal = _goal(question, survey, graph)
         if goal and (table is None or (goal.table == table and goal.pattern in _alike(pattern))):
             found[question] = {"question": question, "pattern": goal.pattern, "table": goal.table}
     return pd.DataFrame(found.values(), columns=["question", "pattern", "table"])
@@ -39,9 +44,17 @@ def _alike(pattern: str) -> tuple[str, ...]:
     return (pattern, "causal-trace") if pattern == "explain-change" else (pattern,)
 
 
-def _goal(question: str, survey: Survey) -> Goal | None:
+def _goal(question: str, survey: Survey, graph: Graph | None) -> Goal | None:
     try:
-        reading = read_question(Asked(question, survey.schema, survey.query, domain=survey.domain))
+        asked = Asked(
+            question,
+            survey.schema,
+            survey.query,
+            domain=survey.domain,
+            find_graph=lambda: graph,
+            has_tables=survey.source.has_tables,
+        )
+        reading = read_question(asked)
     except AgentGraphError:
         return None
     return reading if isinstance(reading, Goal) else None

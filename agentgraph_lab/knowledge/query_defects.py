@@ -13,6 +13,7 @@ from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.reading.context import Query
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
 from agentgraph_lab.sources.guard import check_read
+from agentgraph_lab.sources.neo4j import cypher_text
 
 NEAR_VALUES = 4
 
@@ -129,7 +130,9 @@ class QueryCheck:
 def constant_columns(text: str, dialect: str) -> set[str]:
     """Columns whose values the query's author made up, in lower case."""
     with suppress(QueryError):
-        tree = check_read(text, dialect)
+        if cypher_text.is_cypher(text):
+            return cypher_text.constant_columns(text)
+        tree = check_read(text, _sql_dialect(dialect))
         constants = [alias for alias in tree.find_all(exp.Alias) if _is_constant(alias.this)]
         # A text tells the branches of a union apart.
         labels = [c for c in constants if c.this.is_string and c.find_ancestor(exp.SetOperation)]
@@ -140,9 +143,16 @@ def constant_columns(text: str, dialect: str) -> set[str]:
 def filter_values(text: str, dialect: str) -> list[str]:
     """The constants by which a query picks its rows."""
     with suppress(QueryError):
-        literals = check_read(text, dialect).find_all(exp.Literal)
+        if cypher_text.is_cypher(text):
+            return cypher_text.filter_values(text)
+        literals = check_read(text, _sql_dialect(dialect)).find_all(exp.Literal)
         return [one.name for one in literals if one.find_ancestor(exp.Predicate, exp.Limit)]
     return []
+
+
+def _sql_dialect(dialect: str) -> str:
+    """Beside Neo4j, SQL reads results, in DuckDB."""
+    return "duckdb" if dialect == cypher_text.CYPHER else dialect
 
 
 def _is_constant(value: exp.Expr) -> bool:

@@ -12,13 +12,15 @@ class Shape(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 
 class PlannedStep(Shape, frozen=True):
-    """It has one of `sql`, `statistic`, `tool` and `python`. `inputs` are earlier steps' names."""
+    """One of the fields from `sql` to `python` says what it does. `inputs` name earlier steps."""
 
     name: str = ""
     title: str = ""
     why: str = ""
     sql: str = ""
+    cypher: str = ""
     statistic: str = ""
+    algorithm: str = ""
     tool: str = ""
     python: str = ""
     inputs: tuple[str, ...] = ()

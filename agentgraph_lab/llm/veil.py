@@ -6,11 +6,15 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from agentgraph_lab.sources.neo4j.cypher_text import is_cypher
+
 S = TypeVar("S", bound=msgspec.Struct)
 _LITERAL = re.compile(r"(?<!\w)'((?:[^']|'')+)'(?!\w)")
+_CYPHER = re.compile(r"(?i)\bMATCH\s*(\w+\s*=\s*\w*)?\(")
+_CYPHER_LITERAL = re.compile(r'"((?:[^"\\]|\\.)+)"')
 _LONG_NUMBER = re.compile(r"(?<![\w.])\d{4,}(?![\w›])")
 _TOKEN = re.compile(r"‹v(\d+)›")
-_SQL_FIELDS = ("sql", "query", "metric", "expected", "where", "time")
+_SQL_FIELDS = ("sql", "cypher", "query", "metric", "expected", "where", "time")
 SHORTEST_VALUE = 3
 # The words of engines' error messages. None of them says anything about anybody's data.
 _ERROR_WORDS = frozenset(
@@ -43,6 +47,8 @@ class Veil:
             return f"'{self.token(value)}'" if hides else found[0]
 
         text = _LITERAL.sub(quoted, text)
+        if literals and _CYPHER.search(text):
+            text = _CYPHER_LITERAL.sub(lambda found: f"'{self.token(found[1])}'", text)
         if literals:
             text = _LONG_NUMBER.sub(lambda found: self.token(found[0]), text)
         folded = text.casefold()
@@ -78,6 +84,8 @@ class Veil:
 
         def value(found: re.Match[str]) -> str:
             text = self._hidden[int(found[1])] if int(found[1]) < len(self._hidden) else found[0]
+            if in_sql and is_cypher(reply):
+                return re.sub(r"""(['"\\])""", r"\\\1", text)
             return text.replace("'", "''") if in_sql else text
 
         return _TOKEN.sub(value, reply)

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from sqlglot import exp
 
+from agentgraph_lab.errors import QueryError
 from agentgraph_lab.knowledge.joins.spelling import require_summable
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.knowledge.sql import parse
@@ -62,6 +63,8 @@ class SqlQuery(StepType):
         if frames and len(frames) == len(tables_read(query)) and not is_for_source:
             with closing(frames_source(frames)) as scratch:
                 return read(scratch)
+        if context.step.lead.by_model and not resources.source.has_tables:
+            raise QueryError("Here SQL can read only earlier results. The graph takes Cypher.")
         return read(resources.source)
 
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:

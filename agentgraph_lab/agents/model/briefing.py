@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Collection
 
+from agentgraph_lab.agents.model import graphs
 from agentgraph_lab.agents.model.privacy import privacy
 from agentgraph_lab.agents.retriever import retrieved
 from agentgraph_lab.agents.run import Run
@@ -10,6 +11,7 @@ from agentgraph_lab.knowledge.briefing.schema_text import SchemaText
 from agentgraph_lab.knowledge.retrieval import Hit
 from agentgraph_lab.llm.prompts import instructions
 from agentgraph_lab.llm.tokens import count_tokens, first_that_fit
+from agentgraph_lab.sources.neo4j.cypher_text import CYPHER
 from agentgraph_lab.steps.general import STATISTICS
 from agentgraph_lab.steps.tool import tools
 
@@ -33,6 +35,7 @@ def uses(run: Run, part: str) -> bool:
 def data_sections(run: Run, budget: int, first: Collection[str] = ()) -> dict[str, str]:
     budget = min(budget, LARGEST_BRIEFING)
     known = _knowledge(run, int(budget * FOR_KNOWLEDGE))
+    known = {"Relationships": graphs.relationships(run, budget // 4), **known}
     tables = chosen_tables(run, budget - count_tokens("".join(known.values())), first)
     return {"Tables": "\n\n".join(tables.values()), **known, "Now": _now(run, tables)}
 
@@ -81,7 +84,9 @@ def _knowledge(run: Run, budget: int) -> dict[str, str]:
     }
     parts = parts if uses(run, "knowledge") else {}
     if uses(run, "examples"):
-        parts["Examples"] = told(found.examples, "Q: {}\nSQL: {}")
+        parts["Examples"] = told(
+            found.examples, "Q: {}\nSQL: {}" if run.source.has_tables else "Q: {}\n{}"
+        )
     sections = {}
     parts = {title: lines for title, lines in parts.items() if lines}
     for place, (title, lines) in enumerate(parts.items()):
@@ -105,7 +110,12 @@ def _now(run: Run, tables: Collection[str]) -> str:
 
 def step_rules(run: Run, only_sql: bool = False) -> str:
     kinds = ['- "sql": a query. It may read an earlier step\'s result as a table of that name.']
+    if not run.source.has_tables:
+        kinds = ['- "cypher": a query of the graph. It cannot read earlier results.']
     if uses(run, "chain") and not only_sql:
+        if not run.source.has_tables:
+            kinds.append('- "sql": a DuckDB query of earlier results alone, as tables by name.')
+        kinds += graphs.algorithm_rules(run)
         described = "".join(
             f"\n  {name}({', '.join(list(inspect.signature(function).parameters)[2:])}): "
             f"{function.__doc__}"
@@ -127,5 +137,7 @@ def step_rules(run: Run, only_sql: bool = False) -> str:
                 "DataFrame under its name) are there. It sets `result` to a DataFrame, or draws "
                 "one figure."
             )
+    if run.source.dialect == CYPHER:
+        return instructions("cypher_steps", kinds="\n".join(kinds))
     dialect = DIALECTS.get(run.source.dialect, run.source.dialect)
     return instructions("steps", kinds="\n".join(kinds), dialect=dialect)

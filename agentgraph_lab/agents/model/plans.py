@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from agentgraph_lab.agents.model.graphs import algorithm_params
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Lead, Sentence, Step, say
 from agentgraph_lab.knowledge.query_edits import tables_read
@@ -14,6 +15,7 @@ from agentgraph_lab.llm.replies import Unreadable
 from agentgraph_lab.llm.shapes import PlannedStep
 from agentgraph_lab.report.checking import without_strange_figures
 from agentgraph_lab.rules import STEP_NAMES
+from agentgraph_lab.sources.neo4j.cypher_text import is_cypher
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.steps.general import STATISTICS
 from agentgraph_lab.steps.tool import references, tools
@@ -56,6 +58,8 @@ def as_json(step: Step) -> dict[str, Any]:
     code = str(lead.params.get("query", "")) if step.edited else step.query or ""
     kinds: dict[str, dict[str, Any]] = {
         "SqlQuery": {"sql": code},
+        "CypherQuery": {"cypher": code},
+        "GraphAlgorithm": {"algorithm": lead.uses, "params": lead.params},
         "Python": {"python": code},
         "Statistic": {"statistic": lead.uses, "params": lead.params},
         "Tool": {"tool": lead.uses, "params": lead.params},
@@ -73,8 +77,8 @@ def _inputs(step: PlannedStep) -> list[str]:
 def _lead(run: Run, step: PlannedStep, name: str, known: list[str]) -> Lead:
     ids = {other.id: other.name for other in run.now.chain}
     after = tuple(dict.fromkeys(n for read in _inputs(step) if (n := ids.get(read, read)) in known))
-    kind, uses, params = _work(step, name, after)
-    told = f"{run.question} {step.sql} {step.python}"
+    kind, uses, params = _work(run, step, name, after)
+    told = f"{run.question} {step.sql} {step.cypher} {step.python}"
     title = without_strange_figures(step.title, told)[:LONGEST_TITLE] or name.replace("_", " ")
     why = without_strange_figures(step.why, told)
     reason = _verbatim(why) if why else say("model.proposed")
@@ -85,8 +89,18 @@ def _lead(run: Run, step: PlannedStep, name: str, known: list[str]) -> Lead:
 
 
 def _work(
-    step: PlannedStep, name: str, after: tuple[str, ...]
+    run: Run, step: PlannedStep, name: str, after: tuple[str, ...]
 ) -> tuple[str, str | None, dict[str, Any]]:
+    if cypher := step.cypher.strip() or (step.sql.strip() if is_cypher(step.sql) else ""):
+        if run.source.has_tables:
+            raise Unreadable(f"Step {name} has Cypher, but these are tables. Write sql.")
+        return "CypherQuery", None, {"query": cypher}
+    if step.algorithm:
+        return (
+            "GraphAlgorithm",
+            step.algorithm,
+            algorithm_params(run, name, step.algorithm, step.params),
+        )
     if step.sql.strip():
         return "SqlQuery", None, {"query": step.sql.strip()}
     if step.tool in tools():

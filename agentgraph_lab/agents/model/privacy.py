@@ -49,6 +49,9 @@ class Privacy(Secrecy):
         if not self.private:
             return False
         query = step.query or ""
+        if query and not self.run.source.has_tables:
+            # A node or a path brings all its properties without naming one.
+            return True
         if self.names_private(f"{query} {step.params}"):
             return True
         tables = {name.lower(): table for name, table in self.run.schema.items()}

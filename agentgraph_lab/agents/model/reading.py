@@ -78,7 +78,12 @@ def goal_of(run: Run, asked: Asked, reply: Reading) -> Goal | Question:
         return replace(goal, plan=plan) if isinstance(goal, Goal) else goal
     read = {name for step in reply.steps for name in tables_read(step.sql)}
     tables = [name for name in run.schema if name.lower() in read] or list(run.schema)[:1]
-    told = " ".join([run.question, str(asked.params), *(step.sql for step in reply.steps)])
+    queries = " ".join(f"{step.sql} {step.cypher}" for step in reply.steps)
+    if not run.source.has_tables:
+        tables = [name for name in run.schema if name in queries] or tables
+    if any(step.algorithm for step in reply.steps) and (graph := run.graph()):
+        tables = list(dict.fromkeys([graph.model.table, *(tables if queries.strip() else ())]))
+    told = f"{run.question} {asked.params} {queries}"
     understood = without_strange_figures(reply.understood, told) or run.question
     assumed = filter(None, (without_strange_figures(text, told) for text in reply.assumptions))
     return Goal(
@@ -156,6 +161,7 @@ def _patterns(run: Run, asked: Asked) -> str:
     ]
     # The built-in ones are few and general, so a wording that matches no trigger can need any.
     names += [] if asked.pattern else [name for name in known if known[name].guide]
+    names = [name for name in names if asked.has_tables or not known[name].needs_tables]
     lines = [_pattern_text(run, known[name]) for name in dict.fromkeys(names)]
     told = first_that_fit(list(filter(None, lines)), briefing.room(run) // 4)
     return "\n".join([*told, instructions("parameters")])

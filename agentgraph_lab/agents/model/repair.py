@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-from agentgraph_lab.agents.model import briefing
+from agentgraph_lab.agents.model import briefing, graphs
 from agentgraph_lab.agents.model.calls import Prompt, consult
 from agentgraph_lab.agents.model.privacy import privacy
 from agentgraph_lab.agents.model.results import columns_of
@@ -24,7 +25,8 @@ EMPTY = "It gave no rows, or only nulls. Check its filters, its values' spelling
 
 def is_unedited(step: Step) -> bool:
     """What a person has edited is theirs, and is never rewritten."""
-    return step.lead.by_model and step.query is not None and not step.edited
+    is_its_own = step.lead.by_model and step.lead.uses is None
+    return is_its_own and step.query is not None and not step.edited
 
 
 def validate(run: Run, step: Step) -> None:
@@ -44,6 +46,12 @@ def validate(run: Run, step: Step) -> None:
 
 def _apply_filters(run: Run, step: Step) -> None:
     """Business rules and the user's own filter do not depend on the model's keeping to them."""
+    if step.lead.type == "CypherQuery":
+        ruled = [
+            r.where for r in run.domain.rules if r.where and str(r.table) in (step.query or "")
+        ]
+        for where in filter(None, [*ruled, run.params.get("where")]):
+            run.now.model.doubted[step.id].append(plain(say("graph.rule_not_applied", where=where)))
     read = tables_read(step.query or "") if step.lead.type == "SqlQuery" else ()
     tables = [table for name, table in run.schema.items() if name.lower() in read]
     required = {table.name: [rule.where or "" for rule in table.rules] for table in tables}
@@ -80,6 +88,9 @@ def after_running(run: Run, step: Step) -> bool:
 
 
 def _defects(run: Run, step: Step) -> Iterator[Defect]:
+    if step.lead.type == "CypherQuery":
+        held = graphs.defects(run, step.query or "")
+        return held if briefing.uses(run, "repair") else (d for d in held if d.fatal)
     if step.lead.type != "SqlQuery":
         return iter(())
     earlier = {name: frame.columns for name, frame in run.inherited.items()}
@@ -90,6 +101,8 @@ def _defects(run: Run, step: Step) -> Iterator[Defect]:
     before = run.now.chain.ancestors(step).values()
     queries = {s.name: s.query for s in before if s.query and s.lead.type == "SqlQuery"}
     check = QueryCheck(run.schema, readable, run.source.dialect, run.look_up, queries)
+    if not run.source.has_tables:
+        check = replace(check, schema={}, dialect="duckdb")
     found = check.defects(step.query or "")
     return found if briefing.uses(run, "repair") else (d for d in found if d.fatal)
 
@@ -120,7 +133,7 @@ def _rewrite(step: Step, defect: Defect, query: str, by_model: bool = False) -> 
 
 
 def _prompt(run: Run, step: Step, defect: Defect, told: str | None) -> Prompt:
-    rules, is_sql = privacy(run), step.lead.type == "SqlQuery"
+    rules, is_sql = privacy(run), step.lead.type != "Python"
     system = instructions(
         "repair",
         language="query" if is_sql else "Python code",

@@ -13,6 +13,7 @@ from agentgraph_lab.knowledge.reading.context import Query
 from agentgraph_lab.knowledge.reading.names import stems
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
 from agentgraph_lab.llm.tokens import count_tokens, first_that_fit
+from agentgraph_lab.sources.neo4j import cypher_text
 
 # With more tables than this, one that nothing in the question points to is left out.
 FEW_TABLES = 30
@@ -140,6 +141,8 @@ class SchemaText:
         return f"  joins {join.cardinality}: {' AND '.join(tests)}"
 
     def _name(self, name: str) -> str:
+        if self.dialect == cypher_text.CYPHER:
+            return cypher_text.name(name)
         return exp.to_identifier(name).sql(self.dialect)
 
 

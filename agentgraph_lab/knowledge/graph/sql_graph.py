@@ -66,7 +66,7 @@ class SqlGraph(Graph):
             return exp.or_(*(sql(_MATCHES[match], text=text, value=one) for one in lowered))
 
         kinds = self.model.labelled(labels)
-        known = {name: column(name) for name in NODE_COLUMNS}
+        known: dict[str, exp.Expr] = {name: column(name) for name in NODE_COLUMNS}
         for name in properties_of(kinds):
             known[name] = sql("CAST($value AS TEXT)", value=column(column_for(name)))
         tests = [fits(known[name]) for name in properties if name in known] or [exp.false()]

@@ -56,7 +56,7 @@ class MappedRows:
                 branch = self._node(node, 0, properties, implied)
                 if branch not in branches:
                     branches.append(branch)
-        columns = {"label": column("label"), "id": column("id")}
+        columns: dict[str, exp.Expr] = {"label": column("label"), "id": column("id")}
         columns["name"] = sql("COALESCE($name, id)", name=_first("name", choices["name"]))
         for name in properties:
             columns[column_for(name)] = _first(column_for(name), choices[name])

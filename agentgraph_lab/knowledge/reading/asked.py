@@ -43,7 +43,8 @@ class Asked:
 
 @dataclass(frozen=True)
 class Reader:
-    """`claim` says from 0 to 1 how surely a question is of its kind, and runs no query.
+    """`claim` says from 0 to 1 how surely a question is of its kind, and runs no query
+    unless its words call for one.
 
     `read` gives the goal, or the first thing to ask; it is called again with the reply under that
     question's key. It raises `InputError` for malformed `params`.

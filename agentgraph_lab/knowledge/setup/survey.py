@@ -6,6 +6,7 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.knowledge.graph import query_text
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources.base import Source
@@ -19,6 +20,6 @@ class Survey:
     schema: Schema
     domain: Domain
 
-    def query(self, tree: exp.Expr) -> pd.DataFrame:
+    def query(self, query: exp.Expr | str) -> pd.DataFrame:
         seconds = load_settings().limits.query_seconds
-        return self.source.run(self.source.render(tree), seconds=seconds).frame
+        return self.source.run(query_text(query, self.source), seconds=seconds).frame

@@ -21,6 +21,7 @@ _OPENING = re.compile(
     r"|call\s*[{(]|with\b(?!.*\bselect\b).*\breturn\b)",
     re.IGNORECASE | re.DOTALL,
 )
+_CONSTANT = r"\d[\d.]*|' *'|\$\w+"
 _KEYWORDS = frozenset(
     "all and any as asc by call case contains count create delete desc distinct else end "  # noqa: SIM905
     "ends exists false finish foreach in insert is limit load match merge none not null optional "
@@ -88,3 +89,19 @@ def masked(body: str) -> str:
         return found["name"] or " " * len(found[0])
 
     return _QUOTED.sub(blank, body)
+
+
+def constant_columns(text: str) -> set[str]:
+    """The names, in lower case, that are given to a literal or a parameter."""
+    plain = masked(split_params(text)[0])
+    named = re.findall(
+        rf"(?i)(?:\bRETURN|\bWITH|,)\s*(?:{_CONSTANT}|[-+*/()\s])++AS\s+({NAME})", plain
+    )
+    return {unquoted(alias).lower() for alias in named}
+
+
+def filter_values(text: str) -> list[str]:
+    """The literals that something is compared with, or limited to."""
+    body = split_params(text)[0]
+    tests = rf"(?i)(?:[=<>:]|\b(?:LIMIT|CONTAINS|STARTS WITH|ENDS WITH))\s*({_CONSTANT})"
+    return [body[slice(*found.span(1))].strip("'\"") for found in re.finditer(tests, masked(body))]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.sources.neo4j.cypher_text import name
-from agentgraph_lab.sources.neo4j.discovery import ABOUT, CONCEPT
+from agentgraph_lab.sources.neo4j.discovery import ABOUT
 from agentgraph_lab.sources.neo4j.server import Server
 
 _BATCH = 5_000
@@ -23,8 +23,8 @@ class Writer:
     def begin(self, labels: Collection[str], replace: bool) -> None:
         """With `replace`, the nodes with these labels go, and all that was loaded before."""
         earlier = self._run(f"MATCH (x:{ABOUT}) UNWIND x.labels AS label RETURN label")
-        present = {label for (label,) in self._run("CALL db.labels()")}
-        taken = sorted(present & {*labels, *(label for (label,) in earlier)})
+        wanted = sorted({*labels, *(label for (label,) in earlier)})
+        taken = [own for own in wanted if self._run(f"MATCH (x:{name(own)}) RETURN 1 LIMIT 1")]
         if taken and not replace:
             raise InputError(
                 f"{self._server.title} already has nodes labelled {', '.join(taken)}. Nothing was "
@@ -32,7 +32,7 @@ class Writer:
             )
         about = {"labels": sorted({*labels, *taken}), "finished": False}
         self._run(f"MERGE (x:{ABOUT}) SET x = $about", about=about)
-        for label in (*taken, CONCEPT):
+        for label in taken:
             for match in (f"(:{name(label)})-[x]-()", f"(x:{name(label)})"):
                 some = f"MATCH {match} WITH DISTINCT x LIMIT {_BATCH} DELETE x RETURN count(*)"
                 while self._run(some)[0][0]:

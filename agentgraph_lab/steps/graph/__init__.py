@@ -1,5 +1,6 @@
 """Steps on a graph, whether tables or Neo4j keep it."""
 
-from agentgraph_lab.steps.graph import matches
+from agentgraph_lab.steps.graph import general, matches
 
 MATCHES = matches.MATCHES
+ALGORITHMS = general.ALGORITHMS

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from agentgraph_lab.errors import QueryError
-from agentgraph_lab.knowledge.graph import query_text
+from agentgraph_lab.errors import InputError, QueryError
+from agentgraph_lab.knowledge.graph import GraphQuery, query_text
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources.base import Result, Source
 from agentgraph_lab.steps.base import Resources, StepType, keywords
@@ -13,10 +13,11 @@ from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.statistic import Statistic
 
 _PROJECTION = ("edge_types", "since", "until", "properties")
+_NODES = "node_list"
 
 
 def algorithms() -> dict[str, Callable[..., pd.DataFrame]]:
-    """Each takes the context, the edge list and its own parameters."""
+    """Each takes the context, the edge list, `node_list` if it wants one, and its parameters."""
     return gathered("agentgraph_lab.steps", "ALGORITHMS")
 
 
@@ -27,7 +28,7 @@ class GraphAlgorithm(StepType):
     computes = True
 
     def parameters(self, uses: str | None) -> list[str]:
-        own = keywords(algorithms()[uses or ""])[1:]
+        own = [name for name in keywords(algorithms()[uses or ""])[1:] if name != _NODES]
         return list(dict.fromkeys(["exclude", "where", *_PROJECTION, *own]))
 
     def write(self, context: Context, source: Source) -> str:
@@ -35,23 +36,33 @@ class GraphAlgorithm(StepType):
         return query_text(context.graph.edge_list(types, since, until, properties or ()), source)
 
     def run(self, context: Context, resources: Resources) -> Result:
-        step, limits = context.step, resources.limits
-        edges = resources.source.run(
-            step.query or "",
-            max_rows=limits.max_edges,
-            seconds=limits.query_seconds,
-            cancel=resources.cancel,
-        )
-        if edges.cut:
-            raise QueryError(
-                f"The graph has more than {limits.max_edges:,} edges. Narrow it by `edge_types`, "
-                "`since`, `until` or `where`, or raise AGENTGRAPH_MAX_EDGES."
+        step, limits, graph = context.step, resources.limits, context.graph
+
+        def read(query: GraphQuery) -> pd.DataFrame:
+            result = resources.source.run(
+                query_text(query, resources.source),
+                max_rows=limits.max_edges,
+                seconds=limits.query_seconds,
+                cancel=resources.cancel,
             )
+            if result.cut:
+                raise QueryError(
+                    f"The graph is over {limits.max_edges:,} rows. Narrow it by `edge_types`, "
+                    "`since`, `until` or `where`, or raise AGENTGRAPH_MAX_EDGES."
+                )
+            return graph.tidy(result.frame)
+
         algorithm = algorithms()[step.lead.uses or ""]
         params = {name: value for name, value in step.params.items() if name in keywords(algorithm)}
+        if _NODES in keywords(algorithm):
+            kinds = graph.model.typed(step.params.get("edge_types") or None)
+            linked = {label for kind in kinds for label in (kind.source, kind.target)}
+            labels = linked if step.params.get("edge_types") else None
+            params[_NODES] = read(graph.nodes(labels=labels, properties=False))
+        edges = read(step.query or "")
         try:
-            frame = algorithm(context, context.graph.tidy(edges.frame), **params)
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            frame = algorithm(context, edges, **params)
+        except (ArithmeticError, InputError, LookupError, TypeError, ValueError) as error:
             raise QueryError(f"{step.name} cannot use its inputs: {error!r}") from error
         return Result(frame.head(limits.max_rows), cut=len(frame) > limits.max_rows)
 

@@ -1,0 +1,107 @@
+"""Graph algorithms on numbered nodes. No result depends on the order in which edges come."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+Direction = Literal["out", "in", "both"]
+Numbers = NDArray[np.int64]
+Weights = NDArray[np.float64]
+
+DAMPING = 0.85
+_TOLERANCE = 1e-10
+_MOST_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Network:
+    """Nodes are 0 to `size` - 1. Parallel edges add up."""
+
+    size: int
+    sources: Numbers
+    targets: Numbers
+
+    def matrix(self, direction: Direction, weights: Weights | None = None) -> sparse.csr_matrix:
+        values = np.ones(len(self.sources)) if weights is None else weights
+        ahead = sparse.csr_matrix((values, (self.sources, self.targets)), (self.size, self.size))
+        if direction == "out":
+            return ahead
+        return sparse.csr_matrix(ahead.T if direction == "in" else ahead + ahead.T)
+
+    def degrees(self) -> tuple[Numbers, Numbers]:
+        """How many edges come in, and how many go out."""
+        coming, going = (np.bincount(e, minlength=self.size) for e in (self.targets, self.sources))
+        return coming, going
+
+
+def pagerank(
+    network: Network,
+    direction: Direction = "out",
+    near: Numbers | None = None,
+    weights: Weights | None = None,
+) -> Weights:
+    """Scores that add up to 1. The walk restarts at the `near` nodes, or anywhere."""
+    matrix, restart = network.matrix(direction, weights), np.zeros(network.size)
+    restart[slice(None) if near is None else near] = 1
+    restart /= restart.sum()
+    leaving = np.asarray(matrix.sum(axis=1)).ravel()
+    shares = np.divide(DAMPING, leaving, out=np.zeros(network.size), where=leaving > 0)
+    arriving, scores = matrix.T.tocsr(), restart
+    for _ in range(_MOST_ROUNDS):
+        walked = arriving @ (scores * shares)
+        scores, before = walked + (1 - walked.sum()) * restart, scores
+        if np.abs(scores - before).sum() < _TOLERANCE:
+            break
+    return scores
+
+
+def communities(network: Network, resolution: float = 1) -> tuple[Numbers, float]:
+    """Louvain's groups, numbered from 1 by size, and their modularity. Direction is ignored."""
+    from sknetwork.clustering import Louvain
+
+    matrix = network.matrix("both")
+    found = Louvain(resolution=resolution, modularity="newman", random_state=0).fit_predict(matrix)
+    groups, total = _by_size(found), matrix.sum()
+    inside = 2 * np.count_nonzero(groups[network.sources] == groups[network.targets])
+    volumes = np.bincount(groups, np.asarray(matrix.sum(axis=1)).ravel())
+    return groups, float(inside / total - ((volumes / total) ** 2).sum())
+
+
+def components(network: Network, strong: bool = False) -> Numbers:
+    """Numbered from 1 by size."""
+    matrix = network.matrix("out")
+    return _by_size(csgraph.connected_components(matrix, True, "strong" if strong else "weak")[1])
+
+
+def distances(
+    network: Network, starts: Numbers, direction: Direction, most: float = np.inf
+) -> tuple[Weights, Numbers]:
+    """Hops from the nearest start (infinite if none is in reach), and the node before."""
+    hops, before, _ = csgraph.dijkstra(
+        network.matrix(direction),
+        indices=starts,
+        unweighted=True,
+        limit=most,
+        min_only=True,
+        return_predecessors=True,
+    )
+    return hops, before.astype(np.int64)
+
+
+def shortest_path(network: Network, start: int, end: int, direction: Direction) -> list[int]:
+    """One of the paths with the fewest hops. Empty if there is none."""
+    hops, before = distances(network, np.array([start]), direction)
+    path = [end] if np.isfinite(hops[end]) else []
+    while path and path[-1] != start:
+        path.append(int(before[path[-1]]))
+    return path[::-1]
+
+
+def _by_size(groups: NDArray[np.integer]) -> Numbers:
+    _, first, codes, sizes = np.unique(groups, True, True, True)
+    places = np.argsort(np.lexsort((first, -sizes)))
+    return places[codes] + 1

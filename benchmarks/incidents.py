@@ -25,7 +25,8 @@ import agentgraph_lab as agl
 sys.path.insert(0, str(agl.Workspace("security").folder))
 simulation = importlib.import_module("simulation")
 SCREEN = "Is there anything suspicious in this log?"
-HUB, EVENTS = 100_000, 1_000_000
+# A start is three edges, a connection two and a file one, which makes a million.
+HUB, STARTS, EVENTS = 100_000, 200_000, 467_000
 
 
 def ask(question: str, data: object) -> agl.Investigation:
@@ -113,9 +114,9 @@ def large_log(seed: int, path: Path) -> tuple[str, set[str]]:
     """
     day = simulation.simulate(seed)
     own, origin = pd.DataFrame(day.records), day.intrusion.origin
-    random, n = np.random.default_rng(seed), np.arange(EVENTS - len(own))
-    event = np.where(n < 3 * HUB, 1, np.where(n % 2, 3, 11))
-    process = np.where(event == 1, n, random.integers(HUB, 3 * HUB, len(n)))
+    random, n = np.random.default_rng(seed), np.arange(EVENTS)
+    event = np.where(n < STARTS, 1, np.where(n % 2, 3, 11))
+    process = np.where(event == 1, n, random.integers(HUB, STARTS, len(n)))
 
     def text(prefix: str, numbers: np.ndarray, suffix: str = "") -> pd.Series:
         return prefix + pd.Series(numbers).astype("str") + suffix
@@ -125,7 +126,7 @@ def large_log(seed: int, path: Path) -> tuple[str, set[str]]:
     filler = pd.DataFrame(
         {
             "EventID": event,
-            "UtcTime": pd.Timestamp(own["UtcTime"].min()) + pd.to_timedelta(n * 28, "ms"),
+            "UtcTime": pd.Timestamp(own["UtcTime"].min()) + pd.to_timedelta(n * 60, "ms"),
             "Hostname": text("PC", process % 200).mask(in_hub, f"{origin.host.name}.corp.example"),
             "ProcessGuid": text("{00000000-0000-4000-8000-", process + 10**11, "}"),
             "Image": image,
@@ -159,7 +160,7 @@ def speed(seed: int, folder: Path) -> None:
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
-            f"{EVENTS:,} events, {name}: {cpu:.1f} CPU s, {wall:.1f} s, peak {peak:.2f} GB, "
+            f"1M edges, {name}: {cpu:.1f} CPU s, {wall:.1f} s, peak {peak:.2f} GB, "
             f"{len(inv.steps)} steps, F1 {f1(flagged(inv)[0], truth):.2f}"
         )
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from ipaddress import ip_address
 
 from agentgraph_lab.analysis.incidents.log import (
     Edge,
@@ -14,16 +13,25 @@ from agentgraph_lab.analysis.incidents.log import (
     split_endpoint,
 )
 from agentgraph_lab.analysis.incidents.on_host import Members, is_taken_over, started_on, takeover
+from agentgraph_lab.analysis.incidents.ports import (
+    CALL_PORTS,
+    DESKTOP,
+    FIRST_RPC_PORT,
+    INFRASTRUCTURE,
+    SHARES,
+    WINRM,
+    is_call,
+    is_inside,
+    is_routable,
+)
 from agentgraph_lab.analysis.incidents.programs import name_of
 from agentgraph_lab.analysis.incidents.ties import Member, Tie
 
 # How long after a call its process may start, and how far two hosts' clocks may differ.
 DELAY, SKEW = timedelta(seconds=60), timedelta(seconds=15)
-DESKTOP, FIRST_RPC_PORT = 3389, 49152
-_WINRM, _SHARES = (5985, 5986), (135, 139, 445)
-CALL_PORTS = (22, DESKTOP, *_WINRM, *_SHARES)
-# Names, time, logons and the directory, which every host uses.
-_INFRASTRUCTURE = (53, 67, 88, 123, 137, 138, 389, 464, 636, 3268, 3269, 9389)
+WIDE_SKEW = timedelta(minutes=5)
+# A connection is logged a little after it is made.
+_LATE = timedelta(seconds=3)
 _WINRM_HOSTS = ("wsmprovhost.exe", "winrshost.exe")
 _RPC_BROKERS = ("services.exe", "svchost.exe", "wmiprvse.exe", "taskeng.exe", "dllhost.exe")
 # These make calls on behalf of other processes.
@@ -43,56 +51,60 @@ def can_start(port: int, process: Process) -> bool:
     if not (process.capable or process.kind == "document" or above == "wmiprvse.exe"):
         return False
     if process.program in _WINRM_HOSTS:
-        return port in (0, *_WINRM)
+        return port in (0, *WINRM)
     if above == "explorer.exe":
         # The desktop can be driven through DCOM, on a port of its own.
         return port >= FIRST_RPC_PORT
     if above == "sshd.exe":
         return port in (0, 22)
-    by_rpc = port in (0, *_SHARES) or port >= FIRST_RPC_PORT
-    return above in _RPC_BROKERS and (by_rpc or (above == "wmiprvse.exe" and port in _WINRM))
+    by_rpc = port in (0, *SHARES) or port >= FIRST_RPC_PORT
+    return above in _RPC_BROKERS and (by_rpc or (above == "wmiprvse.exe" and port in WINRM))
+
+
+def _fits(port: int, process: Process) -> bool:
+    """Of parallel calls only the lowest port is kept, and 135 leads on to a port for RPC."""
+    return can_start(port, process) or (port == 135 and can_start(FIRST_RPC_PORT, process))
 
 
 def caller(log: Log, member: Member, members: Members) -> Iterator[Tie]:
     """The process on another host that had this one started, or that opened its desktop."""
     process = member.process
-    if member.since:
+    if member.since or process.started is None:
         return
     log.at(Look("Host", process.host, "out", *_NO_TIME))
-    desktop = log.processes.get(process.parent)
-    ways = [process]
-    if desktop and desktop.program == "explorer.exe" and process.capable:
-        ways.append(desktop)
-    for started in ways:
-        if started.started and any(can_start(p, started) for p in (*CALL_PORTS, FIRST_RPC_PORT)):
-            calls = list(_calls_before(log, started, started.started, members))
-            if calls:
-                when = started.started
-                # A connection says more than a name looked up, and a known member than a stranger.
-                edge, via = min(
-                    calls,
-                    key=lambda c: (c[0].source not in members, not c[1], abs(c[0].last - when)),
-                )
-                yield Tie(edge.source, process.id, "remote", process.started or when, via)
-                return
+    above = log.processes.get(process.parent)
+    desktop = above if above and above.program == "explorer.exe" and process.capable else None
+    for started in filter(None, (process, desktop)):
+        when = started.started
+        if when is None or not any(can_start(p, started) for p in (*CALL_PORTS, FIRST_RPC_PORT)):
+            continue
+        calls = list(_calls(log, started, (when - DELAY, when + SKEW), members))
+        if not calls and (taken := entered_from(log, started)):
+            # The host's own log has the call, so the caller's clock may be off by more.
+            hosts = hosts_at(log, taken.source)
+            wider = _calls(log, started, (when - WIDE_SKEW, when + WIDE_SKEW), members)
+            calls = [call for call in wider if log.processes[call[0].source].host in hosts]
+        if calls:
+            # A known member says more than a stranger, and a connection than a name looked up.
+            ranks = [(e.source not in members, not via, abs(e.last - when)) for e, via in calls]
+            edge, via = calls[ranks.index(min(ranks))]
+            yield Tie(edge.source, process.id, "remote", process.started, via)
+            return
 
 
-def _calls_before(
-    log: Log, process: Process, when: datetime, members: Members
+def _calls(
+    log: Log, process: Process, window: tuple[datetime, datetime], members: Members
 ) -> Iterator[tuple[Edge, str]]:
-    window = (when - DELAY, when + SKEW)
     found = []
     for own in log.at(Look("Host", process.host, "out", *_NO_TIME), "HAS_ADDRESS"):
         for edge in log.at(Look("Address", own.target, "in", *window), "CALLED"):
-            found.append((edge, own.target, int(edge.details.get("port", 0))))
+            found.append((edge, own.target, edge.port))
     # Windows itself makes a call to a file share, but the process behind it looks the name up.
     for name in dict.fromkeys((process.host.lower(), short_host(process.host).lower())):
         found += [(e, "", 0) for e in log.at(Look("Domain", name, "in", *window), "RESOLVED")]
     for edge, address, port in found:
         source = log.processes[edge.source]
-        # Of a process's calls only the lowest port is kept, and 135 leads on to a port for RPC.
-        fits = can_start(port, process) or (port == 135 and can_start(FIRST_RPC_PORT, process))
-        if source.host == process.host or not fits:
+        if source.host == process.host or not _fits(port, process):
             continue
         relay = source.program in _RELAYS and source.id not in members
         if source.capable or (not relay and is_taken_over(log, source, members, edge.last)):
@@ -100,22 +112,25 @@ def _calls_before(
 
 
 def called(log: Log, member: Member, members: Members) -> Iterator[Tie]:
-    """What started on the hosts that it called."""
-    for edge in member.did(log, "CONNECTED") if member.acts else ():
-        address, port = split_endpoint(edge.target)
-        if not is_call(port) or not is_routable(address):
-            continue
-        # Two short windows, since between a first and a last call may lie a day of other work.
-        for host in hosts_at(log, address):
-            for when in (
-                dict.fromkeys((edge.time, edge.last)) if host != member.process.host else ()
-            ):
-                for process in started_on(log, host, when - SKEW, when + DELAY):
-                    if can_start(port, process):
-                        for one in _in_session(log, process):
-                            yield Tie(
-                                edge.source, one.id, "remote", one.started or when, edge.target
-                            )
+    """What started on the hosts that it called, or whose names it looked up."""
+    for edge in member.did(log, "CONNECTED", "RESOLVED") if member.acts else ():
+        if edge.type == "CONNECTED":
+            (address, port), via = split_endpoint(edge.target), edge.target
+            addresses = [address] if is_call(port) and is_routable(address) else []
+        else:
+            addresses, port, via = list(filter(is_inside, edge.answers)), 0, ""
+        hosts = {host for address in addresses for host in hosts_at(log, address)}
+        for host in sorted(hosts - {member.process.host}):
+            for process in started_by(log, host, port, edge):
+                for one in _in_session(log, process):
+                    yield Tie(edge.source, one.id, "remote", one.started or edge.time, via)
+
+
+def started_by(log: Log, host: str, port: int, calls: Edge) -> Iterator[Process]:
+    """Only the first and the last call count, since a day of other work may lie between them."""
+    for when in dict.fromkeys((calls.time, calls.last)):
+        started = started_on(log, host, when - SKEW, when + DELAY)
+        yield from (process for process in started if can_start(port, process))
 
 
 def _in_session(log: Log, process: Process) -> list[Process]:
@@ -133,32 +148,19 @@ def hosts_at(log: Log, address: str) -> list[str]:
 
 def entered_from(log: Log, process: Process) -> Edge | None:
     """The call that its host took just before it started, for when the caller is not logged."""
-    if process.started is None or not any(can_start(p, process) for p in CALL_PORTS):
+    ports = (*CALL_PORTS, FIRST_RPC_PORT)
+    if process.started is None or not any(can_start(port, process) for port in ports):
         return None
-    look = Look("Host", process.host, "in", process.started - SKEW, process.started)
-    calls = [
-        e for e in log.at(look, "REACHED") if can_start(int(e.details.get("port", 0)), process)
-    ]
+    look = Look("Host", process.host, "in", process.started - SKEW, process.started + _LATE)
+    calls = [e for e in log.at(look, "REACHED") if _fits(e.port, process)]
     return max((e for e in calls if is_routable(e.source)), key=lambda e: e.last, default=None)
-
-
-def is_call(port: int) -> bool:
-    return port in CALL_PORTS or port >= FIRST_RPC_PORT
-
-
-def is_routable(address: str) -> bool:
-    try:
-        ip = ip_address(address)
-    except ValueError:
-        return False
-    return not (ip.is_loopback or ip.is_multicast or ip.is_link_local or ip.is_unspecified)
 
 
 def rare_contacts(log: Log, member: Member) -> Iterator[tuple[Edge, list[Edge]]]:
     """Its connections to endpoints that ordinary programs leave alone, with the others' to each."""
     for edge in member.did(log, "CONNECTED") if member.acts else ():
         address, port = split_endpoint(edge.target)
-        if port in (*_INFRASTRUCTURE, *CALL_PORTS) or not is_routable(address):
+        if port in (*INFRASTRUCTURE, *CALL_PORTS) or not is_routable(address):
             continue
         if port >= FIRST_RPC_PORT and hosts_at(log, address):
             continue

@@ -83,6 +83,16 @@ class Edge:
     def far(self) -> str:
         return self.target if self.outward else self.source
 
+    @property
+    def answers(self) -> list[str]:
+        """The addresses that a name was resolved to."""
+        return self.details.get("answers", "").replace("::ffff:", "").split(";")
+
+    @property
+    def port(self) -> int:
+        """A column with gaps holds floats."""
+        return int(float(self.details.get("port", 0)))
+
 
 @dataclass
 class Reading:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
 from agentgraph_lab.analysis.incidents.log import Edge, Log, Look, Process
+from agentgraph_lab.analysis.incidents.ports import is_domain_traffic
 from agentgraph_lab.analysis.incidents.programs import (
     ORDINARY,
     is_in_place,
@@ -25,6 +26,7 @@ _SCHEDULERS = ("sc.exe", "schtasks.exe", "at.exe", "wmic.exe")
 _BROKERS = ("services.exe", "svchost.exe", "wmiprvse.exe", "taskeng.exe", "taskhostw.exe")
 _SCHEDULED_WITHIN = timedelta(minutes=10)
 _SHORTEST_COMMAND = 12
+_PROMPTLY = timedelta(minutes=1)
 
 
 def is_injection(log: Log, edge: Edge) -> bool:
@@ -47,14 +49,32 @@ def rights(edge: Edge) -> int:
 def takeover(log: Log, process: Process, depth: int = 3) -> Edge | None:
     """The first injection into it that is not Windows' or an installed program's own."""
     edges = sorted(log.into(process, "INJECTED", "OPENED_TO_WRITE"), key=lambda edge: edge.time)
-    for edge in (edge for edge in edges if is_injection(log, edge)):
+    for edge in edges:
         source = log.processes[edge.source]
-        if not source.ordinary:
+        if not is_injection(log, edge):
+            if source.capable and not process.capable and _takes_up_contact(log, edge):
+                return edge
+        elif not source.ordinary:
             return edge
-        earlier = depth and edge.type == "INJECTED" and takeover(log, source, depth - 1)
-        if earlier and earlier.time <= edge.last:
-            return edge
+        elif depth and edge.type == "INJECTED":
+            earlier = takeover(log, source, depth - 1)
+            if earlier and earlier.time <= edge.last:
+                return edge
     return None
+
+
+def _takes_up_contact(log: Log, handle: Edge) -> bool:
+    """Whether a process, once opened with all access, first called what its opener calls."""
+    source, target = log.processes[handle.source], log.processes[handle.target]
+    if handle.type == "INJECTED" or target.parent == source.id or target.program == "lsass.exe":
+        return False
+    known = {edge.target for edge in log.out_of(source, None, "CONNECTED")}
+    return any(
+        edge.target in known
+        and not is_domain_traffic(edge.target)
+        and abs(edge.time - handle.last) <= _PROMPTLY
+        for edge in log.out_of(target, None, "CONNECTED")
+    )
 
 
 def is_taken_over(log: Log, process: Process, members: Members, by: datetime) -> bool:
@@ -90,7 +110,8 @@ def children(log: Log, member: Member, members: Members) -> Iterator[Tie]:
             # Where the call stack was logged, it tells injected code from the program's own.
             unbacked = handles[child.id].details.get("unbacked") if child.id in handles else None
             usual = child.ordinary or child.kind == "document" or habits[child.command] > HABIT
-            if unbacked == "false" or (unbacked is None and usual):
+            starts_all = member.process.program in ("explorer.exe", "services.exe")
+            if unbacked != "true" and (usual or (unbacked and starts_all)):
                 continue
         yield Tie(member.process.id, child.id, "spawned", edge.time)
 
@@ -164,19 +185,44 @@ def scheduled(log: Log, member: Member, members: Members) -> Iterator[Tie]:
                 yield Tie(earlier.id, process.id, "scheduled", began)
 
 
-def started_on(log: Log, host: str, since: datetime, until: datetime) -> list[Process]:
+def autostart(log: Log, member: Member, members: Members) -> Iterator[Tie]:
+    """Windows runs the very command that another process put in the registry."""
+    process = member.process
+    if process.started and _starts_by_itself(process) and process.kind == "interpreter":
+        for edge in log.at(Look("Host", process.host, "in", None, process.started), "CONFIGURED"):
+            setter = log.processes[edge.source]
+            if setter.capable and _runs(process, edge.details.get("value", "")):
+                yield Tie(setter.id, process.id, "scheduled", process.started)
+    for edge in member.did(log, "SET") if member.acts else ():
+        command = edge.details.get("value", "")
+        # A command that only runs a dropped file is followed through that file.
+        if " -" in command or " /" in command:
+            for later in started_on(log, process.host, edge.time, None):
+                if later.started and _starts_by_itself(later) and _runs(later, command):
+                    yield Tie(process.id, later.id, "scheduled", later.started)
+
+
+def _starts_by_itself(process: Process) -> bool:
+    has_arguments = len(process.command.partition(".exe")[2]) >= _SHORTEST_COMMAND
+    return has_arguments and name_of(process.parent_image) in ("explorer.exe", *_BROKERS)
+
+
+def started_on(log: Log, host: str, since: datetime, until: datetime | None) -> list[Process]:
     return [log.processes[e.target] for e in log.at(Look("Host", host, "out", since, until), "RAN")]
 
 
 def _is_handed_over(asker: Process, started: Process) -> bool:
+    return name_of(started.parent_image) in _BROKERS and _runs(started, asker.command)
+
+
+def _runs(started: Process, order: str) -> bool:
     def squashed(text: str) -> str:
         return re.sub(r"[\s\"'\\]", "", text.lower())
 
     whole = squashed(started.command)
     # Windows spells the program's path its own way, so the arguments alone will do.
     parts = (whole, whole.partition(".exe")[2])
-    said = any(len(part) >= _SHORTEST_COMMAND and part in squashed(asker.command) for part in parts)
-    return said and name_of(started.parent_image) in _BROKERS
+    return any(len(part) >= _SHORTEST_COMMAND and part in squashed(order) for part in parts)
 
 
-PIVOTS = (parent, children, injection, dropper, dropped, scheduled)
+PIVOTS = (parent, children, injection, dropper, dropped, scheduled, autostart)

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import pandas as pd
 
-from agentgraph_lab.analysis.incidents.across_hosts import DELAY, SKEW, can_start, tampering
+from agentgraph_lab.analysis.incidents.across_hosts import SKEW, started_by, tampering
 from agentgraph_lab.analysis.incidents.log import Edge, Log, Look, Process
-from agentgraph_lab.analysis.incidents.on_host import started_on, users_of
+from agentgraph_lab.analysis.incidents.on_host import users_of
 from agentgraph_lab.analysis.incidents.programs import is_openable
 from agentgraph_lab.analysis.incidents.signs import (
     ELEVATING,
@@ -27,10 +27,7 @@ _DOWNLOAD = timedelta(minutes=2)
 def behind(log: Log, contact: Edge) -> Iterator[Process]:
     """The processes that an edge at an address, a domain or a file points to."""
     if contact.type == "REACHED":
-        port = int(contact.details.get("port", 0))
-        for when in dict.fromkeys((contact.time, contact.last)):
-            started = started_on(log, contact.target, when - SKEW, when + DELAY)
-            yield from (process for process in started if can_start(port, process))
+        yield from started_by(log, contact.target, contact.port, contact)
         return
     process = log.processes[contact.source]
     if not process.ordinary or contact.type == "RAN_FROM" or tampering(log, process, contact.last):

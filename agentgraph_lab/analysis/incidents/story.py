@@ -15,10 +15,14 @@ from agentgraph_lab.analysis.incidents.trace import Cluster
 _LOOT = re.compile(r"\.(?:dmp|bin|zip|7z|rar|cab|dit)$")
 # What the compiler of .NET leaves when a script defines a type.
 _SCRATCH = re.compile(r"\\temp\\(\w{8})\\\1\.")
+_PROGRAM = re.compile(r'^(?:"[^"]*"|\S+)\s*')
 
 
 class Happening(NamedTuple):
-    """`what` is started, injected, remote, downloaded, wrote, set, connected, entered or read."""
+    """`what` is started, injected, remote, downloaded, wrote, set, connected, entered or read.
+
+    The `object` of a start is the command's arguments.
+    """
 
     time: datetime
     process: Process
@@ -59,7 +63,7 @@ def _of_members(log: Log, cluster: Cluster) -> Iterator[Happening]:
     for key, member in cluster.members.items():
         process = member.process
         if process.started and not member.since:
-            yield Happening(process.started, process, "started", process.command)
+            yield Happening(process.started, process, "started", _PROGRAM.sub("", process.command))
         contacts = [edge for edge, _ in rare_contacts(log, member)]
         contacts += [e for e in member.did(log, "CONNECTED") if (key, e.target) in calls]
         for edge in contacts:
@@ -82,8 +86,7 @@ def indicators(log: Log, cluster: Cluster, story: list[Happening]) -> Iterator[I
             for edge in (
                 cluster.members[process.id].did(log, "RESOLVED") if name not in calls else ()
             ):
-                answers = edge.details.get("answers", "").replace("::ffff:", "").split(";")
-                if split_endpoint(name)[0] in answers:
+                if split_endpoint(name)[0] in edge.answers:
                     yield Indicator("domain", edge.target, edge.time, process)
         elif what in kinds:
             yield Indicator(kinds[what], name, time, process)

@@ -58,7 +58,8 @@ def some(names: list[str]) -> tuple[str | Sentence, ...]:
 
 def _unexplained(case: Case) -> list[str]:
     """Odd commands that would be no sign if an agent runs them on other hosts too."""
-    odd = (sign for one in case.judged for sign in one.signs if sign.meaning.weight == ODD)
+    unsettled = [j for j in case.judged if all(sign.meaning.weight <= ODD for sign in j.signs)]
+    odd = (sign for one in unsettled for sign in one.signs if sign.meaning.weight == ODD)
     processes = (case.log.processes[sign.process] for sign in odd)
     return sorted({process.command for process in processes if may_be_routine(process)})
 

@@ -21,7 +21,7 @@ _TYPES = {
     "Endpoint": ("CONNECTED",),
     "Domain": ("RESOLVED",),
     "Address": ("CALLED", "REACHED", "HAS_ADDRESS"),
-    "Host": ("RAN", "REACHED", "HAS_ADDRESS"),
+    "Host": ("RAN", "REACHED", "HAS_ADDRESS", "CONFIGURED"),
 }
 
 

@@ -11,8 +11,9 @@ day = simulate(SEED)
 day.write(folder / "data" / "sysmon.jsonl.gz")
 assert day.intrusion
 planted = {
+    "seed": SEED,
     "question": alert_on(day.intrusion.members[-1]),
-    "false_alarm": alert_on(day.look_alikes[-5]),
+    "false_alarm": alert_on(next(p for p in reversed(day.look_alikes) if "check.bat" in p.command)),
     "server": day.intrusion.server,
     "origin": day.intrusion.origin.guid,
     "members": [process.guid for process in day.intrusion.members],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from agentgraph_lab.analysis.incidents.across_hosts import CALL_PORTS, FIRST_RPC_PORT
+from agentgraph_lab.analysis.incidents.ports import CALL_PORTS, FIRST_RPC_PORT
 from agentgraph_lab.analysis.incidents.programs import NAMED_FILE
 from agentgraph_lab.knowledge.domain import EdgeMapping, End, GraphMapping, NodeMapping
 from agentgraph_lab.knowledge.graph.recognisers import LookUp
@@ -24,6 +24,7 @@ _AUTOSTART = (
 )
 _CALL = f"TRY_CAST($DestinationPort AS INT) IN {CALL_PORTS}"
 _CALL = f"({_CALL} OR TRY_CAST($DestinationPort AS INT) >= {FIRST_RPC_PORT})"
+_STARTS = "REGEXP_MATCHES(LOWER($TargetObject), $autostart)"
 _OUT = "COALESCE(LOWER($Initiated), 'true') = 'true'"
 _IN = "LOWER($Initiated) = 'false'"
 _HANDLE = {
@@ -73,14 +74,8 @@ _EDGES: tuple[tuple[str, tuple[int, ...], _End, _End, str, dict[str, str]], ...]
         {"origin": "NULLIF(REGEXP_EXTRACT($Contents, 'HostUrl=(\\S+)', 1), '')"},
     ),
     ("LOADED", (7,), _PROCESS, ("File", "LOWER($ImageLoaded)"), "LOWER($Signed) = 'false'", {}),
-    (
-        "SET",
-        (13,),
-        _PROCESS,
-        ("Registry", "LOWER($TargetObject)"),
-        "REGEXP_MATCHES(LOWER($TargetObject), $autostart)",
-        {"value": "$Details"},
-    ),
+    ("SET", (13,), _PROCESS, ("Registry", "LOWER($TargetObject)"), _STARTS, {"value": "$Details"}),
+    ("CONFIGURED", (13,), _PROCESS, _HOST, _STARTS, {"value": "$Details"}),
     (
         "CONNECTED",
         (3,),
@@ -110,14 +105,13 @@ _EDGES: tuple[tuple[str, tuple[int, ...], _End, _End, str, dict[str, str]], ...]
     ),
 )
 _TIME = "TRY_CAST($UtcTime AS TIMESTAMP)"
-_STARTED = {
+_OWN = {
     "command": "$CommandLine",
     "user": "$User",
     "parent": "$ParentProcessGuid",
     "parent_image": "$ParentImage",
-    "hashes": "$Hashes",
-    "started": _TIME,
 }
+_OF_PARENT = {"command": "$ParentCommandLine"}
 
 
 class _Fields:
@@ -175,19 +169,28 @@ def _sysmon(table: Table) -> _Fields | None:
 
 
 def _nodes(fields: _Fields) -> Iterator[NodeMapping]:
-    """A process that began before the log is known only from what it did, or had done to it."""
+    """A process that began before the log is known only from what it did, or had done to it.
+
+    An event has an acting process and may name another, so two readings of the table find all.
+    """
     table = fields.table.name
-    for role, where, more in (
-        ("", fields.of((1,)), _STARTED),
-        ("Parent", fields.of((1,)), {"command": "$ParentCommandLine", "user": "$ParentUser"}),
-        ("", fields.of((3, 7, 11, 13, 15, 22)), {"user": "$User"}),
-        ("Source", fields.of((8, 10)), {}),
-        ("Target", fields.of((8, 10)), {}),
-    ):
-        shapes = {"image": f"${role}Image", "host": "$Hostname", "pid": f"${role}ProcessId"} | more
+    started = {
+        name: to_sql(exp.case().when(fields.of((1,)), fields(shape), dialect="duckdb"))
+        for name, shape in (("hashes", "$Hashes"), ("started", _TIME))
+    }
+    for one, other, more in (("", "Source", _OWN), ("Parent", "Target", _OF_PARENT)):
+        guid, image, pid = (
+            f"COALESCE(${one}{name}, ${other}{name})"
+            for name in ("ProcessGuid", "Image", "ProcessId")
+        )
+        # Sysmon writes this for a process that has ended by the time that it looks.
+        image = f"NULLIF({image}, '<unknown process>')"
+        shapes = {"image": image, "host": "$Hostname", "pid": pid} | more
         properties = {name: fields(shape) for name, shape in shapes.items()}
-        name = fields(f"SPLIT_PART(${role}Image, '\\', -1)")
-        yield NodeMapping("Process", table, fields(f"${role}ProcessGuid"), name, properties, where)
+        name = fields(f"SPLIT_PART({image}, '\\', -1)")
+        yield NodeMapping(
+            "Process", table, fields(guid), name, properties | ({} if one else started)
+        )
     yield NodeMapping("Host", table, fields("$Hostname"))
     yield NodeMapping("User", table, fields("$User"))
 

@@ -73,12 +73,12 @@ def _fitting(processes: list[Process], said: Mentions, found: Grounded) -> list[
 
 def described(process: Process) -> str:
     """In words that, given as a reply, single it out."""
-    parts = [process.name, short_host(process.host)]
+    parts = [short_host(process.host)]
     if process.started:
         parts.append(process.started.isoformat(" ", "milliseconds"))
     if process.pid or not process.started:
         parts.append(f"PID {process.pid}" if process.pid else process.id)
-    return " · ".join(parts)
+    return f"{process.name} ({', '.join(parts)})"
 
 
 def at_time(processes: list[Process], moments: list[Moment]) -> list[Process]:

@@ -138,7 +138,7 @@ class Grounder:
             found.indicators += callers
         else:
             same_net = self._ids([text.partition(".")[0] + "."], "Endpoint", "contains")
-            raise Unknown("address", text, known or (split_endpoint(end)[0] for end in same_net))
+            raise Unknown("address", text, (split_endpoint(end)[0] for end in same_net))
 
     def _name(self, name: str, found: Grounded) -> None:
         is_path, is_program = "\\" in name, name.lower().endswith(".exe")

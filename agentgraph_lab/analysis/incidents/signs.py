@@ -28,6 +28,10 @@ class Meaning(NamedTuple):
     technique: str
 
 
+TACTICS = (
+    *("Execution", "Persistence", "Privilege Escalation", "Defense Evasion", "Credential Access"),
+    *("Discovery", "Lateral Movement", "Collection", "Command and Control", "Impact"),
+)
 MEANINGS = {
     "document_shell": Meaning(TELLING, "Execution", "T1204.002"),
     "server_shell": Meaning(TELLING, "Persistence", "T1505.003"),

@@ -54,8 +54,9 @@ def happenings(log: Log, cluster: Cluster, signs: list[Sign]) -> list[Happening]
     origin = cluster.origin
     if not origin.since and (call := entered_from(log, origin.process)):
         found.append(Happening(call.last, origin.process, "entered", call.source))
-    # A call from another host comes before the start that shares its time.
-    return sorted(set(found), key=lambda h: (h.time, h.what != "remote", h.process.id, h[2:]))
+    # Of what shares a time, a call from another host comes first and then the start.
+    order = {"remote": -2, "started": -1}
+    return sorted(set(found), key=lambda h: (h.time, order.get(h.what, 0), h.process.id, h[2:]))
 
 
 def _of_members(log: Log, cluster: Cluster) -> Iterator[Happening]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from agentgraph_lab.chain import Assessment
 from agentgraph_lab.rules.incident import conclusion, rounds
 from agentgraph_lab.steps import Context
+from agentgraph_lab.steps.incident.case import PREVALENCE
 
 RULES: dict[str, Callable[[Context], Assessment]] = {
     "incident_round": rounds.judge_round,
@@ -12,6 +13,6 @@ RULES: dict[str, Callable[[Context], Assessment]] = {
     "incident_chain": conclusion.judge_chain,
     "incident_table": conclusion.judge_table,
 }
-STEP_NAMES = frozenset({rounds.PREVALENCE, rounds.CHAIN, *conclusion.TABLES})
+STEP_NAMES = frozenset({PREVALENCE, rounds.CHAIN, *conclusion.TABLES})
 
 __all__ = ["RULES", "STEP_NAMES"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from agentgraph_lab.analysis.incidents.log import Process, short_host
-from agentgraph_lab.analysis.incidents.signs import EVERYDAY, Sign
+from agentgraph_lab.analysis.incidents.signs import EVERYDAY, TACTICS, Sign
 from agentgraph_lab.analysis.incidents.story import happenings
 from agentgraph_lab.analysis.incidents.trace import MOST_MEMBERS
 from agentgraph_lab.chain import (
@@ -141,9 +141,9 @@ def _course(case: Case, one: Judged, step: Step) -> Iterator[Sentence]:
 
 
 def _tactics(signs: list[Sign], step: Step) -> Iterator[Finding]:
-    """One finding for each tactic, in the order in which they first show."""
+    """One finding for each tactic, in ATT&CK's order."""
     by_tactic: dict[str, list[Sign]] = defaultdict(list)
-    for sign in sorted(signs, key=lambda sign: (sign.time or datetime.min, sign.name)):
+    for sign in sorted(signs, key=lambda sign: (TACTICS.index(sign.meaning.tactic), sign.name)):
         by_tactic[sign.meaning.tactic].append(sign)
     names = {t: say(f"incident.tactic.{t.lower().replace(' ', '_')}") for t in by_tactic}
     listed = say("incident.tactics", tactics=tuple(names.values()), cites=step.id)

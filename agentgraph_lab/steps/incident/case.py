@@ -81,9 +81,9 @@ class Case:
 
     def _reading(self, step: Step) -> Reading:
         assert step.frame is not None
-        if step.name == CONTACTS:
-            visits = opening_frontier(self._context.goal)
-        elif (visits := step.params.get("frontier")) is None:
+        opens = step.name == CONTACTS
+        visits = opening_frontier(self._context.goal) if opens else step.params.get("frontier")
+        if visits is None:
             frame = step.frame.head(MOST_SEEDS + 1) if step.name == SUSPECTS else step.frame
             return self._context.once(("incident", step.result_key), partial(read_processes, frame))
         read = partial(read_edges, step.frame, list(map(look_of, visits)))

@@ -17,6 +17,7 @@ from agentgraph_lab.knowledge.questions.incident.mentions import (
     Mentions,
     mentions_in,
     period_of,
+    plainly,
     split_left_out,
 )
 from agentgraph_lab.knowledge.reading import params as given
@@ -55,7 +56,7 @@ def claim(asked: Asked) -> float:
     elif _OF_COUNTING.search(text):
         return 0
     else:
-        surely = 0.85 if _OF_TRACING.search(text) else 0.7 * mentions_in(text).has_entity
+        surely = 0.85 if _OF_TRACING.search(text) else 0.7 * mentions_in(plainly(text)).has_entity
     return surely if surely and is_process_log(asked.graph) else 0
 
 
@@ -69,23 +70,22 @@ def read(asked: Asked) -> Goal | Question:
     grounder = Grounder(asked, graph)
     if not grounder.hosts:
         return Question("incident:empty", say("incident.empty"), outcome="unanswerable")
-    text, left_out = split_left_out(asked.typed or asked.question)
+    text, left_out = split_left_out(plainly(asked.typed or asked.question))
     if params.keys() & set(STARTS):
-        text = " , ".join(_texts(params, "processes") + _texts(params, "indicators"))
+        text = plainly(" , ".join(_texts(params, "processes") + _texts(params, "indicators")))
+    attempt = 0
     while True:
         try:
             return _goal(asked, graph, grounder, text, left_out, params)
         except Unknown as unknown:
-            key = f"incident:unknown:{digest(unknown.name, text, params)}"
+            key = f"incident:unknown:{digest(unknown.name, text, attempt)}"
             if (reply := asked.replies.get(key)) is None:
                 near = "near" if unknown.near else "far"
                 kind = say(f"incident.kind.{unknown.kind}")
                 problem = say(f"incident.unknown.{near}", kind=kind, value=unknown.name)
                 return Question(key, problem, tuple(unknown.near), outcome="unanswerable")
-            mended = text.replace(unknown.name, reply), _mended(params, unknown.name, reply)
-            if mended == (text, params):
-                raise InputError(f"The log has no {unknown.name}.") from None
-            text, params = mended
+            text, params = text.replace(unknown.name, reply), _mended(params, unknown.name, reply)
+            attempt += 1
 
 
 def _mended(params: Mapping[str, Any], wrong: str, right: str) -> dict[str, Any]:

@@ -185,8 +185,8 @@ class Grounder:
         for process in self._processes([f"{word}.exe" for word in rest], "name"):
             found.processes.setdefault(process.program, []).append(process)
         named = (word for word in rest if re.fullmatch(r"[A-Za-z]+[-_]?\d+\w*", word))
-        if not (found.processes or said.pids or said.hashes) and (word := next(named, None)):
-            raise Unknown("name", word, [*map(short_host, self.hosts), *self.users])
+        if not (found.processes or said.pids or said.hashes) and (stray := next(named, None)):
+            raise Unknown("name", stray, [*map(short_host, self.hosts), *self.users])
 
     def _processes(self, values: list[str], of: str, match: Match = "exact") -> list[Process]:
         rows = self._query(self._graph.find(values, ["Process"], [of], match, MOST_FOUND))

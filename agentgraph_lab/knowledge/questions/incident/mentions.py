@@ -83,6 +83,11 @@ class Mentions:
         return any((self.guids, self.hashes, self.paths, self.addresses, self.pids, self.dotted))
 
 
+def plainly(text: str) -> str:
+    """Indicators are often passed round in a form that cannot be clicked."""
+    return re.sub(r"\[\.\]|\(\.\)", ".", text).replace("hxxp", "http")
+
+
 def split_left_out(text: str) -> tuple[str, str]:
     """The question, and what it says to leave out."""
     return _LEFT_OUT.sub(" ", text), " , ".join(_LEFT_OUT.findall(text))
@@ -90,8 +95,6 @@ def split_left_out(text: str) -> tuple[str, str]:
 
 def mentions_in(text: str) -> Mentions:
     found = Mentions()
-    # Indicators are often passed round in a form that cannot be clicked.
-    text = re.sub(r"\[\.\]|\(\.\)", ".", text).replace("hxxp", "http")
     text = re.sub(r"(\d{4})年(\d\d?)月(\d\d?)日\s*", r" \1-\2-\3 ", text)
     for match in _TIME.finditer(text):
         day, clock = match[2] or match[5], match[3] or match[4]

@@ -142,13 +142,13 @@ def _reads_inherited(run: Run, step: Step) -> bool:
 
 def _step(run: Run, step: Step, general: Generaliser) -> PatternStep:
     after = tuple(parent.name for parent in run.now.chain.parents(step))
-    if step.query is None:
+    if step.query is None or step.lead.uses:
         params = general.params(step.params)
         return PatternStep(
             step.name, step.lead.type, uses=step.lead.uses, params=params, after=after
         )
-    if step.lead.type == "Python":
-        return PatternStep(step.name, "Python", params={"query": step.query}, after=after)
+    if step.lead.type in ("Python", "CypherQuery"):
+        return PatternStep(step.name, step.lead.type, params={"query": step.query}, after=after)
     # Ids differ from run to run, and names do not.
     names = {s.id: s.name for s in run.now.chain if s.id in tables_read(step.query)}
     query = re.sub(r"'[^']*'|\b[sS]\d+\b", lambda m: names.get(m[0].lower(), m[0]), step.query)
@@ -167,6 +167,9 @@ def _edit(edit: Event, step: Step, general: Generaliser) -> PatternEdit:
 
 def stands_alone(run: Run, step: Step) -> bool:
     """Whether it has a query that ran, and that reads the data and nothing else."""
+    if step.lead.type in ("CypherQuery", "GraphAlgorithm"):
+        # An algorithm's query gives only its input.
+        return step.frame is not None and step.lead.type == "CypherQuery"
     read = set(tables_read(step.query or ""))
     return step.frame is not None and bool(read) and read <= {name.lower() for name in run.schema}
 

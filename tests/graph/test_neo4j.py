@@ -12,6 +12,7 @@ from neo4j_server import PASSWORD, free_port
 from scripted_model import ScriptedModel, finish, mended, plan
 
 import agentgraph_lab as agl
+from agentgraph_lab.chain.pattern import Pattern, PatternStep
 from agentgraph_lab.cli import main
 from agentgraph_lab.errors import Cancelled
 from agentgraph_lab.notebook import commands
@@ -153,7 +154,7 @@ def test_questions_need_no_model_and_the_user_adds_cypher(films):
     with pytest.raises(agl.QueryError, match="takes Cypher"):
         inv.add_step("SELECT * FROM Person")
     assert agl.resume(inv.id)["latest"].equals(inv["latest"])
-    inv.edit("path", params={"where": "1 = 1 AND roles IS NULL"})
+    inv.edit("path", params={"where": "roles IS NULL"})
     assert "Nothing links" in inv.answer
 
 
@@ -161,6 +162,22 @@ def test_questions_need_no_model_and_the_user_adds_cypher(films):
 def test_a_question_for_tables_is_told_what_can_be_asked(films, question):
     inv = agl.investigate(question, films.url, review="none")
     assert inv.outcome == "unanswerable" and "add_step()" in inv.answer
+
+
+def test_cypher_is_kept_in_patterns_and_examples(films, tmp_path):
+    inv = agl.investigate("What is within 1 hop of Bo?")
+    inv.add_step("MATCH (f:Film) RETURN count(f) AS films", name="films")
+    inv.save_pattern("surroundings")
+    inv.save_example("films", "How many films are there?")
+    again = agl.investigate("What is within 2 hops of Uphill?", pattern="surroundings")
+    assert len(again["nearby"]) == 2 and again["films"]["films"][0] == 1
+    assert agl.investigate("Describe the graph").goal.pattern == "graph"
+    space = agl.setup(tmp_path / "films", films.url, quiet=True, download=False)
+    query = "MATCH (p:Person) WHERE p.born > $year RETURN p.name AS name"
+    step = PatternStep("young", "CypherQuery", params={"query": query})
+    space.add_pattern(Pattern("young", "Who is young?", parameters=("year",), steps=(step,)))
+    own = agl.investigate("Who is young?", workspace=space, pattern="young", params={"year": 1975})
+    assert own.result["name"].tolist() == ["Bo"] and '"year": 1975' in own.step("young").query
 
 
 def test_no_password_is_kept_or_shown(films, home, monkeypatch, tmp_path):

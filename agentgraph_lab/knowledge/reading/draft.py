@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal
 
+import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
@@ -38,7 +39,13 @@ def begin(asked: Asked) -> Reading | Question:
         table = choose_table(asked.question, asked.schema, asked.params, asked.replies)
     if isinstance(table, Question):
         return table
-    return tagged(Reading(Words(), table, asked.replies, asked.query), asked.question)
+    query = asked.query if asked.has_tables else _no_rows
+    return tagged(Reading(Words(), table, asked.replies, query), asked.question)
+
+
+def _no_rows(query: exp.Expr) -> pd.DataFrame:
+    """On a graph database, a value is known only if the profile lists it."""
+    return pd.DataFrame(columns=range(len(query.expressions)))
 
 
 class Draft:

@@ -45,8 +45,8 @@ def stems(name: str) -> set[str]:
 
 def is_misspelling(word: str, right: str) -> bool:
     allowed = 0 if len(right) < 5 else 1 if len(right) < 9 else 2
-    digits = [re.sub(r"\D", "", text) for text in (word, right)]
-    return digits[0] == digits[1] and OSA.distance(word, right, score_cutoff=allowed) <= allowed
+    close = OSA.distance(word, right, score_cutoff=allowed) <= allowed
+    return close and re.sub(r"\D", "", word) == re.sub(r"\D", "", right)
 
 
 def match_names(words: Sequence[str], names: Collection[str]) -> tuple[Fit, tuple[str, ...]]:

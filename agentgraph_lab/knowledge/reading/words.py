@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, cast
 
 from sqlglot import exp
@@ -177,6 +178,7 @@ def joined(terms: Sequence[Term]) -> Term:
     return Term(text, squash(text), "word", spaced=terms[0].spaced)
 
 
+@lru_cache(maxsize=16384)
 def squash(text: str) -> str:
     """Letters and digits only, with no case or accents: "Unit Price" and unit_price agree."""
     return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
@@ -189,6 +191,7 @@ def amount(key: str) -> int | float:
     return int(value) if value == int(value) else value
 
 
+@lru_cache(maxsize=16384)
 def singular(word: str) -> str:
     if len(word) < 4 or word.endswith(("ss", "us", "is")):
         return word
@@ -216,6 +219,7 @@ def root(word: str) -> str:
     return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)[iy]$", "", word))
 
 
+@lru_cache(maxsize=4096)
 def is_state(word: str) -> bool:
     """Whether a word says what happened to a row, as "cancelled" and "refunds" do."""
     word = singular(word)

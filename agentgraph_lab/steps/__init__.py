@@ -5,6 +5,7 @@ from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.graph.algorithm import GraphAlgorithm
 from agentgraph_lab.steps.graph.cypher_query import CypherQuery
 from agentgraph_lab.steps.graph.pattern_match import PatternMatch
+from agentgraph_lab.steps.metric_check import MetricCheck
 from agentgraph_lab.steps.python_code import Python
 from agentgraph_lab.steps.retrieval import Retrieval
 from agentgraph_lab.steps.sql_query import SqlQuery
@@ -19,6 +20,7 @@ STEP_TYPES: dict[str, StepType] = {
     "Aggregate": Statistic(),
     "PatternMatch": PatternMatch(),
     "GraphAlgorithm": GraphAlgorithm(),
+    "MetricCheck": MetricCheck(),
     "Retrieval": Retrieval(),
     "Tool": Tool(),
     "Python": Python(),

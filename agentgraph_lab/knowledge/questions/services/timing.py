@@ -1,0 +1,93 @@
+"""The period of an incident, and the normal period before it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from agentgraph_lab.analysis.services.changes import Grid
+from agentgraph_lab.analysis.services.onset import onset
+from agentgraph_lab.chain import say
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading.context import Reading, again
+from agentgraph_lab.knowledge.reading.moments import Clock
+from agentgraph_lab.knowledge.reading.periods import When
+from agentgraph_lab.knowledge.reading.spans import Span
+
+# Each is the longer of a time and a number of samples.
+INCIDENT = (timedelta(minutes=10), 3)
+NORMAL = (timedelta(hours=1), 240)
+SEARCHED = (timedelta(hours=24), 1000)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`symptoms` gives the series in which to look for an onset. `step` is in seconds."""
+
+    reading: Reading
+    clock: Clock
+    step: float
+    symptoms: Callable[[Span], Grid]
+
+    def length(self, least: tuple[timedelta, int]) -> timedelta:
+        return max(least[0], timedelta(seconds=self.step * least[1]))
+
+    def from_param(self, value: Any, key: str) -> Span:
+        """A pair is taken as it is, and anything else as if the question said it."""
+        if span := given.as_pair(value, key):
+            return span
+        when = given.period(self.reading, value, key, self.clock)
+        try:
+            span = when.resolve(self.clock)
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{key} cannot be {value!r}: {error}.") from None
+        return self.incident_in(span) if key == "period" else span
+
+    def resolved(self, when: When, period: Span | None = None) -> Span | None:
+        """With `period`, it is the baseline for that."""
+        clock = Clock(self.clock.now, self.clock.latest, self.clock.data, "minute", period)
+        try:
+            return when.resolve(clock)
+        except (ValueError, OverflowError):
+            return None
+
+    def within_data(self, span: Span | None, text: str) -> Span | None:
+        """Asks for another time when the data has none of this one, or nothing before it."""
+        data = self.clock.data
+        if span and span.start < data.end and span.end > data.start:
+            return span
+        reply = self.reading.replies.get("services:time")
+        when = given.period_from_text(self.reading, reply, self.clock) if reply else None
+        if when and (other := self.resolved(when)) and other.overlaps(data):
+            return other
+        question = say("services.no_such_time", phrase=text, period=data.label)
+        self.reading.ask("services:time", again(question, None), (), "unanswerable")
+        return None
+
+    def incident_in(self, span: Span) -> Span:
+        """A moment is where it starts. A long time, such as "yesterday", is searched for it."""
+        usual = self.length(INCIDENT)
+        if span.end - span.start <= timedelta(minutes=1):
+            return self._starting(span.start)
+        if span.end - span.start <= 3 * usual:
+            return span
+        searched = Span(span.start - self.length(NORMAL), span.end)
+        if (began := onset(self.symptoms(searched), span.start)) is None:
+            return span
+        self.reading.notes.append(say("services.note.onset_within", period=span.label))
+        return self._starting(began)
+
+    def latest_incident(self) -> Span:
+        end = min(self.clock.data.end, self.clock.now + timedelta(seconds=self.step))
+        began = onset(self.symptoms(Span(end - self.length(SEARCHED), end)))
+        self.reading.notes.append(say("services.note.onset" if began else "services.note.no_onset"))
+        return self._starting(began or end - self.length(INCIDENT))
+
+    def normal_before(self, period: Span) -> Span:
+        start = max(period.start - self.length(NORMAL), self.clock.data.start)
+        return Span(min(start, period.start - timedelta(seconds=self.step)), period.start)
+
+    def _starting(self, moment: datetime) -> Span:
+        moment = moment.replace(microsecond=0)
+        return Span(moment, moment + self.length(INCIDENT))

@@ -1,0 +1,126 @@
+"""Turns the ranked suspects into findings."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from agentgraph_lab.analysis.services.kinds import RESOURCES, SYMPTOMS
+from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Outcome, Sentence, caveat, say
+from agentgraph_lab.rules.services.picture import whole_picture
+from agentgraph_lab.rules.services.wording import clock, figures, rows_of, since, what
+from agentgraph_lab.steps import Context
+from agentgraph_lab.steps.services.search import SAMPLES, Search
+
+# A suspect with less weight is listed, but the answer does not speak of it.
+WORTH_TELLING = 0.15
+
+
+def judge(context: Context) -> Assessment:
+    search, suspects = Search(context), context.frame
+    findings = [_finding(context, row) for row in range(len(suspects))]
+    is_clear = (suspects["verdict"] == "unusual") | suspects["fault"].isin([*RESOURCES, "restart"])
+    confirmed = search.symptom is None or search.symptom.verdict != "normal"
+    worth = (suspects["weight"] >= WORTH_TELLING) & (is_clear | confirmed)
+    worth &= suspects["fault"] != "victim"
+    told = [row for row in range(len(suspects)) if worth.iloc[row]][:2]
+    outcome: Outcome = "inconclusive"
+    if findings and findings[0].role == "cause":
+        outcome, prose = "answered", _about_the_cause(context)
+        prose += [say("services.runner_up", **_parts(context, row)) for row in told[1:]]
+    elif told:
+        prose = [say("services.inconclusive" if confirmed else "services.unfelt")]
+        keys = ("services.likeliest", "services.runner_up")
+        prose += [say(key, **_parts(context, row)) for key, row in zip(keys, told, strict=False)]
+    elif search.symptom is None or search.symptom.unusual:
+        prose = [say("services.inconclusive")]
+    else:
+        outcome, prose = "nothing_unusual", [say("services.nothing")]
+    if findings:
+        findings[0] = replace(findings[0], prose=tuple(prose), position=1)
+    else:
+        note = caveat("no suspect", prose[0], context.step.id)
+        findings.append(replace(note, prose=tuple(prose), position=1))
+    if not search.calls.pairs:
+        findings.append(caveat("no call graph", say("services.no_calls")))
+    elif search.alerting not in {*search.calls.callees, *search.calls.callers}:
+        findings.append(
+            caveat("no call graph", say("services.no_calls_of", service=search.alerting))
+        )
+    weights = tuple(suspects["weight"])
+    chart = Chart("levels", say("services.chart.weights"), tuple(suspects["service"]), weights)
+    return Assessment(
+        prose[0],
+        non_empty=not suspects.empty,
+        proximity=1,
+        sufficient=True,
+        findings=tuple(findings),
+        leads=_samples(search, suspects.head(1 if told else 0)),
+        outcome=outcome,
+        chart=chart if weights else None,
+        evidence=whole_picture(search, suspects, bool(told)),
+    )
+
+
+def _parts(context: Context, row: int) -> dict[str, Sentence | str]:
+    suspect = context.frame.iloc[row]
+    evidence = say(
+        "services.evidence" + ("" if suspect["seen_at"] == suspect["service"] else ".caller"),
+        caller=suspect["seen_at"],
+        name=suspect["metric"],
+        moved=say("services.rose" if suspect["during"] > suspect["normal"] else "services.fell"),
+        since=since(suspect["began"]),
+        **figures(context.step, row),
+    )
+    is_alerting = suspect["service"] == context.goal.params["service"]
+    fault = suspect["fault"]
+    if suspect["verdict"] == "normal" and fault != "restart":
+        fault = "slight"
+    elif is_alerting and fault in SYMPTOMS:
+        fault = "own"
+    return {
+        "service": suspect["service"],
+        "fault": say(f"services.fault.{fault}"),
+        "evidence": evidence,
+    }
+
+
+def _about_the_cause(context: Context) -> list[Sentence]:
+    cause = context.frame.iloc[0]
+    prose = [say("services.cause", **_parts(context, 0))]
+    if len(path := list(cause["path"])) > 1:
+        prose.append(say("services.path", service=path[0], text=" → ".join(path[::-1])))
+    if pd.notna(cause["changed_at"]):
+        changed = {"text": clock(cause["changed_at"]), "what": what(cause["change"])}
+        prose.append(
+            say("services.changed", service=cause["service"], cites=context.step.id, **changed)
+        )
+    return prose
+
+
+def _finding(context: Context, row: int) -> Finding:
+    suspect, step = context.frame.iloc[row], context.step
+    source = next(s for s in context.ancestors.values() if s.id == suspect["step"])
+    assert source.frame is not None
+    return Finding(
+        suspect["role"],
+        "service",
+        {"service": suspect["service"]},
+        suspect["service"],
+        say("services.suspect", **_parts(context, row)),
+        (source.id, step.id),
+        suspect["normal"],
+        suspect["during"],
+        members=tuple(suspect["path"]),
+        rows=rows_of(context, suspect["seen_at"], source.id, source.frame),
+    )
+
+
+def _samples(search: Search, first: pd.DataFrame) -> tuple[Lead, ...]:
+    pairs = list(zip(first["seen_at"], first["metric"], strict=True))
+    pairs += [(search.alerting, search.symptom.metric)] if search.symptom else []
+    if not pairs:
+        return ()
+    services, metrics = (sorted(set(names)) for names in zip(*pairs, strict=True))
+    title, why = say("services.samples.title"), say("services.samples.why")
+    params = {"services": services, "metrics": metrics}
+    return (Lead(SAMPLES, "MetricCheck", title, why, "samples", "service_samples", params),)

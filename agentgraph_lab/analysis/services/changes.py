@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 
 # A score counts spreads of the normal period. From here a series is worth following.
 SUSPICIOUS = 2.0
-# From here it is unusual, if the normal period had so high a level in no more than RARE of its time.
+# From here it is unusual, if the normal period had so high a level for at most RARE of its time.
 UNUSUAL = 4.0
 RARE = 0.02
 # However steady a series was, its spread is this much of its level, or of all requests.

@@ -10,7 +10,10 @@ from agentgraph_lab.knowledge.sql import table as table_node
 from agentgraph_lab.sources.names import vocabulary, words
 
 # The likeliest first.
-_SERVICE_WORDS = ["service", "microservice", "svc", "服务", "服务名", "服务名称", "app", "application", "应用", "component", "workload", "deployment", "job", "container", "pod", "instance"]
+_SERVICE_WORDS = (
+    *("service", "microservice", "svc", "服务", "服务名", "服务名称", "app", "application", "应用"),
+    *("component", "workload", "deployment", "job", "container", "pod", "instance"),
+)
 _ENDS = (
     ("caller 调用方", "callee 被调用方 被调方"),
     ("client consumer", "server provider"),
@@ -111,7 +114,8 @@ def changes_query(table: Table, start: datetime, end: datetime) -> exp.Query:
     columns = {"time": time, "service": column(service.name)}
     others = [found for found in texts(table) if found is not service]
     others.sort(key=lambda found: (not _CHANGES & set(words(found.name)), -found.distinct))
-    columns |= {"change": column(found.name) for found in others[:1]}
+    if others:
+        columns["change"] = column(others[0].name)
     within = sql("$time >= $start AND $time < $end", time=time, start=start, end=end)
     return select(table.name, columns).where(within).order_by(column("time"), column("service"))
 

@@ -20,12 +20,14 @@ from agentgraph_lab.sources.render import to_sql
 
 ANY = "whichever service is most affected"
 _LEFT_OUT = re.compile(
-    r"(?i)(?:excluding|except(?: for)?|ignoring|without|apart from|other than|leav\w+ out|排除|除了)"
+    r"(?i)(?:excluding|except(?: for)?|ignoring|without|apart from|other than|leav\w+ out"
+    r"|排除|除了)"
     r"(?:\s|,|、|the|and|or|和)*$"
 )
 _OFFSET = re.compile(r"(?<=\d:\d\d)\s?(?:UTC|GMT)?\+(?!00:?00)\d\d?(?::?\d\d)?|(?:UTC|GMT)-\d\d?")
 _CHINESE_TIME = re.compile(
-    r"(?:[\d:：年月日号点分秒时半 T-]|今天|昨天|前天|[上下中]午|晚上|凌晨|早上|最近|过去|小时|分钟|到|至)+"
+    r"(?:[\d:：年月日号点分秒时半 T-]|今天|昨天|前天|[上下中]午|晚上|凌晨|早上"
+    r"|最近|过去|小时|分钟|到|至)+"
 )
 
 

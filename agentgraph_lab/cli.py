@@ -208,6 +208,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 def _named_paths(texts: list[str]) -> dict[str, str] | str:
     from agentgraph_lab.sources.opening import table_name
+    from agentgraph_lab.sources.prometheus.server import is_prometheus
 
     paths: dict[str, str] = {}
     for text in texts:
@@ -215,7 +216,7 @@ def _named_paths(texts: list[str]) -> dict[str, str] | str:
         if not (equals and name.isidentifier()) or Path(text).exists():
             if len(texts) == 1:
                 return text
-            name, path = table_name(Path(text)), text
+            name, path = "metrics" if is_prometheus(text) else table_name(Path(text)), text
         if name in paths:
             raise InputError(f"Two files would both be called {name}. Name them: NAME=PATH.")
         paths[name] = path

@@ -8,6 +8,7 @@ import pytest
 # A developer's own model must hear nothing of the tests. An empty value also overrides `.env`.
 os.environ |= dict.fromkeys(["LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "EMBEDDING_MODEL"], "")
 os.environ |= dict.fromkeys(["NEO4J_URI", "NEO4J_USER", "NEO4J_PASSWORD"], "")
+os.environ["PROMETHEUS_URL"] = ""
 
 
 def pytest_configure(config):

@@ -19,6 +19,7 @@ from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j
 from agentgraph_lab.sources.neo4j.source import LOCATION
+from agentgraph_lab.sources.prometheus.server import is_prometheus
 
 Namespace = Mapping[str, Any]
 
@@ -51,6 +52,8 @@ def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
         return item
     if is_neo4j(item):
         return {"graph": item}
+    if is_prometheus(item):
+        return {"metrics": item}
     if isinstance(item, str | os.PathLike):
         stem = Path(re.sub(r"\.(gz|zst)$", "", os.fsdecode(item), flags=re.IGNORECASE)).stem
         return {plain_identifier(stem): item}

@@ -2,7 +2,7 @@ name: service-root-cause
 domain: operations
 trigger: Why did a service's latency or errors spike? Follow the call graph to the service at fault.
 reader: services
-parameters: [service, metric, symptom, period, baseline, step, where, exclude, now, calls, graph, changes]
+parameters: [service, metric, symptom, period, baseline, step, where, exclude, now, calls, graph, deploys]
 guide: >-
   Only for monitoring data of services. Give `service` and `metric` by their names, never as SQL, and
   `period` as the moment at which the incident began. Leave out the other parameters.
@@ -24,9 +24,9 @@ steps:
     needs: [graph]
     title: services.calls.title
     why: services.calls.why
-  - name: changes
+  - name: deploys
     uses: service_changes
-    needs: [changes]
+    needs: [deploys]
     title: services.changes.title
     why: services.changes.why
   - name: symptom

@@ -27,7 +27,7 @@ class FrameInput:
     """A user's frame as it was when the source was opened."""
 
     origin = "DataFrame"
-    location = None
+    location: str | None = None
 
     def __init__(self, frame: pd.DataFrame) -> None:
         arrow, notes = to_arrow(frame)

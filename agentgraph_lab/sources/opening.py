@@ -14,9 +14,12 @@ from agentgraph_lab.sources.csv_file import load_csv
 from agentgraph_lab.sources.duckdb_source import DuckDBSource, FileInput, FrameInput, ResultInput
 from agentgraph_lab.sources.json_file import load_json
 from agentgraph_lab.sources.names import plain_identifier
+from agentgraph_lab.sources.neo4j.calls import CALLS, calls_in
 from agentgraph_lab.sources.neo4j.server import is_neo4j, server_of
 from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.sources.parquet_file import load_parquet
+from agentgraph_lab.sources.prometheus.server import is_prometheus
+from agentgraph_lab.sources.prometheus.source import ADDED_TABLES, PrometheusSource
 from agentgraph_lab.sources.sqlite_source import SQLiteSource
 
 _WHAT_WORKS = "a pandas DataFrame, or the path of a CSV, JSON, Parquet or SQLite file"
@@ -35,11 +38,11 @@ _PANDAS_READERS = {
 
 
 def open_source(data: object) -> Source:
-    """Open a frame, a path, a Neo4j URL or driver, or a dict of table name to frame or path."""
+    """Open a frame, a path, a server's URL, a Neo4j driver, or a dict of such by name."""
     items = list(data.values()) if isinstance(data, Mapping) else [data]
+    if any(map(is_prometheus, items)) or (len(items) > 1 and any(map(is_neo4j, items))):
+        return _beside_servers(data if isinstance(data, Mapping) else {"metrics": data})
     if any(map(is_neo4j, items)):
-        if len(items) > 1:
-            raise DataError("Neo4j cannot be combined with other data. Pass it alone.")
         return Neo4jSource(server_of(items[0]))
     given = _by_name(data)
     inputs: dict[str, FrameInput | FileInput] = {}
@@ -56,6 +59,29 @@ def open_source(data: object) -> Source:
                 "Pass it alone, or load its tables with pd.read_sql."
             )
     return DuckDBSource(inputs)
+
+
+def _beside_servers(data: Mapping[str, object]) -> Source:
+    """Prometheus, a call graph in Neo4j, or both, with any frames and files."""
+    urls = {name: str(item) for name, item in data.items() if is_prometheus(item)}
+    graph = data[CALLS] if is_neo4j(data.get(CALLS)) else None
+    rest = {n: item for n, item in data.items() if n not in urls and not (graph and n == CALLS)}
+    if any(map(is_neo4j, rest.values())):
+        raise DataError(
+            "Neo4j cannot be combined with other data. Pass it alone or, as the call graph for "
+            f"metrics of services, under the name {CALLS}."
+        )
+    tables = {
+        name: _frame_input(name, item) if isinstance(item, pd.DataFrame) else _file_input(item)
+        for name, item in (_by_name(rest) if rest else {}).items()
+    }
+    if graph:
+        tables[CALLS] = calls_in(server_of(graph))
+    # A stored run also lists the tables that Prometheus adds.
+    own = [name for name in urls if name not in ADDED_TABLES] or list(urls)[:1]
+    if len(own) > 1:
+        raise DataError("Only one Prometheus can be read at a time.")
+    return PrometheusSource(own[0], urls[own[0]], tables) if own else DuckDBSource(tables)
 
 
 def frames_source(frames: Mapping[str, pd.DataFrame]) -> Source:
@@ -99,8 +125,8 @@ def _existing_file(text: str) -> Path:
         return path
     if re.search(r"\w\w:/|:.*@|(password|pwd)\s*=", text, re.IGNORECASE):
         raise DataError(
-            "URLs and database servers are not supported, except Neo4j at bolt://HOST:PORT. "
-            "Load the table with pandas, and pass the DataFrame."
+            "URLs and database servers are not supported, except Neo4j at bolt://HOST:PORT and "
+            "Prometheus at http://HOST:PORT. Load the table with pandas, and pass the DataFrame."
         )
     if is_folder:
         raise DataError(f"{path} is a folder. Pass {_WHAT_WORKS}.")

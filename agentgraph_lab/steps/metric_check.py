@@ -51,6 +51,7 @@ class MetricCheck(StepType):
 
     def write(self, context: Context, source: Source) -> str:
         telemetry = telemetry_of(context)
+        telemetry.load(lambda query: source.run(query_text(query, source)).frame)
         services, skip, metrics = (_names(context, key) for key in _LISTS)
         period, baseline = span_of(context, "period"), span_of(context, "baseline")
         step = context.goal.params["step"]

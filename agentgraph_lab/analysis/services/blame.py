@@ -35,10 +35,9 @@ def spread_blame(
 ) -> Blame:
     """`seeds` is the blame that each service starts with, for a symptom of this kind."""
     symptoms = {n: s for n, h in health.items() if (s := h.symptom(kind, like))}
-    incomplete, calls = (
-        calls.incomplete,
-        calls.through(lambda name: name in symptoms or bool(_strain(health, name))),
-    )
+    # What cannot be seen may be why its caller is slow.
+    incomplete = calls.incomplete | {pair[0] for pair in calls.pairs if pair[1] not in health}
+    calls = calls.through(lambda name: name in symptoms or bool(_strain(health, name)))
     shares = {name: _shares(name, health, symptoms, calls) for name in symptoms}
     order = callers_first(sorted(seeds, key=lambda name: -seeds[name]), shares)
     place = {name: index for index, name in enumerate(order)}
@@ -111,14 +110,17 @@ def _delays(
     fits: dict[str, float] = {}
     for callee in {c for name in slow for c in calls.callees.get(name, ())} - slow.keys():
         fit, callers = -1.0, [name for name in calls.callers[callee] if name in symptoms]
-        witness = health[max(callers, key=lambda name: slow.get(name, 0))]
+        witness = max(callers, key=lambda name: slow.get(name, 0))
+        own = symptoms.get(callee)
+        if own and own.unusual and own.harm > symptoms[witness].harm / 2:
+            continue
         for name in callers:
             slowness, waiting = _slowness(symptoms[name]), health[name].waiting
             if name in slow:
                 fit += slow[name] * (1 + (waiting.belief if waiting else 0))
             else:
                 # One that has not slowed speaks against it, as far as it is busy too.
-                part = min(_calls_a_request(witness, health[name]), 1)
+                part = min(_calls_a_request(health[witness], health[name]), 1)
                 fit += part * (1.5 * slowness - 1)
         if fit > 0 and health[callee].requests != 0:
             fits[callee] = fit

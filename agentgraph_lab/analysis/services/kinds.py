@@ -15,7 +15,8 @@ RESOURCES = ("cpu", "memory", "disk", "queue")
 _GOOD = "availability|available|success|successful|uptime|可用|成功"
 # The first that fits: "request_duration" is a latency, and "cpu_seconds" is none.
 _KINDS: tuple[tuple[Kind, str], ...] = (
-    ("other", "gc|limits?|quota|scrape|start time|free|idle|(?:memory|mem|disk) available"),
+    ("other", "gc|limits?|quota|periods|flight|scrape|start time|(?:request|response) size"),
+    ("other", "free|idle|(?:memory|mem|disk) available"),
     ("cpu", "cpu|cores|processor|throttled|throttling|处理器"),
     ("memory", "memory|mem|rss|heap|ram|内存"),
     ("disk", "disk|diskio|fs|iops|iowait|磁盘"),

@@ -22,6 +22,7 @@ from agentgraph_lab.sources.frames import load_frame, to_arrow
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.neo4j.server import has_password, is_neo4j
 from agentgraph_lab.sources.opening import table_name
+from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus
 from agentgraph_lab.store.journal import write_atomically
 
 Given = dict[str, pd.DataFrame | str]
@@ -60,7 +61,7 @@ def _by_name(data: Any) -> Mapping[str, Any]:
     for item in data if isinstance(data, list | tuple) else [data]:
         is_path = isinstance(item, str | os.PathLike)
         name = table_name(Path(os.fsdecode(item))) if is_path else "data"
-        name = "graph" if is_neo4j(item) else name
+        name = "graph" if is_neo4j(item) else "metrics" if is_prometheus(item) else name
         if name in named:
             raise InputError(f"Two tables would be called {name}. Pass a dict that names each.")
         named[name] = item
@@ -81,6 +82,10 @@ def _source(item: Any, folder: Path) -> pd.DataFrame | str:
                 "A workspace keeps no driver or password. Give bolt://HOST:PORT, "
                 "and set NEO4J_USER and NEO4J_PASSWORD."
             )
+        return text
+    if is_prometheus(item):
+        if has_credentials(text):
+            raise InputError("A workspace keeps no password. Give ${PROMETHEUS_URL}, and set that.")
         return text
     if not VARIABLE.search(text):
         open_source(item).close()

@@ -45,6 +45,9 @@ class Telemetry(ABC):
     # The columns that place a sample, and so are no filter.
     columns: tuple[str, ...] = ()
 
+    def load(self, look_up: LookUp) -> None:  # noqa: B027
+        """Find out what the profile does not tell. Until then `metrics` may be empty."""
+
     @abstractmethod
     def services(self, look_up: LookUp) -> list[str]: ...
 

@@ -11,7 +11,7 @@ from agentgraph_lab.rules.services.charts import scores
 from agentgraph_lab.rules.services.picture import checked_services
 from agentgraph_lab.rules.services.wording import figures, listed, rows_of, since, warnings
 from agentgraph_lab.steps import Context
-from agentgraph_lab.steps.services.search import CHANGES, OTHERS, SUSPECTS, Search
+from agentgraph_lab.steps.services.search import DEPLOYS, OTHERS, SUSPECTS, Search
 
 # Whatever lies deeper is checked with the other services.
 ROUNDS = tuple(f"round_{number}" for number in range(1, 9))
@@ -129,7 +129,7 @@ def _last_steps(search: Search, checked: list[str]) -> tuple[Lead, Lead]:
     def worded(key: str) -> tuple[Sentence, Sentence]:
         return say(f"services.{key}.title"), say(f"services.{key}.why")
 
-    inputs = (OTHERS, CHANGES) if "changes" in search.context.goal.params else (OTHERS,)
+    inputs = (OTHERS, DEPLOYS) if "deploys" in search.context.goal.params else (OTHERS,)
     others, ranked = worded("others"), worded("suspects")
     return (
         Lead(OTHERS, "MetricCheck", *others, "changes", "service_others", {"skip": checked}),

@@ -45,8 +45,11 @@ def rows_of(context: Context, service: str, step: str, frame: pd.DataFrame) -> s
 
 
 def warnings(context: Context) -> tuple[Finding, ...]:
-    """Those that a server sent with its samples."""
+    """Those that a server sent with its samples, each once."""
+    earlier = (step.frame for step in context.ancestors.values() if step.frame is not None)
+    told = {text for frame in earlier for text in frame.attrs.get("warnings", ())}
     return tuple(
         caveat("warning from the source", say("services.warning", text=text), context.step.id)
         for text in context.frame.attrs.get("warnings", ())
+        if text not in told
     )

@@ -33,7 +33,7 @@ def service_edges(context: Context, edge_types: list[str] | None = None) -> Grap
 
 def service_changes(context: Context) -> exp.Query:
     start, end = span_of(context, "period")
-    return changes_query(context.schema[context.goal.params["changes"]], start - RECENT, end)
+    return changes_query(context.schema[context.goal.params["deploys"]], start - RECENT, end)
 
 
 def against_normal(context: Context, samples: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from agentgraph_lab.analysis.services.ranking import symptom_of
 from agentgraph_lab.chain import Step
 from agentgraph_lab.steps.context import Context
 
-NODES, GRAPH, CALLS, CHANGES = "graph_services", "graph_calls", "calls", "changes"
+NODES, GRAPH, CALLS, DEPLOYS = "graph_services", "graph_calls", "calls", "deploys"
 SYMPTOM, OTHERS, SUSPECTS, SAMPLES = "symptom", "other_services", "suspects", "samples"
 
 

@@ -28,7 +28,7 @@ from agentgraph_lab.sources.render import to_sql
 
 KEYS = (
     *("service", "metric", "symptom", "period", "baseline", "step", "where", "exclude", "now"),
-    *("calls", "graph", "changes"),
+    *("calls", "graph", "deploys"),
 )
 # A look-up is kept under the rows that a query may give.
 MOST_SAMPLES = 800_000
@@ -36,7 +36,9 @@ MOST_SAMPLES = 800_000
 
 def read(asked: Asked) -> Goal | Question:
     given.check(asked.params, KEYS)
-    if (telemetry := find_telemetry(asked.schema)) is None:
+    if telemetry := find_telemetry(asked.schema):
+        telemetry.load(asked.query)
+    if telemetry is None or not telemetry.metrics:
         return Question("services:data", say("services.no_metrics"), outcome="unanswerable")
     reading = Alert(asked, telemetry).goal()
     if asked.previous and isinstance(reading, Question) and not claim(asked):
@@ -107,7 +109,7 @@ class Alert:
             "exclude": self.excluded,
             "calls": calls and calls.name,
             "graph": not calls and len(asked.schema) > 1 and asked.graph is not None,
-            "changes": log and log.name,
+            "deploys": log and log.name,
         }
         labels = {
             "metric": subject.symptom,

@@ -1,0 +1,1 @@
+"""Prometheus, and any server that speaks its HTTP API."""

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 import numpy as np
-import pandas as pd
 
 from agentgraph_lab.analysis.services.changes import UNUSUAL, Grid, usual
 
@@ -35,4 +34,5 @@ def onset(grid: Grid, since: datetime | None = None) -> datetime | None:
     calm = (scores[row, :last] < max(UNUSUAL, held[row, last] / 4)) & ~np.isnan(harm[row, :last])
     if not calm.any():
         return None
-    return pd.Timestamp(grid.times[np.flatnonzero(calm)[-1] + 1]).to_pydatetime()
+    began: datetime = grid.times[np.flatnonzero(calm)[-1] + 1].item()
+    return began

@@ -133,7 +133,7 @@ def _among(found: Column, values: Sequence[str]) -> exp.Expr:
 
 
 def _kinds(names: Iterable[object]) -> set[str]:
-    return {meaning(str(name)).kind for name in names} & {*SYMPTOMS, *RESOURCES, "traffic"}
+    return {str(meaning(str(name)).kind) for name in names} & {*SYMPTOMS, *RESOURCES, "traffic"}
 
 
 def metric_table(table: Table, schema: Schema) -> Telemetry | None:

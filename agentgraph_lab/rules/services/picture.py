@@ -29,9 +29,8 @@ def whole_picture(search: Search, suspects: pd.DataFrame, is_news: bool) -> Evid
     tellings = {name: health.telling for name, health in search.health.items()}
     states |= {name: "found" for name, series in tellings.items() if series and series.unusual}
     if first is not None:
-        states |= dict.fromkeys(path, "path") | {first["service"]: "found"}
-        if first["role"] == "cause":
-            states[first["service"]] = "culprit"
+        states |= dict.fromkeys(path, "path")
+        states[first["service"]] = "culprit" if first["role"] == "cause" else "found"
     states.setdefault(search.alerting, "start")
     names = sorted(states, key=lambda name: states[name] == "background")[:MOST_SERVICES]
     return EvidenceGraph(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.changes import SUSPICIOUS
 from agentgraph_lab.analysis.services.health import Series
 from agentgraph_lab.analysis.services.ranking import symptom_of
@@ -72,7 +73,10 @@ def judge_round(context: Context) -> Assessment:
 
 def judge_others(context: Context) -> Assessment:
     search = Search(context)
-    services = [name for name in context.frame["service"].unique() if name in search.health]
+    # Those that depend on the alerting service are bound to share its symptom.
+    above = Calls(pair[::-1] for pair in search.calls.pairs).routes(search.alerting)
+    measured = [name for name in context.frame["service"].unique() if name in search.health]
+    services = [name for name in measured if name not in above or search.health[name].strain]
     tellings = ((name, search.health[name].telling) for name in services)
     ill = [name for name, telling in tellings if telling and telling.unusual]
     judged = _judged(search, services, ill)

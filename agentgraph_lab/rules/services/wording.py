@@ -21,7 +21,7 @@ def listed(names: Sequence[str]) -> tuple[str | Sentence, ...]:
 
 
 def clock(moment: Any) -> str:
-    return pd.Timestamp(moment).strftime("%H:%M")
+    return f"{pd.Timestamp(moment):%H:%M}"
 
 
 def since(moment: Any) -> Sentence | str:

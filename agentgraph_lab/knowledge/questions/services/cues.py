@@ -123,7 +123,8 @@ _ORDINARY = (
         identify locate look into come made source blame users customers got get getting became
         become seeing see saw now right just ago call calls graph trace performance responding
         response return returning throwing throw and or but so which who one likely most rank
-        slo sla breach breached upstream downstream help figure tell again first"""
+        slo sla breach breached upstream downstream help figure tell again first timing timed
+        slowing happen worse last latest current currently recent recently"""
     )
 )
 

@@ -155,7 +155,7 @@ class Alert:
         metrics = [symptom] if symptom in names else metrics or list(names[:4])
         series = len(metrics) * len(services or self.subject.services)
         start = max(span.start, span.end - timedelta(seconds=step * MOST_SAMPLES // series))
-        rules = [rule.where for rule in self.telemetry.table.rules]
+        rules = [rule.where for rule in self.telemetry.table.rules if rule.where]
         filters = [*self.filters, *rules]
         selection = Selection(start, span.end, step, services, self.excluded, metrics, filters)
         return self.telemetry.samples(self.asked.query(self.telemetry.query(selection)))

@@ -1,0 +1,135 @@
+"""The words that make a question one about flows of money, in English and in Chinese."""
+
+import re
+
+from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.sources.names import words
+
+PATTERN = "fund-flow"
+
+
+def _any(latin: str, chinese: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z0-9_])(?:{latin})(?![a-z0-9_])|{chinese}", re.IGNORECASE)
+
+
+_MONEY = r"(?:money|funds?|cash|proceeds|transfers?|payments?|transactions?|deposits?|wires?)"
+MOTIFS = {
+    ("cycle",): _any(
+        r"cycles?|cyclic(?:al)?|circular|circles?|loops?|round[- ]?trip\w*|carousel",
+        "循环|回流|环路|闭环|成环",
+    ),
+    ("fan_in",): _any(r"fan(?:s|ning)?[- _]?ins?|funnel(?:l?ing| accounts?)", "集中转入|归集"),
+    ("fan_out",): _any(r"fan(?:s|ning)?[- _]?outs?", "分散转出"),
+    ("scatter_gather",): _any(r"scatter\W*(?:and )?gather\w*", "分散后汇集|分散汇集"),
+    ("pass_through",): _any(r"pass[- _]?throughs?|(?:peel(?:ing)? )?chains", "过账|过渡账户"),
+    ("structuring",): _any(r"structuring|structured|split (?:payments|transfers)", "拆分|化整为零"),
+    ("structuring", "fan_in", "fan_out"): _any(r"smurf\w*", "蚂蚁搬家"),
+    ("pass_through", "cycle", "scatter_gather"): _any(r"layer(?:ing|ed)", "分层转账|离析"),
+}
+LAUNDERING = _any(r"launder\w*|aml|smurf\w*|money mules?|mule accounts?|mules", "洗钱|跑分")
+SUSPICION = _any(
+    r"suspicious(?:ly)?|suspects?|illicit|fraud\w*|shady|dodgy|fishy|mule|red flags?|screen\w*"
+    r"|(?:was|is|got|been|were|are) (?:flagged|reported|alerted)|flagged account"
+    r"|(?:unusual|odd|strange|abnormal) (?:\w+ )?(?:flows?|movements? of)|(?:money|funds?)[- ]flows?"
+    r"|flows? of (?:money|funds)",
+    "可疑|筛查|排查|欺诈|异常资金|资金异常|被标记|资金流",
+)
+FORWARD = _any(
+    r"where\b.*\b(?:go|goes|going|gone|went|end(?:s|ed)? up|sen[dt]|sends|mov(?:e|ed)|land(?:ed)?"
+    r"|flow(?:ed)?(?! from| in))(?! from\W*$)|forwards?|downstream|onwards?|destinations? of"
+    rf"|what (?:happened to|became of)(?=.*\b{_MONEY})|what did .+ do with|who (?:ended up with"
+    rf"|(?:ultimately|finally|eventually) \w+)|who (?:got|received) (?:the|\S+['’]s) (?:money|funds)"
+    rf"|(?:ultimate|final) (?:beneficiar|recipient)\w*|{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up"
+    r"|c[oa]mes? back|gets? to|flow(?:ed)? from \S+ to)",
+    "去向|流向|去了哪|去哪|到哪|哪去|哪里去|转给了?谁|流到|流往",
+)
+BACKWARD = _any(
+    r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?|g[eo]ts? (?:its|the|their|his|her|all|that))"
+    rf"|where\b.*\b{_MONEY} from\W*$|who(?: \w+){{0,2}} (?:fund(?:ed|s|ing)|financ(?:ed|es|ing))"
+    rf"(?<!the funds)|(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)|funded by|backwards?"
+    r"|upstream|funding sources?|(?:how|where) (?:was|is) .+ funded|(?:trace|follow|track)\b.*\bback"
+    r"|and (?:where )?(?:did it )?c[oa]me from",
+    "来源|来自|从哪|哪里来|哪来|追溯|谁.{0,20}(?:打钱|注资|提供资金)",
+)
+TRACING = _any(r"trac(?:e|ing)|follow|track|(?:money|paper) trail", "追踪|跟踪|追查")
+MONEY = _any(_MONEY, "资金|钱|款|转账")
+ALL = _any(r"screen\w*|(?:all|every|which|any|other) (?:the |of the )?accounts?", "筛查|所有|全部|哪些账户")
+LOOK_INTO = _any(
+    r"investigate|look (?:into|at)|check|review|examine|unusual|odd|strange|wrong|patterns?"
+    r"|schemes?|rings?|involved|acts? with",
+    "调查|核查|异常|模式",
+)
+_GOES_ON = re.compile(r"\s*(?:and|only|now|what about|how about|without|excluding|same|那)", re.I)
+_FIGURES = _any(
+    r"how many|number of|count|average|mean|median|total|sum|share|rate|percent\w*|proportion|top"
+    r"|(?:by|per|each) (?:day|week|month|quarter|year)|daily|weekly|monthly|seasonal\w*|over time"
+    r"|trends?|volumes?|what if|forecast",
+    "多少笔|平均|总额|合计|占比|比例|趋势|每月|每周|每天|按月|周期",
+)
+_WHY = _any(r"why|explain|drives?|drove|root cause", "为什么|为何|原因")
+_MOVES = english.RISES | english.FALLS | english.among("change changed increase growth")
+_AN_ACCOUNT = re.compile(
+    r"(?i:\b(?:account|acct|wallet) #?\S*\d)|(?<![A-Za-z0-9])(?![QH][1-4]\b)[A-Za-z]+[-_]?\d|账[户号]\s*[A-Za-z0-9“]"
+)
+_A_NAME = re.compile(r"(?i:\b(?:trace|follow|track|funded|funds) )(?:[A-Z\d\"“]|\w+\W*$)")
+
+
+def text_of(asked: Asked) -> str:
+    return asked.typed or asked.question
+
+
+def claim(asked: Asked) -> float:
+    """Words come first: finding the graph can take queries."""
+    if any(asked.params.get(key) for key in ("accounts", "motifs", "screen")):
+        return 0.95
+    text = text_of(asked)
+    said = set(re.findall(r"[a-z]+", text.lower()))
+    moved = bool(said & _MOVES - {"up", "down"}) or bool(re.search("上升|下降|增加|减少|增长", text))
+    if moved and (_WHY.search(text) or not _AN_ACCOUNT.search(text)):
+        return 0
+    own = {
+        word.lower()
+        for table in asked.schema.values()
+        for name, column in table.columns.items()
+        for label in (name, *(column.values if column.complete and column.distinct < 30 else ()))
+        for word in words(str(label))
+    }
+
+    def finds(cue: re.Pattern[str]) -> bool:
+        """With a column `is_fraud`, "fraud" is about that column."""
+        return any(match[0].lower() not in own for match in cue.finditer(text))
+
+    figures, one = bool(_FIGURES.search(text)), bool(_AN_ACCOUNT.search(text))
+    if finds(LAUNDERING):
+        return 0.9 if _has_money(asked) else 0.6 * (not figures)
+    flows = FORWARD.search(text) or BACKWARD.search(text)
+    follows = asked.previous is not None and asked.previous.pattern == PATTERN
+    names_one = one or _A_NAME.search(text)
+    signs = (
+        LAUNDERING.search(text) and (one or said & {"patterns", "pattern", "screen", "find"}),
+        finds(SUSPICION) or any(map(finds, MOTIFS.values())),
+        (flows or TRACING.search(text)) and (MONEY.search(text) or names_one or follows),
+        flows and (re.search(r"\d", text) or said & {"funded", "financed", "funding"}),
+        one and LOOK_INTO.search(text),
+        follows and _GOES_ON.match(text),
+    )
+    if figures and not (one and flows):
+        return 0
+    return 0.85 if any(signs) and _has_money(asked) else 0
+
+
+def _has_money(asked: Asked) -> bool:
+    graph = asked.graph
+    return graph is not None and any(edge.has_amount for edge in graph.model.edges)
+
+
+def direction_in(text: str) -> str | None:
+    forward, backward = bool(FORWARD.search(text)), bool(BACKWARD.search(text))
+    return {(True, False): "forward", (False, True): "backward", (True, True): "both"}.get(
+        (forward, backward)
+    )
+
+
+def motifs_in(text: str) -> list[str]:
+    return list(dict.fromkeys(m for motifs, cue in MOTIFS.items() if cue.search(text) for m in motifs))

@@ -1,0 +1,92 @@
+"""Tells where a flagged account's money went, and where it came from."""
+
+import numpy as np
+import pandas as pd
+
+from agentgraph_lab.chain import Assessment, Finding, ResultRows, Sentence, Step, say
+from agentgraph_lab.rules.funds.wording import counted, listed, named, stretch, sum_of
+from agentgraph_lab.steps import Context
+from agentgraph_lab.steps.funds.focus import money_in
+from agentgraph_lab.steps.funds.rounds import DIRECTIONS
+from agentgraph_lab.steps.funds.trail import TRAIL
+
+MOST_TOLD = 3
+
+
+def judge(context: Context) -> Assessment:
+    step, totals, trail = context.step, context.frame, context.ancestors[TRAIL]
+    if trail.frame is None or trail.cut:
+        return Assessment(say("funds.totals.no_trail"), non_empty=False)
+    asked, money = context.goal.params["direction"], money_in(context)
+    who = listed([str(account) for account in context.goal.params["accounts"]])
+    findings = []
+    for direction in DIRECTIONS if asked == "both" else [asked]:
+        subject, own = {"direction": direction}, totals[totals["direction"] == direction]
+        label = "money sent" if DIRECTIONS[direction] else "money received"
+        if own.empty:
+            none = say(f"funds.{direction}.none", who=who, cites=trail.id)
+            findings.append(
+                Finding("observation", "fact", subject, label, none, (trail.id,), prose=(none,))
+            )
+        for currency, rows in own.groupby("currency", sort=False):
+            told = _told(step, rows, direction, who)
+            behind = (trail.frame["direction"] == direction) & (trail.frame["currency"] == currency)
+            finding = Finding(
+                "observation",
+                "fact",
+                subject | ({"currency": str(currency)} if currency else {}),
+                label,
+                told[0],
+                (trail.id, step.id),
+                current=float(rows["amount"].iloc[0]),
+                members=tuple(map(money.native, rows["account"].dropna().unique())),
+                # Asked about a pattern, the answer opens with that, and keeps the rest short.
+                prose=told[:1] if asked == "both" else told,
+                position=2 if asked == "both" else 0,
+                rows=ResultRows(trail.id, tuple(np.flatnonzero(behind).tolist())),
+            )
+            findings.append(finding)
+    return Assessment(findings[0].summary, proximity=0.8, sufficient=True, findings=tuple(findings))
+
+
+def _told(
+    step: Step, rows: pd.DataFrame, direction: str, who: tuple[Sentence, ...]
+) -> tuple[Sentence, ...]:
+    def shares(part: pd.DataFrame, ends: bool) -> tuple[Sentence, ...]:
+        return tuple(
+            say(
+                f"funds.share.{part['state'][at]}" if ends else "funds.share",
+                who=named(part["account"][at]),
+                amount=sum_of(step, at, "amount"),
+            )
+            for at in part.index[:MOST_TOLD]
+        )
+
+    whole, direct, ends = rows.index[0], rows[rows["part"] == "direct"], rows[rows["part"] == "end"]
+    others = "some" if len(direct) > MOST_TOLD else "all" if len(direct) > 1 else "one"
+    told = [
+        say(
+            f"funds.{direction}.{others}",
+            who=who,
+            amount=sum_of(step, whole, "amount"),
+            transfers=counted(step, whole, "transfers"),
+            accounts=counted(step, whole, "accounts"),
+            when=stretch(rows["first"][whole], rows["last"][whole]),
+            shares=shares(direct, False),
+            other=named(direct["account"].iloc[0]),
+        )
+    ]
+    for at in rows.index[rows["part"] == "target"]:
+        key = "funds.reaches" if rows["amount"][at] else "funds.reaches.not"
+        amount, account = sum_of(step, at, "amount"), named(rows["account"][at])
+        told.append(say(key, amount=amount, who=account))
+    back, away = ends[ends["state"] == "returned"], ends[ends["state"] != "returned"]
+    if rows["hops"][whole] == 1:
+        told.append(say(f"funds.{direction}.no_further", cites=step.id))
+    elif len(away):
+        key = f"funds.{direction}.ends" + (".some" if len(away) > MOST_TOLD else "")
+        told.append(say(key, shares=shares(away, True)))
+    for at in back.index[:1] if rows["hops"][whole] > 1 else ():
+        amount, account = sum_of(step, at, "amount"), named(back["account"][at])
+        told.append(say(f"funds.{direction}.returned", amount=amount, who=account))
+    return tuple(told)

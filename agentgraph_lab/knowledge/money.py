@@ -42,7 +42,9 @@ class Money:
             raise InputError("edge_types must name edges that have a time and an amount.")
         named = params.get("properties", [name for name in known if _CURRENCY.search(name)])
         if not isinstance(named, list) or not set(named) <= set(known):
-            raise InputError(f"properties must list the currency's column, one of {known}, or none.")
+            raise InputError(
+                f"properties must list the currency's column, one of {known}, or none."
+            )
         return cls(
             graph.model,
             list(dict.fromkeys(edge.type for edge in edges)),

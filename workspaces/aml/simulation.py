@@ -1,6 +1,6 @@
 """A synthetic bank: half a year of everyday payments, with laundering schemes planted among them.
 
-    python simulation.py    # writes data/ and planted.json again
+python simulation.py    # writes data/ and planted.json again
 """
 
 import json
@@ -64,7 +64,9 @@ def wages_and_bills(bank: Bank) -> None:
         if employer in bank.accounts["company"][:4]:
             bank.pay(employer, person, salary * random.uniform(1.5, 3), 73.4)
         if random.random() < 0.5:
-            bank.pay(person, bank.some("landlord"), round(salary * 0.3, -1), months + random.random())
+            bank.pay(
+                person, bank.some("landlord"), round(salary * 0.3, -1), months + random.random()
+            )
         if person in savings:
             swept = salary * random.uniform(0.3, 0.98)
             bank.pay(person, savings[person], swept, days + 0.2)

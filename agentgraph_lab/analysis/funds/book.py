@@ -65,7 +65,9 @@ class Book:
         # Nothing is unusual for an account whose other payments are not here.
         self.seen = ~self.accounts.isin(unseen)
         self.first, self.last = ticks(payments["first"]), ticks(payments["last"])
-        self.pace = Pace.of(pd.concat([payments["first"], payments["last"][self.last > self.first]]))
+        self.pace = Pace.of(
+            pd.concat([payments["first"], payments["last"][self.last > self.first]])
+        )
         self.count, self.total = payments["transfers"].to_numpy(), payments["total"].to_numpy()
         self.size, self.each = np.log(self.total), np.log(self.total / self.count).round(9)
         self.low = np.log(payments["smallest"].to_numpy())
@@ -103,7 +105,9 @@ class Book:
     def crowding(self) -> float:
         """The density around a typical payment."""
         sizes = self._sizes[:: max(len(self._sizes) // 5000, 1)]
-        return float(_within(sizes, sizes - 0.5, sizes + 0.5).mean() / (len(sizes) + PADDING) + 0.02)
+        return float(
+            _within(sizes, sizes - 0.5, sizes + 0.5).mean() / (len(sizes) + PADDING) + 0.02
+        )
 
     @cached_property
     def large(self) -> float:
@@ -119,13 +123,17 @@ class Book:
     def split(self) -> np.ndarray:
         """For each account, the payments that it sent in parts or, if more, received so."""
         parts = (self.count > 1) & ~self.routine
-        return np.asarray(np.maximum(self.tally(self.sender, parts), self.tally(self.receiver, parts)))
+        return np.asarray(
+            np.maximum(self.tally(self.sender, parts), self.tally(self.receiver, parts))
+        )
 
     @cached_property
     def by_time(self) -> dict[bool, Lookup]:
         """One-off payments of each account, inward and outward."""
         rows = self.fresh
-        return {way: Lookup(rows, self.sides(way)[0][rows], self.first[rows]) for way in (True, False)}
+        return {
+            way: Lookup(rows, self.sides(way)[0][rows], self.first[rows]) for way in (True, False)
+        }
 
 
 def _within(ordered: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

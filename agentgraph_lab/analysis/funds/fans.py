@@ -46,7 +46,7 @@ def _bursts(
     The count in a box is taken to be geometric, not Poisson: busy accounts have busy days.
     """
     hub, pace = book.sides(inward)[0], book.pace
-    activity = book.tally(hub)
+    activity = book.tally(hub[rows])
     best: dict[int, tuple[float, np.ndarray]] = {}
     for band, shift in product(BANDS, (0, 0.5)):
         # Bands hang on the data's own scale, so the unit of money does not matter.
@@ -56,7 +56,10 @@ def _bursts(
             hub * (np.ptp(cell) + 1) + cell - cell.min(), return_inverse=True, return_counts=True
         )
         enough = rows[held[box[rows]] >= FEWEST - 1]
-        lookup, likeness = Lookup(enough, box[enough], book.first[enough]), _likeness(book, hub, band)
+        lookup, likeness = (
+            Lookup(enough, box[enough], book.first[enough]),
+            _likeness(book, hub, band),
+        )
         for window in {max(share * pace.brief, pace.tick) for share in WINDOWS}:
             ends = lookup.end(lookup.groups, book.first[lookup.rows] + window)
             starts = np.flatnonzero(ends - np.arange(len(ends)) >= FEWEST - 1)
@@ -104,7 +107,9 @@ def _other_side(book: Book, legs: np.ndarray, inward: bool) -> tuple[tuple[int, 
     """The one payment that carries the fan's total, and whether one or several do."""
     account, total = int(book.sides(inward)[0][legs[0]]), book.total[legs].sum()
     start, end, wait = book.first[legs].min(), book.last[legs].max(), 2 * book.pace.brief
-    rows = book.by_time[not inward].between(account, start - wait * (not inward), end + wait * inward)
+    rows = book.by_time[not inward].between(
+        account, start - wait * (not inward), end + wait * inward
+    )
     rows = rows[book.total[rows] >= book.total[legs].min() / 2]
 
     def carries(amount: np.ndarray) -> np.ndarray:

@@ -84,7 +84,9 @@ def _distinct(shapes: list[Shape], book: Book) -> list[Shape]:
     """A shape whose payments are mostly told already is left out. A repeat joins the first."""
     kept: dict[tuple[str, frozenset[int]], Shape] = {}
     told: set[int] = set()
-    for shape in sorted(shapes, key=lambda s: (not _is_lead(s), MOTIFS.index(s.motif), -s.evidence)):
+    for shape in sorted(
+        shapes, key=lambda s: (not _is_lead(s), MOTIFS.index(s.motif), -s.evidence)
+    ):
         legs = list(shape.legs)
         if len(told.intersection(legs)) >= (OVERLAP if len(legs) > 2 else 0.5) * len(legs):
             continue

@@ -21,7 +21,9 @@ def splitting(book: Book) -> np.ndarray:
     chance = (extra.sum() - extra + COMMON * PADDING) / (book.count[fresh].sum() + PADDING)
     for account in (book.sender, book.receiver):
         habit = book.tally(account, book.count > 1) - FEW_OF_AN_ACCOUNT
-        chance = np.maximum(chance, np.sqrt(np.maximum(habit, 0) / book.tally(account).clip(1))[account])
+        chance = np.maximum(
+            chance, np.sqrt(np.maximum(habit, 0) / book.tally(account).clip(1))[account]
+        )
     evidence = extra * (-np.log(chance) + (book.high - book.low <= TIGHT) * (1 - chance))
     as_many = len(extra) - np.searchsorted(np.sort(extra), extra)
     common = as_many - FEW_IN_ALL > COMMON * fresh.sum()

@@ -8,7 +8,7 @@ from agentgraph_lab.rules.funds import pictures
 from agentgraph_lab.rules.funds.wording import listed, stretch
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import is_focused
-from agentgraph_lab.steps.funds.rounds import Nearby
+from agentgraph_lab.steps.funds.rounds import WORTH_FOLLOWING, Nearby
 from agentgraph_lab.steps.funds.shapes import SHAPES
 from agentgraph_lab.steps.funds.trail import TRAIL
 
@@ -25,12 +25,17 @@ def judge_round(context: Context) -> Assessment:
     if nearby.own.empty and number == 1:
         key = "funds.none.in_question" if len(nearby.transfers) else "funds.none.of_account"
         return _nothing(context, say(key, who=listed(nearby.flagged)))
-    frontier, picture = nearby.frontier(), pictures.of_trail(context, nearby.trail, nearby.flagged)
+    frontier, picture = (
+        nearby.frontier(number),
+        pictures.of_trail(context, nearby.trail, nearby.flagged),
+    )
     if frontier and number < MOST_ROUNDS:
         title = say("funds.round.title", number=number + 1)
         why = say("funds.round.why", who=listed(frontier))
         params = {"accounts": frontier, "most": HUB_TRANSFERS}
-        onward = Lead(ROUNDS[number], "PatternMatch", title, why, "fund_round", "fund_round", params)
+        onward = Lead(
+            ROUNDS[number], "PatternMatch", title, why, "fund_round", "fund_round", params
+        )
         return Assessment(
             say("funds.round.onward", who=listed(frontier)),
             leads=(replace(onward, row_level=True),),
@@ -40,7 +45,7 @@ def judge_round(context: Context) -> Assessment:
     notes = []
     if frontier:
         notes.append(caveat("depth limit", say("funds.note.depth", who=listed(frontier)), step.id))
-    if hubs := sorted(nearby.hubs):
+    if hubs := sorted(nearby.hubs.intersection(nearby.holders(WORTH_FOLLOWING))):
         notes.append(caveat("hubs", say("funds.note.hubs", who=listed(hubs)), step.id))
     reason = say("funds.round.limit" if frontier else "funds.round.last")
     return Assessment(reason, leads=_ending(), findings=tuple(notes), evidence=picture)

@@ -67,7 +67,10 @@ def _pairs(transfers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _picture(
-    context: Context, pairs: pd.DataFrame, states: Mapping[str, State], events: tuple[Event, ...] = ()
+    context: Context,
+    pairs: pd.DataFrame,
+    states: Mapping[str, State],
+    events: tuple[Event, ...] = (),
 ) -> EvidenceGraph:
     money = money_in(context)
     look = money.model.nodes[money.labels[0]]
@@ -111,4 +114,6 @@ def _events(transfers: pd.DataFrame, lane: str | None) -> list[Event]:
 
 
 def _sum(amount: float, currency: str) -> str:
-    return f"{amount:,.0f} {currency}".strip() if amount >= 100 else f"{amount:.4g} {currency}".strip()
+    return (
+        f"{amount:,.0f} {currency}".strip() if amount >= 100 else f"{amount:.4g} {currency}".strip()
+    )

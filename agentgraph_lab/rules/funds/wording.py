@@ -37,6 +37,8 @@ def counted(step: Step, row: int, column: str) -> Sentence:
 def stretch(first: Any, last: Any) -> Sentence:
     if isinstance(first, pd.Timestamp):
         start, end = (moment_in_words("funds.day", day) for day in (first, last))
-        return say("funds.on" if start == end else "funds.between", start=start, end=end)
+        return say(
+            "funds.on" if first.date() == last.date() else "funds.between", start=start, end=end
+        )
     key = "funds.at_step" if first == last else "funds.between_steps"
     return say(key, start=f"{first:.15g}", end=f"{last:.15g}")

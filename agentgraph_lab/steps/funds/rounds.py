@@ -12,13 +12,12 @@ from agentgraph_lab.chain import Step
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import GraphQuery
 from agentgraph_lab.steps.context import Context
-from agentgraph_lab.steps.funds.focus import money_in
-from agentgraph_lab.steps.funds.focus import in_focus
+from agentgraph_lab.steps.funds.focus import in_focus, money_in
 
 DIRECTIONS = {"forward": True, "backward": False}
 WIDEST_ROUND = 80
 # An account that has received less of the traced money than this is not opened for its sake.
-WORTH_FOLLOWING = 0.02
+WORTH_FOLLOWING, WORTH_FOLLOWING_FAR, WIDE_ROUNDS = 0.02, 0.2, 4
 # How far below the bar a shape may be while its accounts are still unread.
 PROMISING = 9.0
 
@@ -105,19 +104,23 @@ class Nearby:
         columns = ["direction", "hop", "sender", "receiver", "time", "amount", "traced", "currency"]
         return pd.concat(parts or [empty], ignore_index=True)[columns]
 
-    def frontier(self) -> list[str]:
-        """Accounts of a shape in the making, then those with the money, then plain neighbours."""
-        if self.own.empty:
-            return []
-        shapes = shapes_in(self.payments, self.flagged, self.hubs, PROMISING)
+    def holders(self, least: float) -> list[str]:
+        """The accounts that this share of the traced money reaches, those with most first."""
         trail = self.trail
         start = trail["traced"].where(trail["hop"] == 1)
         totals = start.groupby([trail["direction"], trail["currency"]]).transform("sum")
         reached = trail["receiver"].where(trail["direction"] == "forward", trail["sender"])
-        shares = (trail["traced"] / totals).groupby(reached).sum()
-        shares = shares[shares >= WORTH_FOLLOWING].sort_values(ascending=False, kind="stable")
-        largest = self.own.nlargest(WIDEST_ROUND, "amount")
+        shares = (trail["traced"] / totals).groupby(reached).sum().round(9)
+        return shares[shares >= least].sort_values(ascending=False, kind="stable").index.tolist()
+
+    def frontier(self, rounds: int) -> list[str]:
+        """Accounts of a shape in the making, then those with the money, then plain neighbours."""
+        if self.own.empty:
+            return []
         ends = ["sender", "receiver"]
-        wanted = [*shapes[ends].to_numpy().ravel(), *shares.index, *largest[ends].to_numpy().ravel()]
+        shapes = shapes_in(self.payments, self.flagged, self.hubs, PROMISING)[ends]
+        holders = self.holders(WORTH_FOLLOWING if rounds < WIDE_ROUNDS else WORTH_FOLLOWING_FAR)
+        nearest = self.own.nlargest(WIDEST_ROUND, "amount")[ends]
+        wanted = dict.fromkeys([*shapes.to_numpy().ravel(), *holders, *nearest.to_numpy().ravel()])
         unread = self.unread - self.hubs
-        return [account for account in dict.fromkeys(wanted) if account in unread][:WIDEST_ROUND]
+        return [account for account in wanted if account in unread][:WIDEST_ROUND]

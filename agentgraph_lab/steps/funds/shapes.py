@@ -8,8 +8,7 @@ import pandas as pd
 from agentgraph_lab.analysis.funds.motifs import shapes_in
 from agentgraph_lab.analysis.funds.payments import Pace, all_debits, payments_of, usable
 from agentgraph_lab.steps.context import Context
-from agentgraph_lab.steps.funds.focus import money_in
-from agentgraph_lab.steps.funds.focus import in_focus
+from agentgraph_lab.steps.funds.focus import in_focus, money_in
 from agentgraph_lab.steps.funds.rounds import Nearby
 
 SHAPES = "shapes"
@@ -94,7 +93,7 @@ def _transfers_of(
 
 
 def leads(context: Context) -> pd.DataFrame:
-    """`amount` is what entered a shape, and `passed_on` what its last leg or its other side bore."""
+    """`amount` is what entered a shape, and `passed_on` what its last leg or other side bore."""
     shapes = context.result(SHAPES)
     groups = () if shapes is None else shapes.groupby("shape")
     return pd.DataFrame([_lead(rows) for _, rows in groups], columns=LEAD_COLUMNS)

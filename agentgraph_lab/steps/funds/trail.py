@@ -17,7 +17,7 @@ def trail(context: Context) -> pd.DataFrame:
 
 
 def totals(context: Context) -> pd.DataFrame:
-    """`part` is "all", "direct" (a counterparty), "target" (asked about) or "end" (of the trail)."""
+    """`part` is "all", "direct" (a counterparty), "target" (asked about) or "end"."""
     traced, nearby = context.result(TRAIL), Nearby.of(context)
     if traced is None:
         return pd.DataFrame(columns=COLUMNS)

@@ -21,13 +21,19 @@ _QUOTED = re.compile(r"\"([^\"]+)\"|“([^”]+)”|`([^`]+)`|(?<!\w)'([^']+)'(?
 _MONTHS = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in english.MONTHS).lower()
 _DATE = re.compile(
     rf"\b\d{{4}}[-/]\d\d?(?:[-/]\d\d?)?(?:[ T]\d\d?:[\d:]+)?\b|\b\d\d?/\d\d?/\d{{2,4}}\b"
-    rf"|\b(?:\d\d?(?:st|nd|rd|th)? (?:and|to) )?\d\d?(?:st|nd|rd|th)? (?:of )?(?:{_MONTHS})\b(?:,? \d{{4}}\b)?"
-    rf"|\b(?:{_MONTHS})(?: \d\d?(?:st|nd|rd|th)?\b(?: (?:and|to) \d\d?\b)?(?:,? \d{{4}})?| \d{{4}})\b"
-    rf"|\b(?:in|during|since|before|after|until|between) (?:the )?(?:{_MONTHS}|(?:19|20)\d\d|[QH][1-4](?: \d{{4}})?)\b(?!['’])"
-    r"|\b[QH][1-4] \d{4}\b|\b\d+[- ](?:days?|weeks?|months?|years?|hours?|hops?|rounds?)\b|\d+个?[年月日号天周季]",
+    rf"|\b(?:\d\d?(?:st|nd|rd|th)? (?:and|to) )?\d\d?(?:st|nd|rd|th)? (?:of )?"
+    rf"(?:{_MONTHS})\b(?:,? \d{{4}}\b)?"
+    rf"|\b(?:{_MONTHS})(?: \d\d?(?:st|nd|rd|th)?\b(?: (?:and|to) \d\d?\b)?(?:,? \d{{4}})?"
+    rf"| \d{{4}})\b"
+    rf"|\b(?:in|during|since|before|after|until|between) (?:the )?(?:{_MONTHS}|(?:19"
+    rf"|20)\d\d|[QH][1-4](?: \d{{4}})?)\b(?!['’])"
+    r"|\b[QH][1-4] \d{4}\b|\b\d+[- ](?:days?|weeks?|months?|years?|hours?|hops?"
+    r"|rounds?)\b|\d+个?[年月日号天周季]",
     re.IGNORECASE,
 )
-_NOUN = re.compile(r"(?:\b(?:accounts?|acct|wallet|id)(?: (?:no\.?|number))?:?|账[户号])\s*#?$", re.I)
+_NOUN = re.compile(
+    r"(?:\b(?:accounts?|acct|wallet|id)(?: (?:no\.?|number))?:?|账[户号])\s*#?$", re.I
+)
 _LEADS_TO_ONE = re.compile(
     r"\b(?:from|of|funded|funds|financed|trace|follow|track|did|does|is|was|into|about|around)\s+$",
     re.IGNORECASE,
@@ -41,8 +47,9 @@ ORDINARY = frozenset(english.FILLER | english.PREPOSITIONS | english.ARTICLES) |
     fan in out scatter gather pass through chain chains structuring smurfing layering mule mules
     find show list check look investigate review data table bank act acts with form take involved
     source sources origin back forward forwards backward backwards time order total detail full i we
-    me my our a please other same only now last first next funded activity scheme schemes ring rings
-    anything something anyone someone there here network general particular loop loops small large"""
+    me my our a please other same only now last first next funded activity scheme schemes ring
+    anything something anyone someone there here network general particular loop loops
+    rings small large"""
 )
 
 
@@ -65,7 +72,9 @@ class Accounts:
         dates = [m.span() for m in _DATE.finditer(text) if not _NOUN.search(text[: m.start()])]
         quoted = [match.span(match.lastindex or 0) for match in _QUOTED.finditer(text)]
         singles = [match.span() for match in _WORD.finditer(text)][:MOST_WORDS]
-        spans = [(a, b) for n, (a, _) in enumerate(singles) for _, b in singles[n : n + LONGEST_NAME]]
+        spans = [
+            (a, b) for n, (a, _) in enumerate(singles) for _, b in singles[n : n + LONGEST_NAME]
+        ]
         for run in re.finditer(r"[\u3400-\u9fff]+", text[: MOST_WORDS * 2]):
             sizes = range(2, LONGEST_CHINESE_NAME + 1)
             spans += [(a, a + n) for a in range(*run.span()) for n in sizes if a + n <= run.end()]
@@ -75,7 +84,11 @@ class Accounts:
         found = []
         for a, b in spans:
             word, is_quoted = text[a:b], (a, b) in quoted
-            if free[a:b] == word and (ids := _ids(known, word)) and (is_quoted or _may_be(text, a, b)):
+            if (
+                free[a:b] == word
+                and (ids := _ids(known, word))
+                and (is_quoted or _may_be(text, a, b))
+            ):
                 found.append(Mention(a, b, word, ids))
                 free = blanked(free, a, b)
         for a, b in (span for span in spans if span in quoted or span in singles):

@@ -21,10 +21,16 @@ _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "千": 1e3, "万
 _DIGITS = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _SCALE = r"(?:k|m|thousand|million)\b|[千万亿]"
 _UNITS = r"dollars?|euros?|pounds?|yuan|元|块"
-_NO_SUM = r"(?![\dA-Za-z]|[-/:.,]\d| ?(?:days?|weeks?|months?|years?|hours?|hops?|steps?|accounts|[年月日天步个]))"
+_NO_SUM = (
+    r"(?![\dA-Za-z]|[-/:.,]\d| ?(?:days?|weeks?|months?|years?|hours?|hops?|steps?"
+    r"|accounts|[年月日天步个]))"
+)
 _SUM = rf"{_SIGN}? ?({_DIGITS}(?: ?(?:{_SCALE}))?){_NO_SUM}(?: ?(?:{_UNITS}))?"
 _MARKED = rf"(?={_SIGN}|\d+[,.]\d|{_DIGITS} ?(?:{_SCALE}|{_UNITS}))"
-_ABOVE = r"\b(?:over|above|(?:more|greater|larger|bigger) than|at least|exceeding)|>=?|≥|超过|大于|至少|高于"
+_ABOVE = (
+    r"\b(?:over|above|(?:more|greater|larger|bigger) than|at least|exceeding)|>=?|≥|超过|大于"
+    r"|至少|高于"
+)
 _BELOW = r"\b(?:under|below|(?:less|smaller) than|at most|up to)|<=?|≤|低于|小于|不足"
 # For each wording: the range that its figures give.
 _AMOUNTS = (
@@ -33,9 +39,16 @@ _AMOUNTS = (
     (rf"{_SUM} ?(?:or less|and (?:below|under)|以下)", "below"),
     (rf"(?:{_ABOVE}) ?{_SUM}", "above"),
     (rf"(?:{_BELOW}) ?{_SUM}", "below"),
-    (rf"(?:\b(?:about|around|roughly|approximately) |大?约)(?<!what about )(?<!how about ){_MARKED}{_SUM}", "about"),
+    (
+        rf"(?:\b(?:about|around|roughly|approximately) |大?约)(?<!what about )"
+        rf"(?<!how about ){_MARKED}{_SUM}",
+        "about",
+    ),
     (rf"(?<![A-Za-z\d_.,-])(?<!account ){_MARKED}{_SUM}", "exact"),
-    (rf"(?:\b(?:the|that|those|its|(?:transfer|payment|sum) of|sent|received) |那笔?){_SUM}", "exact"),
+    (
+        rf"(?:\b(?:the|that|those|its|(?:transfer|payment|sum) of|sent|received) |那笔?){_SUM}",
+        "exact",
+    ),
 )
 _STEP = r"(?:time ?steps?|steps?|ticks?|days?|times?|t ?=)"
 _STEPS = (
@@ -96,7 +109,9 @@ def given_range(value: Any, key: str) -> Range:
         numbers = [end for end in pair if pd.api.types.is_number(end) and not pd.isna(end)]
         if numbers and numbers == sorted(numbers) and len(numbers) + list(pair).count(None) == 2:
             return [None if end is None else float(end) for end in pair]
-    raise InputError(f"{key} must be a pair (least, most), of which one may be None, not {value!r}.")
+    raise InputError(
+        f"{key} must be a pair (least, most), of which one may be None, not {value!r}."
+    )
 
 
 def range_label(ends: Range) -> str:

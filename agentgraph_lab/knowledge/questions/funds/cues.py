@@ -31,7 +31,8 @@ LAUNDERING = _any(r"launder\w*|aml|smurf\w*|money mules?|mule accounts?|mules", 
 SUSPICION = _any(
     r"suspicious(?:ly)?|suspects?|illicit|fraud\w*|shady|dodgy|fishy|mule|red flags?|screen\w*"
     r"|(?:was|is|got|been|were|are) (?:flagged|reported|alerted)|flagged account"
-    r"|(?:unusual|odd|strange|abnormal) (?:\w+ )?(?:flows?|movements? of)|(?:money|funds?)[- ]flows?"
+    r"|(?:unusual|odd|strange|abnormal) (?:\w+ )?(?:flows?|movements? of)|(?:money"
+    r"|funds?)[- ]flows?"
     r"|flows? of (?:money|funds)",
     "可疑|筛查|排查|欺诈|异常资金|资金异常|被标记|资金流",
 )
@@ -39,22 +40,28 @@ FORWARD = _any(
     r"where\b.*\b(?:go|goes|going|gone|went|end(?:s|ed)? up|sen[dt]|sends|mov(?:e|ed)|land(?:ed)?"
     r"|flow(?:ed)?(?! from| in))(?! from\W*$)|forwards?|downstream|onwards?|destinations? of"
     rf"|what (?:happened to|became of)(?=.*\b{_MONEY})|what did .+ do with|who (?:ended up with"
-    rf"|(?:ultimately|finally|eventually) \w+)|who (?:got|received) (?:the|\S+['’]s) (?:money|funds)"
+    rf"|(?:ultimately|finally|eventually) \w+)|who (?:got|received) (?:the|\S+['’]s) "
+    rf"(?:money|funds)"
     rf"|(?:ultimate|final) (?:beneficiar|recipient)\w*|{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up"
     r"|c[oa]mes? back|gets? to|flow(?:ed)? from \S+ to)",
     "去向|流向|去了哪|去哪|到哪|哪去|哪里去|转给了?谁|流到|流往",
 )
 BACKWARD = _any(
-    r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?|g[eo]ts? (?:its|the|their|his|her|all|that))"
+    r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?|g[eo]ts? (?:its|the|their|his|her"
+    r"|all|that))"
     rf"|where\b.*\b{_MONEY} from\W*$|who(?: \w+){{0,2}} (?:fund(?:ed|s|ing)|financ(?:ed|es|ing))"
-    rf"(?<!the funds)|(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)|funded by|backwards?"
-    r"|upstream|funding sources?|(?:how|where) (?:was|is) .+ funded|(?:trace|follow|track)\b.*\bback"
+    rf"(?<!the funds)|(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)"
+    rf"|funded by|backwards?"
+    r"|upstream|funding sources?|(?:how|where) (?:was|is) .+ funded|(?:trace|follow"
+    r"|track)\b.*\bback"
     r"|and (?:where )?(?:did it )?c[oa]me from",
     "来源|来自|从哪|哪里来|哪来|追溯|谁.{0,20}(?:打钱|注资|提供资金)",
 )
 TRACING = _any(r"trac(?:e|ing)|follow|track|(?:money|paper) trail", "追踪|跟踪|追查")
 MONEY = _any(_MONEY, "资金|钱|款|转账")
-ALL = _any(r"screen\w*|(?:all|every|which|any|other) (?:the |of the )?accounts?", "筛查|所有|全部|哪些账户")
+ALL = _any(
+    r"screen\w*|(?:all|every|which|any|other) (?:the |of the )?accounts?", "筛查|所有|全部|哪些账户"
+)
 LOOK_INTO = _any(
     r"investigate|look (?:into|at)|check|review|examine|unusual|odd|strange|wrong|patterns?"
     r"|schemes?|rings?|involved|acts? with",
@@ -70,7 +77,8 @@ _FIGURES = _any(
 _WHY = _any(r"why|explain|drives?|drove|root cause", "为什么|为何|原因")
 _MOVES = english.RISES | english.FALLS | english.among("change changed increase growth")
 _AN_ACCOUNT = re.compile(
-    r"(?i:\b(?:account|acct|wallet) #?\S*\d)|(?<![A-Za-z0-9])(?![QH][1-4]\b)[A-Za-z]+[-_]?\d|账[户号]\s*[A-Za-z0-9“]"
+    r"(?i:\b(?:account|acct|wallet) #?\S*\d)|(?<![A-Za-z0-9])"
+    r"(?![QH][1-4]\b)[A-Za-z]+[-_]?\d|账[户号]\s*[A-Za-z0-9“]"
 )
 _A_NAME = re.compile(r"(?i:\b(?:trace|follow|track|funded|funds) )(?:[A-Z\d\"“]|\w+\W*$)")
 
@@ -85,7 +93,9 @@ def claim(asked: Asked) -> float:
         return 0.95
     text = text_of(asked)
     said = set(re.findall(r"[a-z]+", text.lower()))
-    moved = bool(said & _MOVES - {"up", "down"}) or bool(re.search("上升|下降|增加|减少|增长", text))
+    moved = bool(said & _MOVES - {"up", "down"}) or bool(
+        re.search("上升|下降|增加|减少|增长", text)
+    )
     if moved and (_WHY.search(text) or not _AN_ACCOUNT.search(text)):
         return 0
     own = {
@@ -132,4 +142,6 @@ def direction_in(text: str) -> str | None:
 
 
 def motifs_in(text: str) -> list[str]:
-    return list(dict.fromkeys(m for motifs, cue in MOTIFS.items() if cue.search(text) for m in motifs))
+    return list(
+        dict.fromkeys(m for motifs, cue in MOTIFS.items() if cue.search(text) for m in motifs)
+    )

@@ -30,7 +30,9 @@ _WITHOUT = re.compile(
     r"|不含|排除|除了|不包括",
     re.IGNORECASE,
 )
-_REACHES = re.compile(r"(?:\b(?:reach(?:e[sd])?|to|up (?:with|at|in))(?: account)?|[到向](?:账户)?)\s*$", re.I)
+_REACHES = re.compile(
+    r"(?:\b(?:reach(?:e[sd])?|to|up (?:with|at|in))(?: account)?|[到向](?:账户)?)\s*$", re.I
+)
 _NARROWS = re.compile(r"\b(?:via|using|only|by|in)\s+(?:the |an? )?([^\W\d]{3,})", re.IGNORECASE)
 
 
@@ -136,7 +138,9 @@ class FundsDraft:
 
     def _ask_whose(self, accounts: Accounts) -> None:
         reply = self.asked.replies.get("funds:whose", "")
-        found = [one for mention in accounts.mentions(reply) for one in mention.ids] if reply else []
+        found = (
+            [one for mention in accounts.mentions(reply) for one in mention.ids] if reply else []
+        )
         if found:
             self._set("accounts", found, ", ".join(found))
         else:
@@ -154,15 +158,24 @@ class FundsDraft:
     def _take_values(self) -> str | None:
         """A condition from the values of transfers that are named, such as a channel."""
         tests: list[exp.Expr] = []
-        own = {name for edge in self.money.model.typed(self.money.types) for name in edge.properties}
+        own = {
+            name for edge in self.money.model.typed(self.money.types) for name in edge.properties
+        }
         for name, column in self.reading.table.own_columns.items():
             picked: dict[bool, list[str]] = {}
             for value in column.values if name in own and column.type == "text" else ():
                 case = 0 if value.lower() in ORDINARY or len(value) < 3 else re.IGNORECASE
                 word = rf"(?<![A-Za-z0-9_]){re.escape(value)}s?(?![A-Za-z0-9_])"
                 plain = value.islower() and not case
-                if column.complete and value and not plain and (m := re.search(word, self.text, case)):
-                    picked.setdefault(bool(_WITHOUT.search(self.text[: m.start()])), []).append(value)
+                if (
+                    column.complete
+                    and value
+                    and not plain
+                    and (m := re.search(word, self.text, case))
+                ):
+                    picked.setdefault(bool(_WITHOUT.search(self.text[: m.start()])), []).append(
+                        value
+                    )
                     self.text = bounds.blanked(self.text, *m.span())
             for negated, values in picked.items():
                 test = trees.one_of(trees.column(name), values)
@@ -174,7 +187,9 @@ class FundsDraft:
         if self.asked.typed:
             # Dates are read from the English, where an id must not pass for a year.
             ids = [one for key in ("accounts", "to", "exclude") for one in self.values.get(key, ())]
-            text = " ".join(word for word in self.asked.question.split() if word.strip("?") not in ids)
+            text = " ".join(
+                word for word in self.asked.question.split() if word.strip("?") not in ids
+            )
         reading.words = split(text)
         now = self._pick("now", None) and given.moment(self._pick("now", None), "now")
         if now:

@@ -113,11 +113,11 @@ def scale(arguments) -> None:
         ("screen", SCREEN),
     ):
         began, clock = time.process_time(), time.perf_counter()
-        found, _, outcome = ask(question, rows)
+        found, _, _ = ask(question, rows)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
             f"1M transfers, {name}: {time.process_time() - began:.1f} CPU s, "
-            f"{time.perf_counter() - clock:.1f} s, peak {peak:.2f} GB, {outcome} {sorted(found)[:9]}"
+            f"{time.perf_counter() - clock:.1f} s, peak {peak:.2f} GB, {sorted(found)[:9]}"
         )
 
 

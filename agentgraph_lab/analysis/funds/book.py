@@ -59,11 +59,11 @@ class Lookup:
 class Book:
     """Accounts are numbers here. `size` is the log of a total, and `each` that of one transfer."""
 
-    def __init__(self, payments: pd.DataFrame, unseen: Collection[str] = ()) -> None:
+    def __init__(self, payments: pd.DataFrame, seen: Collection[str] | None = None) -> None:
         codes, self.accounts = pd.factorize(pd.concat([payments["sender"], payments["receiver"]]))
         self.sender, self.receiver = np.split(codes, 2)
         # Nothing is unusual for an account whose other payments are not here.
-        self.seen = ~self.accounts.isin(unseen)
+        self.seen = np.full(len(self.accounts), True) if seen is None else self.accounts.isin(seen)
         self.first, self.last = ticks(payments["first"]), ticks(payments["last"])
         self.pace = Pace.of(
             pd.concat([payments["first"], payments["last"][self.last > self.first]])

@@ -15,7 +15,7 @@ SEARCH_COST = 2.0
 PASSED_ON = 2.0
 # An account with no history is taken to have had this many payments.
 UNSEEN = 3
-MOST_HUBS = 3_000
+MOST_HUBS, CROWDED = 3_000, 500
 TIGHT = 0.25
 
 
@@ -46,46 +46,52 @@ def _bursts(
     The count in a box is taken to be geometric, not Poisson: busy accounts have busy days.
     """
     hub, pace = book.sides(inward)[0], book.pace
-    activity = book.tally(hub[rows])
+    activity, likeness = book.tally(hub[rows]), _likeness(book, inward)
     best: dict[int, tuple[float, np.ndarray]] = {}
     for band, shift in product(BANDS, (0, 0.5)):
         # Bands hang on the data's own scale, so the unit of money does not matter.
         cell = np.floor((book.size - book.large) / band + shift + 1e-6).astype(np.int64)
-        middle = book.large + (cell + 0.5 - shift) * band
+        lowest = cell.min()
         _, box, held = np.unique(
-            hub * (np.ptp(cell) + 1) + cell - cell.min(), return_inverse=True, return_counts=True
+            hub * (np.ptp(cell) + 1) + cell - lowest, return_inverse=True, return_counts=True
         )
         enough = rows[held[box[rows]] >= FEWEST - 1]
-        lookup, likeness = (
-            Lookup(enough, box[enough], book.first[enough]),
-            _likeness(book, hub, band),
-        )
+        lookup = Lookup(enough, box[enough], book.first[enough])
+        middles = book.large + (np.arange(lowest, cell.max() + 1) + 0.5 - shift) * band
+        shares = np.minimum(book.density(middles, band / 2) * band * likeness[band], 1)
+        # A crowded box changes little from one payment to the next.
+        stride = held[lookup.groups] // CROWDED + 1
+        tried = np.flatnonzero(np.arange(len(stride)) % stride == 0)
         for window in {max(share * pace.brief, pace.tick) for share in WINDOWS}:
-            ends = lookup.end(lookup.groups, book.first[lookup.rows] + window)
-            starts = np.flatnonzero(ends - np.arange(len(ends)) >= FEWEST - 1)
-            row, count = lookup.rows[starts], ends[starts] - starts
+            counts = (
+                lookup.end(lookup.groups[tried], book.first[lookup.rows[tried]] + window) - tried
+            )
+            starts, count = tried[counts >= FEWEST - 1], counts[counts >= FEWEST - 1]
+            row = lookup.rows[starts]
             time = book.time_share(book.first[row], window + pace.tick)
             own = (held[box[row]] - count) / np.maximum(1 - time, 0.1)
-            share = np.minimum(book.density(middle[row], band / 2) * band * likeness, 1)
+            share = shares[cell[row] - lowest]
             expected = time * np.maximum(own, (activity[hub[row]] - count + UNSEEN) * share)
             evidence = (count - 1) * np.log1p(1 / expected) - SEARCH_COST
             order = np.flatnonzero(evidence >= least)
             order = order[np.argsort(-evidence[order], kind="stable")]
             for at in order[np.unique(hub[row[order]], return_index=True)[1]]:
                 if evidence[at] > best.get(hub[row[at]], (-np.inf,))[0]:
-                    core = lookup.rows[starts[at] : ends[starts[at]]].copy()
+                    core = lookup.rows[starts[at] : starts[at] + count[at]].copy()
                     best[hub[row[at]]] = float(evidence[at]), core
     return sorted(best.values(), key=lambda burst: -burst[0])[:MOST_HUBS]
 
 
-def _likeness(book: Book, hub: np.ndarray, band: float) -> float:
-    """How much more alike one account's amounts are than any two, in the typical account."""
-    rows = book.fresh[np.lexsort((book.first[book.fresh], hub[book.fresh]))]
-    same = np.flatnonzero(np.diff(hub[rows]) == 0)
-    weights = 1 / book.tally(hub[rows])[hub[rows[same]]]
-    alike = np.abs(np.diff(book.size[rows]))[same] <= band / 2
-    share = (weights * alike).sum() / (weights.sum() + PADDING / 10)
-    return max(float(share) / min(book.crowding * band, 1), 1)
+def _likeness(book: Book, inward: bool) -> dict[float, float]:
+    """For each band, how much more alike one account's amounts are than any two, typically."""
+    rows, hub = book.by_time[inward].rows, book.by_time[inward].groups
+    same = np.flatnonzero(np.diff(hub) == 0)
+    weights, gaps = 1 / book.tally(hub)[hub[same]], np.abs(np.diff(book.size[rows]))[same]
+    weights /= weights.sum() + PADDING / 10
+    return {
+        band: max(float(weights[gaps <= band / 2].sum()) / min(book.crowding * band, 1), 1)
+        for band in BANDS
+    }
 
 
 def _whole(book: Book, core: np.ndarray, inward: bool) -> np.ndarray:

@@ -23,11 +23,11 @@ CRUMB = 1e-4
 
 
 def follow(
-    transfers: pd.DataFrame, start: np.ndarray, forward: bool, stops: Collection[str]
+    transfers: pd.DataFrame, start: np.ndarray, forward: bool, through: Collection[str]
 ) -> pd.DataFrame:
     """The transfers that carry the money of the `start` rows, with their `hop` and `traced` part.
 
-    It is followed into `stops`, and not through them.
+    It is followed into any account, and on only from those in `through`.
     """
     near, far = ("sender", "receiver") if forward else ("receiver", "sender")
     codes, accounts = pd.factorize(pd.concat([transfers[near], transfers[far]]))
@@ -35,14 +35,14 @@ def follow(
     time = ticks(transfers["time"]) * (1 if forward else -1)
     amount, pace = transfers["amount"].to_numpy(), Pace.of(transfers["time"])
     exits = Lookup(np.arange(len(time)), leaves, time)
-    closed, crowded = accounts.isin(stops), accounts.isin(crowds(transfers))
+    closed, crowded = ~accounts.isin(through), _crowded(leaves, reaches, len(accounts))
     room = amount.copy()
     room[start] = 0
     hops, crumb = [pd.Series(amount[start], start)], CRUMB * amount[start].sum()
     while len(hops) < MOST_HOPS:
         moving = hops[-1][~closed[reaches[hops[-1].index]] & (hops[-1] > crumb)].nlargest(WIDEST)
         onward: dict[int, float] = defaultdict(float)
-        for row in sorted(moving.index, key=lambda row: (time[row], row)):
+        for row, traced in sorted(moving.to_dict().items(), key=lambda item: time[item[0]]):
             rows = exits.between(reaches[row], time[row], time[row] + max(pace.lasting, pace.tick))
             rows = rows[room[rows] > 0]
             kept = amount[rows] / amount[row] if forward else amount[row] / amount[rows]
@@ -53,7 +53,7 @@ def follow(
                 rows = rows[alike][[np.argmin(np.abs(kept[alike] - 1))]]
             elif crowded[reaches[row]]:
                 continue
-            taken = np.diff(np.minimum(np.cumsum(room[rows]), moving[row]), prepend=0)
+            taken = np.diff(np.minimum(np.cumsum(room[rows]), traced), prepend=0)
             room[rows] = (room[rows] - taken).round(8)
             for carrier, part in zip(rows[taken > 0], taken[taken > 0], strict=True):
                 onward[carrier] += part
@@ -68,9 +68,14 @@ def follow(
 
 
 def crowds(transfers: pd.DataFrame) -> set[str]:
-    pairs = transfers[["sender", "receiver"]].drop_duplicates()
-    counts = [pairs[side].value_counts() for side in ("sender", "receiver")]
-    return {str(account) for count in counts for account in count.index[count >= CROWD]}
+    codes, accounts = pd.factorize(pd.concat([transfers["sender"], transfers["receiver"]]))
+    senders, receivers = np.split(codes, 2)
+    return set(accounts[_crowded(senders, receivers, len(accounts))])
+
+
+def _crowded(one: np.ndarray, other: np.ndarray, accounts: int) -> np.ndarray:
+    ends = np.divmod(pd.unique(one * accounts + other), accounts)
+    return np.asarray(np.maximum(*(np.bincount(end, minlength=accounts) for end in ends)) >= CROWD)
 
 
 def resting(trail: pd.DataFrame, forward: bool) -> "pd.Series":

@@ -27,19 +27,19 @@ ADDED |= {"telling": bool, "lead": bool}
 def shapes_in(
     payments: pd.DataFrame,
     around: Collection[str] = (),
-    unseen: Collection[str] = (),
+    seen: Collection[str] | None = None,
     margin: float = NEAR_MISS,
 ) -> pd.DataFrame:
     """A row for each leg of each shape, best first; with `around`, of those accounts' shapes.
 
-    `unseen` accounts have other payments than these, so no shape turns on them.
+    `seen` holds the accounts whose payments are all here, if not all are. Shapes turn on those.
 
     `score` is the powers of ten by which a shape passes the bar, which rises with the number of
     payments searched. `part` is "end" for a fan's funding or onward payment.
     """
     found: list[tuple[Shape, np.ndarray]] = []
     for rows in payments.groupby("currency").indices.values():
-        book = Book(payments.iloc[rows], unseen)
+        book = Book(payments.iloc[rows], seen)
         flagged = np.flatnonzero(book.accounts.isin(around))
         own = np.isin(book.sender, flagged) | np.isin(book.receiver, flagged)
         if around and not own.any():

@@ -31,6 +31,8 @@ class Relays:
 
 
 def relays_among(book: Book, rows: np.ndarray) -> Relays:
+    if not len(rows):
+        return Relays(rows, rows, np.empty(0))
     senders = book.sender[rows]
     by_size, by_each = (Lookup(rows, senders, values[rows]) for values in (book.size, book.each))
     into, onward = _pairs(book, rows, by_size, by_each)
@@ -70,6 +72,7 @@ def _pairs(
     by_time = Lookup(rows, book.sender[rows], book.first[rows])
     rows = rows[np.argsort(book.receiver[rows], kind="stable")]
     rows = rows[book.seen[book.receiver[rows]]]
+    rows = rows[book.tally(by_time.groups)[book.receiver[rows]] > 0]
     account = book.receiver[rows]
     around = range(-NEAREST_IN_AMOUNT, NEAREST_IN_AMOUNT)
     found = [np.empty(0, np.int64)]

@@ -51,7 +51,9 @@ def split_fans(book: Book, evidence: np.ndarray, least: float) -> Iterator[Shape
             like = rows[(book.each[rows] >= low - slack) & (book.each[rows] <= high + slack)]
             # Whole payments of that size belong too, unless they are the account's daily business.
             legs = like if len(like) <= 2 * len(parts) + 1 else parts
-            total = float(evidence[parts].sum())
+            # Among a busy account's payments, some come in parts by chance.
+            choice = np.log(len(rows) / np.arange(2, len(parts) + 1)).sum()
+            total = float(evidence[parts].sum() - choice)
             if len(set(other[legs])) >= 3 and total >= least:
                 motif = "fan_in" if inward else "fan_out"
                 yield Shape(motif, tuple(legs.tolist()), total, _is_telling(book, parts.tolist()))

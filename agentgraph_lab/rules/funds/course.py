@@ -25,10 +25,8 @@ def judge_round(context: Context) -> Assessment:
     if nearby.own.empty and number == 1:
         key = "funds.none.in_question" if len(nearby.transfers) else "funds.none.of_account"
         return _nothing(context, say(key, who=listed(nearby.flagged)))
-    frontier, picture = (
-        nearby.frontier(number),
-        pictures.of_trail(context, nearby.trail, nearby.flagged),
-    )
+    frontier = nearby.frontier(number)
+    picture = None if nearby.is_vast else pictures.of_trail(context, nearby.trail, nearby.flagged)
     if frontier and number < MOST_ROUNDS:
         title = say("funds.round.title", number=number + 1)
         why = say("funds.round.why", who=listed(frontier))
@@ -43,6 +41,8 @@ def judge_round(context: Context) -> Assessment:
             evidence=picture,
         )
     notes = []
+    if nearby.is_vast:
+        notes.append(caveat("many transfers", say("funds.note.vast"), step.id))
     if frontier:
         notes.append(caveat("depth limit", say("funds.note.depth", who=listed(frontier)), step.id))
     if hubs := sorted(nearby.hubs.intersection(nearby.holders(WORTH_FOLLOWING))):

@@ -1,5 +1,7 @@
 """Tells where a flagged account's money went, and where it came from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -19,15 +21,15 @@ def judge(context: Context) -> Assessment:
         return Assessment(say("funds.totals.no_trail"), non_empty=False)
     asked, money = context.goal.params["direction"], money_in(context)
     who = listed([str(account) for account in context.goal.params["accounts"]])
-    findings = []
+    # Asked about a pattern, the answer opens with that, and keeps the rest short.
+    findings, position = [], 2 if asked == "both" else 0
     for direction in DIRECTIONS if asked == "both" else [asked]:
         subject, own = {"direction": direction}, totals[totals["direction"] == direction]
         label = "money sent" if DIRECTIONS[direction] else "money received"
         if own.empty:
             none = say(f"funds.{direction}.none", who=who, cites=trail.id)
-            findings.append(
-                Finding("observation", "fact", subject, label, none, (trail.id,), prose=(none,))
-            )
+            bare = Finding("observation", "fact", subject, label, none, (trail.id,))
+            findings.append(replace(bare, prose=(none,), position=position))
         for currency, rows in own.groupby("currency", sort=False):
             told = _told(step, rows, direction, who)
             behind = (trail.frame["direction"] == direction) & (trail.frame["currency"] == currency)
@@ -40,9 +42,8 @@ def judge(context: Context) -> Assessment:
                 (trail.id, step.id),
                 current=float(rows["amount"].iloc[0]),
                 members=tuple(map(money.native, rows["account"].dropna().unique())),
-                # Asked about a pattern, the answer opens with that, and keeps the rest short.
                 prose=told[:1] if asked == "both" else told,
-                position=2 if asked == "both" else 0,
+                position=position,
                 rows=ResultRows(trail.id, tuple(np.flatnonzero(behind).tolist())),
             )
             findings.append(finding)

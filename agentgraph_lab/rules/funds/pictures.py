@@ -9,7 +9,7 @@ from agentgraph_lab.chain.evidence import State
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import money_in
 
-MOST_LINKS, MOST_BESIDE_LEADS, MOST_EVENTS = 25, 6, 30
+MOST_LINKS, MOST_BESIDE_LEADS, MOST_EVENTS, MOST_WEIGHED = 25, 6, 30, 5_000
 
 
 def centre(rows: pd.DataFrame) -> str:
@@ -46,6 +46,7 @@ def of_leads(
 def _main_trail(trail: pd.DataFrame, most: int) -> pd.DataFrame:
     """The links that carry the most, as far as they hang together with the flagged account."""
     ends = ["direction", "sender", "receiver"]
+    trail = trail.nlargest(MOST_WEIGHED, "traced")
     links = trail.groupby(ends, as_index=False).agg(traced=("traced", "sum"), hop=("hop", "min"))
     links = links.nlargest(most, "traced").sort_values("hop", kind="stable")
     reached: set[str] = set()

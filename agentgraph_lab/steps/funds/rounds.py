@@ -15,7 +15,7 @@ from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.funds.focus import in_focus, money_in
 
 DIRECTIONS = {"forward": True, "backward": False}
-WIDEST_ROUND = 80
+WIDEST_ROUND, MOST_FOLLOWED = 80, 5_000
 # An account that has received less of the traced money than this is not opened for its sake.
 WORTH_FOLLOWING, WORTH_FOLLOWING_FAR, WIDE_ROUNDS = 0.02, 0.2, 4
 # How far below the bar a shape may be while its accounts are still unread.
@@ -77,11 +77,6 @@ class Nearby:
         return payments_of(self.transfers)
 
     @cached_property
-    def unread(self) -> set[str]:
-        accounts = pd.concat([self.transfers["sender"], self.transfers["receiver"]]).unique()
-        return set(accounts.tolist()) - self.read
-
-    @cached_property
     def own(self) -> pd.DataFrame:
         """The flagged accounts' transfers that the question is about."""
         rows = self.transfers
@@ -91,14 +86,14 @@ class Nearby:
     @cached_property
     def trail(self) -> pd.DataFrame:
         """In each currency by itself, since no rate of exchange is known."""
-        parts, stops = [], self.unread.union(self.flagged, self.goal.params.get("to", ()))
+        parts, through = [], self.read.difference(self.flagged, self.goal.params.get("to", ()))
         for currency in sorted(self.own["currency"].unique()):
             rows = self.transfers[self.transfers["currency"] == currency]
             for direction, forward in DIRECTIONS.items():
                 side = rows["sender" if forward else "receiver"]
                 start = np.flatnonzero(side.isin(self.flagged) & rows.index.isin(self.own.index))
                 if len(start) and self.goal.params["direction"] in (direction, "both"):
-                    found = follow(rows, start, forward, stops)
+                    found = follow(rows, start, forward, through)
                     parts.append(found.assign(direction=direction))
         empty = self.transfers.head(0).assign(direction="", hop=0, traced=0.0)
         columns = ["direction", "hop", "sender", "receiver", "time", "amount", "traced", "currency"]
@@ -118,9 +113,17 @@ class Nearby:
         if self.own.empty:
             return []
         ends = ["sender", "receiver"]
-        shapes = shapes_in(self.payments, self.flagged, self.hubs, PROMISING)[ends]
-        holders = self.holders(WORTH_FOLLOWING if rounds < WIDE_ROUNDS else WORTH_FOLLOWING_FAR)
-        nearest = self.own.nlargest(WIDEST_ROUND, "amount")[ends]
-        wanted = dict.fromkeys([*shapes.to_numpy().ravel(), *holders, *nearest.to_numpy().ravel()])
-        unread = self.unread - self.hubs
-        return [account for account in wanted if account in unread][:WIDEST_ROUND]
+        wanted = [*self.own.nlargest(WIDEST_ROUND, "amount")[ends].to_numpy().ravel()]
+        if not self.is_vast:
+            accounts = pd.Index(pd.concat([self.transfers[end] for end in ends]).unique())
+            seen = accounts[~accounts.isin(self.hubs)]
+            shapes = shapes_in(self.payments, self.flagged, seen, PROMISING)[ends]
+            least = WORTH_FOLLOWING if rounds < WIDE_ROUNDS else WORTH_FOLLOWING_FAR
+            wanted = [*shapes.to_numpy().ravel(), *self.holders(least), *wanted]
+        done = self.read | self.hubs
+        return [account for account in dict.fromkeys(wanted) if account not in done][:WIDEST_ROUND]
+
+    @property
+    def is_vast(self) -> bool:
+        """Too many transfers to follow each. Only the largest are, and one hop further."""
+        return len(self.own) > MOST_FOLLOWED

@@ -40,16 +40,19 @@ def shapes_nearby(context: Context) -> pd.DataFrame:
     nearby = Nearby.of(context)
     if nearby.transfers.empty:
         return pd.DataFrame(columns=SHAPE_COLUMNS)
-    legs = shapes_in(nearby.payments, nearby.flagged, nearby.unread)
+    legs = shapes_in(nearby.payments, nearby.flagged, nearby.read)
     return _transfers_of(context, legs, nearby.transfers, nearby.flagged)
 
 
 def _whole(
     context: Context, edges: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]:
-    rows = money_in(context).transfers(edges)
-    transfers = usable(rows)
-    return rows, transfers, payments_of(transfers) if len(transfers) else None
+    def prepared() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]:
+        rows = money_in(context).transfers(edges)
+        transfers = usable(rows)
+        return rows, transfers, payments_of(transfers) if len(transfers) else None
+
+    return context.once(("funds", context.step.query), prepared)
 
 
 def _normal(

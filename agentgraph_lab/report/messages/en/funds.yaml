@@ -127,5 +127,6 @@ funds.note.all_negative: "No amount is positive, so the minus signs were dropped
 funds.note.currencies: "There are {count} currencies. Each is followed by itself, so money that changes currency is lost from view."
 funds.note.short: "The transfers cover under two months, so a monthly payment such as wages or rent cannot be known as routine."
 funds.note.depth: "The trace stopped at its limit of rounds, before reading {who}."
+funds.note.vast: "The account has too many transfers to follow each, so only the largest were followed on. Name a period or an amount for a deeper trace."
 funds.note.hubs: "Money was not followed through {who}, for having too many transfers to tell it apart."
 label.funds.note: "how the transfers were read"

@@ -4,7 +4,12 @@ from small_bank import CYCLE, ask, bank, transfers
 import agentgraph_lab as agl
 
 MARCH = ["2024-03-01", "2024-04-01"]
-NAMED = [("42", "A17", 50, 1), ("2024", "42", 60, 2), ("张三", "Alice", 70, 3), ("O'Brien", "B", 5, 4)]
+NAMED = [
+    ("42", "A17", 50, 1),
+    ("2024", "42", 60, 2),
+    ("张三", "Alice", 70, 3),
+    ("O'Brien", "B", 5, 4),
+]
 DATA = bank(*CYCLE, *NAMED).iloc[1900:]
 DATA = DATA.assign(channel=["wire", "card"] * (len(DATA) // 2) + ["wire"] * (len(DATA) % 2))
 
@@ -48,7 +53,9 @@ READINGS = {
     "Trace the funds of A17": both("A17"),
     "Follow the money from A17 and A18 without A19": both("A17", "A18", exclude=["A19"]),
     "Is account 42 part of a laundering pattern?": both("42"),
-    "Account 42 was flagged. Which accounts act with it, and what pattern do they form?": both("42"),
+    "Account 42 was flagged. Which accounts act with it, and what pattern do they form?": both(
+        "42"
+    ),
     "Investigate A17": both("A17"),
     "Why was A17 flagged? Is it a money mule?": both("A17"),
     "Is anything unusual about account A17?": both("A17"),
@@ -103,7 +110,7 @@ def test_a_goal_comes_back_from_its_own_params():
 
 
 def test_steps_where_time_is_a_number():
-    data = DATA.assign(time=DATA["time"].dt.dayofyear)
+    data = DATA.assign(time=DATA["time"].dt.day_of_year)
     assert plan("Trace 42 between step 2 and 20", data).goal.params["steps"] == [2, 20]
     assert "number of steps" in plan("Trace 42 in March", data).pending.text
 

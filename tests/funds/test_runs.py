@@ -66,7 +66,7 @@ def test_numeric_ids_steps_and_other_names():
     ids = {name: n for n, name in enumerate(sorted({*DATA["sender"], *DATA["receiver"]}))}
     data = pd.DataFrame(
         {
-            "step": DATA["time"].dt.dayofyear,
+            "step": DATA["time"].dt.day_of_year,
             "Payer ID": DATA["sender"].map(ids),
             "Payee ID": DATA["receiver"].map(ids),
             "value": DATA["amount"],
@@ -108,7 +108,9 @@ def test_debits_with_minus_signs_and_times_with_a_zone():
 
 def test_a_hub_is_not_followed_through():
     crowd = [(f"C{n}", "Hub", 20 + n % 50, n / 20) for n in range(1200)]
-    inv = ask("Where did S's money go?", transfers(("S", "Hub", 40, 3), ("Hub", "X", 40, 4), *crowd))
+    inv = ask(
+        "Where did S's money go?", transfers(("S", "Hub", 40, 3), ("Hub", "X", 40, 4), *crowd)
+    )
     assert "not followed through Hub" in inv.answer
     assert set(inv["trail"]["receiver"]) == {"Hub"}
 

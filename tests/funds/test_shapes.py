@@ -82,7 +82,7 @@ def test_a_cycle_that_repeats_is_one_lead():
 
 def test_ties_in_time_and_integer_steps():
     frame = bank(*[(a, b, amount, 40) for a, b, amount, _ in CYCLE])
-    assert found(frame.assign(time=frame["time"].dt.dayofyear)) == [("cycle", set(RING))]
+    assert found(frame.assign(time=frame["time"].dt.day_of_year)) == [("cycle", set(RING))]
     assert found(transfers(*CYCLE).assign(time=1)) == [("cycle", set(RING))]
 
 

@@ -1,5 +1,7 @@
 """A small synthetic bank, and ways to plant things in it."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -35,7 +37,7 @@ def bank(*planted, seed=0):
 
 
 def route(accounts, amount=9000, day=40):
-    legs = enumerate(zip(accounts, accounts[1:], strict=False))
+    legs = enumerate(pairwise(accounts))
     return [(a, b, round(amount * 0.98**n, 2), day + n * 0.4) for n, (a, b) in legs]
 
 

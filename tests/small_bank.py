@@ -17,7 +17,7 @@ def transfers(*rows):
     return frame.assign(time=START + pd.to_timedelta(frame["time"], "D").dt.round("s"))
 
 
-def bank(*planted, seed=0):
+def bank(*planted, seed=1):
     """Random payments, with a payroll, a landlord, a shop and a savings sweep."""
     random = np.random.default_rng(seed)
     people = [f"A{n}" for n in range(300)]

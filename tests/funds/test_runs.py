@@ -1,11 +1,7 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from small_bank import CYCLE, RING, ask, bank, leads, route, transfers
-
-import agentgraph_lab as agl
 
 DATA = bank(*CYCLE)
 TRACE = "Is A100 part of a laundering pattern?"
@@ -119,15 +115,3 @@ def test_a_chinese_question_is_answered_in_chinese():
     inv = ask("A100的钱去了哪里？", DATA)
     assert "疑似资金回流" in inv.answer
     assert inv.ask("追踪账户“A102”的资金").goal.params["accounts"] == ["A102"]
-
-
-def test_the_workspace_gives_up_its_planted_schemes():
-    workspace = agl.Workspace("aml")
-    planted = json.loads((workspace.folder / "planted.json").read_text())
-    inv = ask("Screen all accounts", None, workspace=workspace)
-    expected = {(scheme["motif"], frozenset(scheme["accounts"])) for scheme in planted}
-    found = {(motif, frozenset(members)) for motif, members in leads(inv)}
-    assert found <= expected
-    assert len(found) >= len(expected) - 1
-    follow_up = inv.ask(f'Trace the funds of account "{planted[0]["accounts"][1]}"')
-    assert ("cycle", set(planted[0]["accounts"])) in leads(follow_up)

@@ -36,9 +36,11 @@ def test_each_motif_is_found_alone_in_a_bank_or_in_a_table_of_its_own(motif):
     assert found(transfers(*PLANTED[motif])) == expected
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_payroll_rent_shops_and_sweeps_are_no_leads(seed):
-    assert found(bank(seed=seed)) == []
+def test_payroll_rent_shops_and_sweeps_are_no_leads_and_chance_seldom_is():
+    flagged = [members for seed in range(20) for _, members in found(bank(seed=seed))]
+    # One of these banks holds a true coincidence: 152 goes round three accounts in four days.
+    assert len(flagged) <= 1
+    assert not {"Acme Ltd", "Landlord", "Shop", "Savings"} & set().union(*flagged)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from agentgraph_lab.analysis.funds.relays import relays_among
 # Where shapes share payments, the one that comes first here describes them.
 MOTIFS = ("cycle", "scatter_gather", "fan_in", "fan_out", "pass_through", "structuring")
 # The share of clean data sets in which chance may give a lead.
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.005
 # A payment of the flagged account can have any place in a shape.
 PLACES = 10
 # Shapes that fall short by no more than this are kept as runners-up.

@@ -19,17 +19,15 @@ _LETTER = r"[^\W\u3400-\u9fff]"
 _WORD = re.compile(rf"{_LETTER}+(?:(?:[-.@/:&]|['’](?!s\b)){_LETTER}+)*")
 _QUOTED = re.compile(r"\"([^\"]+)\"|“([^”]+)”|`([^`]+)`|(?<!\w)'([^']+)'(?!\w)")
 _MONTHS = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in english.MONTHS).lower()
-_DATE = re.compile(
-    rf"\b\d{{4}}[-/]\d\d?(?:[-/]\d\d?)?(?:[ T]\d\d?:[\d:]+)?\b|\b\d\d?/\d\d?/\d{{2,4}}\b"
-    rf"|\b(?:\d\d?(?:st|nd|rd|th)? (?:and|to) )?\d\d?(?:st|nd|rd|th)? (?:of )?"
-    rf"(?:{_MONTHS})\b(?:,? \d{{4}}\b)?"
-    rf"|\b(?:{_MONTHS})(?: \d\d?(?:st|nd|rd|th)?\b(?: (?:and|to) \d\d?\b)?(?:,? \d{{4}})?"
-    rf"| \d{{4}})\b"
-    rf"|\b(?:in|during|since|before|after|until|between) (?:the )?(?:{_MONTHS}|(?:19"
-    rf"|20)\d\d|[QH][1-4](?: \d{{4}})?)\b(?!['’])"
-    r"|\b[QH][1-4] \d{4}\b|\b\d+[- ](?:days?|weeks?|months?|years?|hours?|hops?"
-    r"|rounds?)\b|\d+个?[年月日号天周季]",
-    re.IGNORECASE,
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+# Numbers in these are no accounts.
+_DATES = (
+    r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:[ T]\d\d?:[\d:]+)?\b|\b\d\d?/\d\d?/\d{2,4}\b",
+    rf"\b(?:{_DAY} (?:and|to) )?{_DAY} (?:of )?(?:{_MONTHS})\b(?:,? \d{{4}}\b)?",
+    rf"\b(?:{_MONTHS})(?: {_DAY}\b(?: (?:and|to) {_DAY}\b)?(?:,? \d{{4}})?| \d{{4}})\b",
+    rf"\b(?:in|during|since|before|after|until) (?:{_MONTHS}|(?:19|20)\d\d|[QH][1-4])\b(?!['’])",
+    r"\b[QH][1-4] \d{4}\b|\b\d+[- ](?:day|week|month|year|hour|hop|round)s?\b|\btop \d+",
+    r"\d+个?[年月日号天周季]",
 )
 _NOUN = re.compile(
     r"(?:\b(?:accounts?|acct|wallet|id)(?: (?:no\.?|number))?:?|账[户号])\s*#?$", re.I
@@ -69,7 +67,8 @@ class Accounts:
 
     def mentions(self, text: str) -> list[Mention]:
         """In the order of the text. The longest name wins."""
-        dates = [m.span() for m in _DATE.finditer(text) if not _NOUN.search(text[: m.start()])]
+        times = (match for date in _DATES for match in re.finditer(date, text, re.IGNORECASE))
+        dates = [match.span() for match in times if not _NOUN.search(text[: match.start()])]
         quoted = [match.span(match.lastindex or 0) for match in _QUOTED.finditer(text)]
         singles = [match.span() for match in _WORD.finditer(text)][:MOST_WORDS]
         spans = [
@@ -121,7 +120,7 @@ class Accounts:
         return self._query(self._graph.find(values, self._labels))
 
     def _near(self, word: str) -> list[str]:
-        nodes = self._query(self._graph.nodes(None, self._labels))
+        nodes = self._query(self._graph.nodes(None, self._labels, properties=False))
         ids, names = nodes["id"].tolist(), nodes["name"].astype("str").tolist()
         found = process.extract(
             word, ids + names, scorer=fuzz.ratio, processor=str.lower, limit=10, score_cutoff=50

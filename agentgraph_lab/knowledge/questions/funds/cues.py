@@ -39,7 +39,8 @@ SUSPICION = _any(
 FORWARD = _any(
     r"where\b.*\b(?:go|goes|going|gone|went|end(?:s|ed)? up|sen[dt]|sends|mov(?:e|ed)|land(?:ed)?"
     r"|flow(?:ed)?(?! from| in))(?! from\W*$)|forwards?|downstream|onwards?|destinations? of"
-    rf"|what (?:happened to|became of)(?=.*\b{_MONEY})|what did .+ do with|who (?:ended up with"
+    rf"|what (?:happened to|became of)(?=.*\b{_MONEY}|.*[$€£¥]|.*\d,\d{{3}})"
+    r"|what did .+ do with|who (?:ended up with"
     rf"|(?:ultimately|finally|eventually) \w+)|who (?:got|received) (?:the|\S+['’]s) "
     rf"(?:money|funds)"
     rf"|(?:ultimate|final) (?:beneficiar|recipient)\w*|{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up"

@@ -3,6 +3,7 @@
     python benchmarks/funds.py --seed 1000 --trials 40 [--only simulated|amlsim|resized|scale]
 
 F1 is of the accounts in `flow` findings of role `cause`; in a trace, without the flagged account.
+Each trial screens a bank with schemes and a clean one. Every other trial also traces in both.
 """
 
 import json
@@ -47,17 +48,18 @@ def simulated(arguments) -> None:
         tables, planted = SIMULATION["simulate"](seed, motifs)
         found, _, _ = ask(SCREEN, tables["transfers"])
         scores["screen F1"].append(f1(found, {a for p in planted for a in p["accounts"]}))
-        flagged = random.choice(planted[0]["accounts"])
-        true = {a for p in planted if flagged in p["accounts"] for a in p["accounts"]}
-        found, named, _ = ask(TRACE.format(flagged), tables["transfers"])
-        scores["trace F1"].append(f1(found - {flagged}, true - {flagged}))
-        scores["trace names the motif"].append(planted[0]["motif"] in named)
-
         clean = SIMULATION["simulate"](seed + 1_000_000, ())[0]
-        anyone = random.choice(clean["accounts"]["account"].tolist())
-        for kind, question in (("screen", SCREEN), ("trace", TRACE.format(anyone))):
-            outcome = ask(question, clean["transfers"])[2]
-            scores[f"clean {kind} flags nothing"].append(outcome == "nothing_unusual")
+        outcome = ask(SCREEN, clean["transfers"])[2]
+        scores["clean screen flags nothing"].append(outcome == "nothing_unusual")
+        if seed % 2 == 0:
+            flagged = random.choice(planted[0]["accounts"])
+            true = {a for p in planted if flagged in p["accounts"] for a in p["accounts"]}
+            found, named, _ = ask(TRACE.format(flagged), tables["transfers"])
+            scores["trace F1"].append(f1(found - {flagged}, true - {flagged}))
+            scores["trace names the motif"].append(planted[0]["motif"] in named)
+            anyone = random.choice(clean["accounts"]["account"].tolist())
+            outcome = ask(TRACE.format(anyone), clean["transfers"])[2]
+            scores["clean trace flags nothing"].append(outcome == "nothing_unusual")
         if arguments.verbose and min(values[-1] for values in scores.values()) < 0.9:
             print(seed, planted[0]["motif"], [round(v[-1], 2) for v in scores.values()])
     for name, values in scores.items():

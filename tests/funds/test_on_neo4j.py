@@ -1,3 +1,4 @@
+import pandas as pd
 from small_bank import CYCLE, RING, ask, bank, leads
 
 import agentgraph_lab as agl
@@ -7,14 +8,12 @@ SPLIT = [("A210", "A211", 9200 + 90 * n, 70 + n) for n in range(7)]
 
 def test_the_findings_are_the_same_on_neo4j(neo4j):
     data = {"transfers": bank(*CYCLE, *SPLIT).iloc[1500:].assign(currency="EUR")}
-    agl.load_graph(data)
+    agl.load_graph(data, replace=True)
     for question in ("Screen all accounts", "Where did the money from A100 go in February?"):
         here, there = ask(question, data), ask(question, neo4j.url)
         assert ("cycle", set(RING)) in leads(there)
         columns = ["role", "subject", "members", "current", "summary"]
-        assert there.findings[columns].to_dict("records") == here.findings[columns].to_dict(
-            "records"
-        )
+        pd.testing.assert_frame_equal(there.findings[columns], here.findings[columns])
     rank = there.findings.query("kind == 'flow'")["rank"].iloc[0]
     assert there.rows(rank)["amount"].tolist() == [leg[2] for leg in CYCLE]
     assert leads(there.edit("round_2", params={"exclude": ["A101"]})) == []

@@ -15,8 +15,12 @@ SEARCH_COST = 2.0
 PASSED_ON = 2.0
 # An account with no history is taken to have had this many payments.
 UNSEEN = 3
+# What other accounts do counts as this many of an account's own payments.
+PEERS = 20
 MOST_HUBS, CROWDED = 3_000, 500
 TIGHT = 0.25
+# So many times an account's usual payment is large, whatever others pay.
+OUT_OF_CHARACTER = 5
 
 
 def fans(book: Book, least: float) -> Iterator[Shape]:
@@ -47,6 +51,7 @@ def _bursts(
     """
     hub, pace = book.sides(inward)[0], book.pace
     activity, likeness = book.tally(hub[rows]), _likeness(book, inward)
+    by_size = Lookup(rows, hub[rows], book.size[rows])
     best: dict[int, tuple[float, np.ndarray]] = {}
     for band, shift in product(BANDS, (0, 0.5)):
         # Bands hang on the data's own scale, so the unit of money does not matter.
@@ -71,7 +76,12 @@ def _bursts(
             time = book.time_share(book.first[row], window + pace.tick)
             own = (held[box[row]] - count) / np.maximum(1 - time, 0.1)
             share = shares[cell[row] - lowest]
-            expected = time * np.maximum(own, (activity[hub[row]] - count + UNSEEN) * share)
+            others = activity[hub[row]] - count
+            # A long history with no such large sums says more than the other accounts do.
+            as_large = by_size.count(hub[row], book.size[row] - 1, book.size[row] + np.inf) - count
+            new = (book.size[row] > book.large) & (as_large <= FEWEST)
+            trust = np.where(new, PEERS / (PEERS + others), 1)
+            expected = time * np.maximum(own, (others + UNSEEN) * share * trust)
             evidence = (count - 1) * np.log1p(1 / expected) - SEARCH_COST
             order = np.flatnonzero(evidence >= least)
             order = order[np.argsort(-evidence[order], kind="stable")]
@@ -136,6 +146,12 @@ def _is_telling(book: Book, legs: np.ndarray, inward: bool, matched: bool) -> bo
     varied = len(set(sizes)) > len(sizes) / 2
     shaved = varied and np.ptp(sizes) <= TIGHT
     least = book.large if varied else np.log(book.material)
+    account = int(book.sides(inward)[0][legs[0]])
+    own = np.setdiff1d(
+        np.concatenate([side.between(account) for side in book.by_time.values()]), legs
+    )
+    if varied and len(own) >= FEWEST:
+        least = min(least, np.median(book.size[own]) + np.log(OUT_OF_CHARACTER))
     large = np.median(sizes) > least or len(book) < PADDING / 4
     if not inward and not book.pace.sees_months:
         return bool(shaved or (large and (matched or np.ptp(sizes) <= TIGHT)))

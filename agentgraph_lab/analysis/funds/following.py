@@ -43,7 +43,7 @@ def follow(
         moving = hops[-1][~closed[reaches[hops[-1].index]] & (hops[-1] > crumb)].nlargest(WIDEST)
         onward: dict[int, float] = defaultdict(float)
         for row, traced in sorted(moving.to_dict().items(), key=lambda item: time[item[0]]):
-            rows = exits.between(reaches[row], time[row], time[row] + max(pace.lasting, pace.tick))
+            rows = exits.between(reaches[row], time[row], time[row] + pace.stay)
             rows = rows[room[rows] > 0]
             kept = amount[rows] / amount[row] if forward else amount[row] / amount[rows]
             alike = (kept >= 0.75) & (kept <= 1.05) & (time[rows] - time[row] <= 3 * pace.brief)

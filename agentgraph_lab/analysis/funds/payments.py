@@ -40,8 +40,7 @@ class Pace:
         tick = float(gaps.min()) if len(gaps) else 1.0
         dated = pd.api.types.is_datetime64_any_dtype(times)
         # One stray date must not make everything else look quick.
-        start = np.quantile(values, 0.005, method="higher")
-        end = np.quantile(values, 0.995, method="lower")
+        start, end = np.quantile(values, [0.005, 0.995], method="nearest")
         tick = min(tick, DAY if dated else 1.0)
         return cls(max(float(end - start), tick) * (1 + FEW_ROWS / len(values)), tick, dated)
 
@@ -57,6 +56,11 @@ class Pace:
     @property
     def lasting(self) -> float:
         return min(self.span / 3, 56 * DAY if self.dated else np.inf)
+
+    @property
+    def stay(self) -> float:
+        """Money that rests in an account for longer has become that account's own."""
+        return 56 * DAY if self.dated else max(self.span / 3, self.tick)
 
     @property
     def sees_months(self) -> bool:

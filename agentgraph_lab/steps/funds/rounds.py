@@ -113,7 +113,10 @@ class Nearby:
         if self.own.empty:
             return []
         ends = ["sender", "receiver"]
-        wanted = [*self.own.nlargest(WIDEST_ROUND, "amount")[ends].to_numpy().ravel()]
+        # Everyday counterparties show what is normal, whatever the question is about.
+        theirs = self.transfers[self.transfers[ends].isin(self.flagged).any(axis=1)]
+        nearest = pd.concat(rows.nlargest(WIDEST_ROUND, "amount") for rows in (self.own, theirs))
+        wanted = [*nearest[ends].to_numpy().ravel()]
         if not self.is_vast:
             accounts = pd.Index(pd.concat([self.transfers[end] for end in ends]).unique())
             seen = accounts[~accounts.isin(self.hubs)]

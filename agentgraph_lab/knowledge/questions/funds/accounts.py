@@ -47,7 +47,7 @@ ORDINARY = frozenset(english.FILLER | english.PREPOSITIONS | english.ARTICLES) |
     source sources origin back forward forwards backward backwards time order total detail full i we
     me my our a please other same only now last first next funded activity scheme schemes ring
     anything something anyone someone there here network general particular loop loops
-    rings small large"""
+    rings small large holder holders owner owners number numbers"""
 )
 
 
@@ -157,5 +157,7 @@ def _must_be(text: str, start: int, end: int) -> bool:
         return bool(_NOUN.search(before) or _LEADS_TO_ONE.search(before))
     if any(letter.isdigit() for letter in word):
         return not re.fullmatch(r"\d+(?:st|nd|rd|th)|[QH][1-4]", word, re.IGNORECASE)
+    if re.search(r"\b(?:from|of|trace|funded|for) account\s+$", before, re.IGNORECASE):
+        return True
     placed = _NOUN.search(before) or _LEADS_TO_ONE.search(before) or text[end:][:2] in ("'s", "’s")
     return bool(placed) and word[0].isupper()

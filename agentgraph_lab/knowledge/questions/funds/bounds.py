@@ -126,8 +126,14 @@ def clock_of(first: datetime, last: datetime, now: datetime | None) -> Clock:
         ends = Span.around(last, unit).end <= last + timedelta(days=1)
         return now is None and not is_finer(unit, "week") and ends
 
-    data = Span(first, last + timedelta(seconds=1))
+    data = Span(Span.around(first, "day").start, Span.around(last, "day").end)
     return Clock(now or last, min(now or last, last), data, "second", is_over=is_over)
+
+
+def names_a_period(reading: Reading) -> bool:
+    """Needs no clock of the data's, which can take a query."""
+    periods = read_periods(reading, clock_of(datetime(2000, 1, 1), datetime(2000, 12, 31), None))
+    return bool(periods.period or periods.baseline)
 
 
 def read_period(reading: Reading, clock: Clock, value: Any = None) -> Span | None:

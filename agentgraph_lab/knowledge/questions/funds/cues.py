@@ -31,32 +31,38 @@ LAUNDERING = _any(r"launder\w*|aml|smurf\w*|money mules?|mule accounts?|mules", 
 SUSPICION = _any(
     r"suspicious(?:ly)?|suspects?|illicit|fraud\w*|shady|dodgy|fishy|mule|red flags?|screen\w*"
     r"|(?:was|is|got|been|were|are) (?:flagged|reported|alerted)|flagged account"
-    r"|(?:unusual|odd|strange|abnormal) (?:\w+ )?(?:flows?|movements? of)|(?:money"
+    r"|(?:unusual|odd|strange|abnormal) (?:\w+ )?(?:flows?|movements? of)"
+    r"|(?:unusual|odd|strange) (?:transfer |payment )?patterns?|(?:money"
     r"|funds?)[- ]flows?"
     r"|flows? of (?:money|funds)",
     "可疑|筛查|排查|欺诈|异常资金|资金异常|被标记|资金流",
 )
-FORWARD = _any(
-    r"where\b.*\b(?:go|goes|going|gone|went|end(?:s|ed)? up|sen[dt]|sends|mov(?:e|ed)|land(?:ed)?"
-    r"|flow(?:ed)?(?! from| in))(?! from\W*$)|forwards?|downstream|onwards?|destinations? of"
-    rf"|what (?:happened to|became of)(?=.*\b{_MONEY}|.*[$€£¥]|.*\d,\d{{3}})"
-    r"|what did .+ do with|who (?:ended up with"
-    rf"|(?:ultimately|finally|eventually) \w+)|who (?:got|received) (?:the|\S+['’]s) "
-    rf"(?:money|funds)"
-    rf"|(?:ultimate|final) (?:beneficiar|recipient)\w*|{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up"
-    r"|c[oa]mes? back|gets? to|flow(?:ed)? from \S+ to)",
-    "去向|流向|去了哪|去哪|到哪|哪去|哪里去|转给了?谁|流到|流往",
+_FORWARD = (
+    r"where\b.*\b(?:go|goes|going|gone|went|end(?:s|ed)? up|sends?|moved?|land(?:ed)?)",
+    r"where\b.*\b(?:sent(?! to)|flow(?:ed)?(?! from| in))",
+    rf"where (?:is|are)\b.*\b{_MONEY}(?!.*\bfrom\W*$)",
+    r"forwards?|downstream|onwards?|destinations? of|what did .+ do with",
+    rf"what (?:happened to|became of)(?=.*\b{_MONEY}|.*[$€£¥]|.*\d,\d{{3}})",
+    r"who (?:ended up with|(?:ultimately|finally|eventually) \w+)",
+    r"who (?:got|received) (?:the|\S+['’]s) (?:money|funds)|(?:money|funds) out of",
+    r"whom? did .+ (?:pay|(?:send|wire|transfer) (?:money|funds))",
+    r"(?:ultimate|final) (?:beneficiar|recipient)\w*",
+    rf"{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up|c[oa]mes? back|gets? to)",
+    r"(?:flow(?:ed)?|gets?|got|travel\w*) from (?:account )?\S+ to",
 )
+_BACKWARD = (
+    r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?)|and c[oa]me from",
+    r"where\b.*\bg[eo]ts? (?:its|the|their|his|her|all|that|money|funds)",
+    rf"where\b.*\b{_MONEY} from\W*$",
+    r"(?:who|which accounts?)(?: (?!the )\w+){0,2} (?:fund(?:ed|s|ing)|financ(?:ed|es|ing))"
+    r"(?<!'s funds)(?<!received funds)",
+    r"who (?:paid|(?:sent|wired|transferred) (?:money|funds) to)(?! the)",
+    rf"(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)|funded by|funding sources?",
+    r"(?:how|where) (?:was|is) .+ funded|backwards?|upstream|(?:trace|follow|track)\b.*\bback",
+)
+FORWARD = _any("|".join(_FORWARD), "去向|流向|去了哪|去哪|到哪|哪去|哪里去|转给了?谁|流到|流往")
 BACKWARD = _any(
-    r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?|g[eo]ts? (?:its|the|their|his|her"
-    r"|all|that))"
-    rf"|where\b.*\b{_MONEY} from\W*$|who(?: \w+){{0,2}} (?:fund(?:ed|s|ing)|financ(?:ed|es|ing))"
-    rf"(?<!the funds)|(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)"
-    rf"|funded by|backwards?"
-    r"|upstream|funding sources?|(?:how|where) (?:was|is) .+ funded|(?:trace|follow"
-    r"|track)\b.*\bback"
-    r"|and (?:where )?(?:did it )?c[oa]me from",
-    "来源|来自|从哪|哪里来|哪来|追溯|谁.{0,20}(?:打钱|注资|提供资金)",
+    "|".join(_BACKWARD), "来源|来自|从哪|哪里来|哪来|追溯|谁.{0,20}(?:打钱|注资|提供资金)"
 )
 TRACING = _any(r"trac(?:e|ing)|follow|track|(?:money|paper) trail", "追踪|跟踪|追查")
 MONEY = _any(_MONEY, "资金|钱|款|转账")
@@ -64,13 +70,14 @@ ALL = _any(
     r"screen\w*|(?:all|every|which|any|other) (?:the |of the )?accounts?", "筛查|所有|全部|哪些账户"
 )
 LOOK_INTO = _any(
-    r"investigate|look (?:into|at)|check|review|examine|unusual|odd|strange|wrong|patterns?"
+    r"investigate|look into|examine|unusual|odd|strange|wrong|patterns?"
     r"|schemes?|rings?|involved|acts? with",
     "调查|核查|异常|模式",
 )
 _GOES_ON = re.compile(r"\s*(?:and|only|now|what about|how about|without|excluding|same|那)", re.I)
 _FIGURES = _any(
-    r"how many|number of|count|average|mean|median|total|sum|share|rate|percent\w*|proportion|top"
+    r"how many|number of|count|average|mean|median|total|sum|share|rate"
+    r"|percent\w*|proportion|most|top"
     r"|(?:by|per|each) (?:day|week|month|quarter|year)|daily|weekly|monthly|seasonal\w*|over time"
     r"|trends?|volumes?|what if|forecast",
     "多少笔|平均|总额|合计|占比|比例|趋势|每月|每周|每天|按月|周期",
@@ -125,9 +132,11 @@ def claim(asked: Asked) -> float:
         one and LOOK_INTO.search(text),
         follows and _GOES_ON.match(text),
     )
-    if figures and not (one and flows):
+    ranks_leads = re.search(r"\b(?:top \d+|most)(?: most)? suspicious", text, re.IGNORECASE)
+    if not any(signs) or (figures and not (one and flows) and not ranks_leads):
         return 0
-    return 0.85 if any(signs) and _has_money(asked) else 0
+    # Asked where money went, edges with no amount deserve to be told so.
+    return 0.85 * (_has_money(asked) or bool(flows and MONEY.search(text) and asked.graph))
 
 
 def _has_money(asked: Asked) -> bool:

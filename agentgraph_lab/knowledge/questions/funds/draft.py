@@ -115,13 +115,14 @@ class FundsDraft:
             found = [accounts.settled(mention, self.reading) for mention in mentions]
             if ids := list(dict.fromkeys(filter(None, found))):
                 self._set(key, ids, ", ".join(ids))
-        self._fill_direction(accounts, text)
+        self._fill_direction(accounts, cues.text_of(self.asked))
 
     def _fill_direction(self, accounts: Accounts, text: str) -> None:
         said = "forward" if "to" in self.values else cues.direction_in(text)
         about_shapes = cues.LAUNDERING.search(text) or cues.motifs_in(text)
+        traces = said or cues.TRACING.search(text)
         screens = about_shapes or cues.ALL.search(text) or cues.SUSPICION.search(text)
-        if "accounts" not in self.values and said and not (screens or self.params.get("screen")):
+        if "accounts" not in self.values and traces and not (screens or self.params.get("screen")):
             self._ask_whose(accounts)
         if "accounts" not in self.values:
             self.values.pop("to", None)
@@ -194,15 +195,13 @@ class FundsDraft:
         now = self._pick("now", None) and given.moment(self._pick("now", None), "now")
         if now:
             self._set("now", now.isoformat(), now.date().isoformat())
-        value = self.params.get("period")
         with reading.muted():
-            any_time = bounds.clock_of(datetime(2000, 1, 1), datetime(2000, 12, 31), None)
-            named = "period" not in self.params and bounds.read_period(reading, any_time)
+            named = bounds.names_a_period(reading) and "period" not in self.params
         left = " ".join(term.text for term in reading.words.free())
         for word in _NARROWS.findall(left) if not self.asked.typed else ():
             if word.lower() not in ORDINARY and not cues.motifs_in(word):
                 reading.note("ignored", word=word)
-        value = value if named else self._pick("period", None)
+        value = None if named else self._pick("period", None)
         if not named and value is None:
             return
         if self.graph.model.time == "number":

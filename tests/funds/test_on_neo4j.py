@@ -16,5 +16,6 @@ def test_the_findings_are_the_same_on_neo4j(neo4j):
         pd.testing.assert_frame_equal(there.findings[columns], here.findings[columns])
     rank = there.findings.query("kind == 'flow'")["rank"].iloc[0]
     assert there.rows(rank)["amount"].tolist() == [leg[2] for leg in CYCLE]
-    assert leads(there.edit("round_2", params={"exclude": ["A101"]})) == []
+    there.edit("round_2", params={"exclude": ["A101"]})
+    assert leads(there) == [("pass_through", set(RING) - {"A101"})]
     assert "A100" in ask("Trace A1O0", neo4j.url).answer

@@ -99,7 +99,7 @@ def payments_of(transfers: pd.DataFrame) -> pd.DataFrame:
     starts = _starts(_numbered(series, np.diff(time) > pace.brief))
     ends = np.append(starts[1:], len(order)) - 1
 
-    found = transfers.iloc[order[starts]].reset_index(drop=True)
+    found: pd.DataFrame = transfers.iloc[order[starts]].reset_index(drop=True)
     found = found[["sender", "receiver", "currency"]].assign(
         first=found["time"],
         last=transfers["time"].iloc[order[ends]].reset_index(drop=True),

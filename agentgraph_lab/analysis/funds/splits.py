@@ -32,7 +32,7 @@ def splitting(book: Book) -> np.ndarray:
 
 def structurings(book: Book, evidence: np.ndarray, least: float) -> Iterator[Shape]:
     for row in np.flatnonzero((book.count >= FEWEST_PARTS) & (evidence >= max(least, 1))):
-        yield Shape("structuring", (int(row),), float(evidence[row]), _is_telling(book, [row]))
+        yield Shape("structuring", (int(row),), float(evidence[row]), _is_telling(book, [int(row)]))
 
 
 def split_fans(book: Book, evidence: np.ndarray, least: float) -> Iterator[Shape]:

@@ -1,5 +1,7 @@
 """The transfers that a question is about. All others still count as history."""
 
+from datetime import datetime
+
 import pandas as pd
 
 from agentgraph_lab.chain import Goal
@@ -14,7 +16,7 @@ def money_in(context: Context) -> Money:
 def in_focus(transfers: pd.DataFrame, goal: Goal) -> "pd.Series":
     keep = pd.Series(True, transfers.index)
     if period := goal.params.get("period"):
-        start, end = map(pd.Timestamp, period)
+        start, end = map(datetime.fromisoformat, period)
         keep &= transfers["time"].between(start, end, inclusive="left")
     for key, column in (("amount", "amount"), ("steps", "time")):
         low, high = goal.params.get(key) or (None, None)

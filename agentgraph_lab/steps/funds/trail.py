@@ -39,9 +39,10 @@ def totals(context: Context) -> pd.DataFrame:
         whole |= {"accounts": first[far].nunique(), "hops": group["hop"].max()}
         times = {"first": first["time"].min(), "last": first["time"].max()}
         rows.append({**same, "part": "all", **whole, **times})
-        direct = first.groupby(far)["traced"].agg(amount="sum", transfers="size").round(6)
-        direct = direct.nlargest(MOST_LISTED, "amount").reset_index(names="account")
-        rows += [{**same, "part": "direct", **row} for row in direct.to_dict("records")]  # type: ignore[dict-item]
+        paid, counts = first.groupby(far)["traced"].sum().round(6), first[far].value_counts()
+        for other, amount in paid.nlargest(MOST_LISTED).items():
+            direct = {"account": other, "amount": amount, "transfers": counts[str(other)]}
+            rows.append({**same, "part": "direct", **direct})
         for account in context.goal.params.get("to", ()):
             reaching = group[group[far] == account]
             reached = {"amount": round(reaching["traced"].sum(), 6), "hops": reaching["hop"].min()}
@@ -52,5 +53,5 @@ def totals(context: Context) -> pd.DataFrame:
         for account, amount in zip(ends.index, ends, strict=True):
             end = {"account": account, "amount": amount, "hops": hops[account]}
             rows.append({**same, "part": "end", **end, "state": state(account)})
-    counts = dict.fromkeys(["transfers", "accounts", "hops"], "Int64")
-    return pd.DataFrame(rows, columns=COLUMNS).astype(counts)
+    whole_numbers = dict.fromkeys(["transfers", "accounts", "hops"], "Int64")
+    return pd.DataFrame(rows, columns=COLUMNS).astype(whole_numbers)

@@ -1,10 +1,10 @@
 """The amounts and the stretch of time that a question about money names."""
 
+import math
 import re
 from datetime import datetime, timedelta
+from numbers import Real
 from typing import Any
-
-import pandas as pd
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.errors import InputError
@@ -106,7 +106,7 @@ def take_steps(text: str) -> tuple[Range | None, str]:
 def given_range(value: Any, key: str) -> Range:
     pair = [value, value] if isinstance(value, int | float) else value
     if isinstance(pair, list | tuple) and len(pair) == 2:
-        numbers = [end for end in pair if pd.api.types.is_number(end) and not pd.isna(end)]
+        numbers = [float(end) for end in pair if isinstance(end, Real) and not math.isnan(end)]
         if numbers and numbers == sorted(numbers) and len(numbers) + list(pair).count(None) == 2:
             return [None if end is None else float(end) for end in pair]
     raise InputError(

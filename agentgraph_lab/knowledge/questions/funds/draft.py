@@ -24,6 +24,8 @@ from agentgraph_lab.sources.render import to_sql
 KEYS = ["accounts", "to", "screen", "direction", "period", "steps", "amount", "motifs", "exclude"]
 KEYS += ["where", "now", "edge_types", "properties"]
 DIRECTIONS = {"forward": "forward", "backward": "backward", "both": "both_ways"}
+# A label is worded by its key, and any pattern may have parameters of these names.
+LABELS = {"amount": "transfer_amount", "to": "reaching", "steps": "time_steps"}
 SCREEN = "screen all accounts"
 _WITHOUT = re.compile(
     r"\b(?:without|exclud\w+|except|ignor\w+|leav(?:e|ing) out|apart from|other than|not via)\b"
@@ -91,7 +93,7 @@ class FundsDraft:
         return self.params[key] if key in self.params else said or self.earlier.get(key)
 
     def _set(self, key: str, value: Any, label: str) -> None:
-        self.values[key], self.labels[key] = value, label
+        self.values[key], self.labels[LABELS.get(key, key)] = value, label
 
     def _fill_accounts(self) -> None:
         accounts, text = Accounts(self.asked, self.graph, self.money), self.text
@@ -126,7 +128,7 @@ class FundsDraft:
             self._ask_whose(accounts)
         if "accounts" not in self.values:
             self.values.pop("to", None)
-            self.labels.pop("to", None)
+            self.labels.pop(LABELS["to"], None)
             self._set("screen", True, "")
             return
         if set(self.values["accounts"]) <= set(self.values.get("exclude", ())):

@@ -39,6 +39,7 @@ class Application:
             params={key: value for key, value in asked.params.items() if key not in self._own},
             replies={**pattern.replies, **asked.replies},
             schema={self.table: asked.schema[self.table]} if self.table else asked.schema,
+            whole_schema=asked.schema,
         )
         self._follows = asked.previous is not None and asked.previous.pattern == pattern.name
 

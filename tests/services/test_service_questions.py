@@ -82,6 +82,12 @@ def test_follow_ups_keep_the_period():
     assert ranked(inv.replay()) == ranked(inv)
 
 
+def test_a_saved_pattern_still_follows_the_calls():
+    ask(SPIKE, shop()).save_pattern("slow checkout")
+    inv = ask("Why did gateway latency spike at 03:01?", shop(), pattern="slow checkout")
+    assert inv.findings["members"][1] == ["gateway", "checkout", "payments", "fraud-check"]
+
+
 def test_a_calm_time_has_no_cause():
     inv = ask("Why did checkout latency spike at 02:00?", shop())
     assert (inv.outcome, ranked(inv, "cause")) == ("nothing_unusual", [])
@@ -168,6 +174,7 @@ def test_neo4j_gives_the_call_graph(neo4j):
         ("Why did cpu_percent of fraud-check jump around 3:00?", "fraud-check", "cpu_percent"),
         ("checkout p99 spiked at 03:00", "checkout", "latency_ms"),
         ("What happened to checkout today?", "checkout", None),
+        ("Something is off with checkout. Which microservice is the problem?", "checkout", None),
         ("Diagnose the incident", "gateway", None),
         ("为什么 checkout 在3点延迟升高？", "checkout", "latency_ms"),
     ],

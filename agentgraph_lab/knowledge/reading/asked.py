@@ -31,6 +31,8 @@ class Asked:
     # Set when the table has been chosen already.
     table: str = ""
     typed: str = ""
+    # Every table, when `schema` has been narrowed to a saved pattern's.
+    whole_schema: Schema | None = None
     find_graph: Callable[[], Graph | None] = lambda: None
     # False on Neo4j, where `query` takes only what the graph writes.
     has_tables: bool = True

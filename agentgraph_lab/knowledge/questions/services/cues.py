@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.telemetry import find_telemetry
 
 _FAULT = (
     r"root[ -]?causes?|rca|culprit|at fault|faulty|to blame|diagnos\w+|troubleshoot|debug|triage"
+    r"|problems?|issues?|trouble|anomal\w+"
     r"|incident|outage|alert\w*|alarm\w*|paged|degrad\w+|unhealthy|misbehav\w+|broke|broken"
     r"|根因|根本原因|故障|告警|排查|诊断"
 )
@@ -77,7 +78,7 @@ def claim(asked: Asked) -> float:
         return 0.85
     improved = words & english.FALLS - {"down"} and kind and not search(_GOOD, text)
     improved = improved and not words & english.RISES and not search(_KINDS["errors"], text)
-    is_comparison = search(f"than|by (?!\\d)\\w+|{_BY_CALENDAR}", text)
+    is_comparison = search(f"than|by (?!\\d|how)\\w+|{_BY_CALENDAR}", text)
     return 0 if improved or is_comparison else 0.85
 
 
@@ -119,7 +120,7 @@ _ORDINARY = (
         request requests traffic average avg mean median percentile tail root fault faults utc gmt
         around about near roughly approximately since starting started start starts began begin
         beginning fired firing fires triggered went going go on off out up down anything something
-        everything problem problems issue issues trouble anomaly anomalous abnormal unusual find
+        everything abnormal unusual find
         identify locate look into come made source blame users customers got get getting became
         become seeing see saw now right just ago call calls graph trace performance responding
         response return returning throwing throw and or but so which who one likely most rank

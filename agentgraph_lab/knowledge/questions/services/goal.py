@@ -36,6 +36,7 @@ MOST_SAMPLES = 800_000
 
 def read(asked: Asked) -> Goal | Question:
     given.check(asked.params, KEYS)
+    asked = replace(asked, schema=asked.whole_schema or asked.schema)
     if telemetry := find_telemetry(asked.schema):
         telemetry.load(asked.query)
     if telemetry is None or not telemetry.metrics:

@@ -120,7 +120,9 @@ def claim(asked: Asked) -> float:
 
     figures, one = bool(_FIGURES.search(text)), bool(_AN_ACCOUNT.search(text))
     if finds(LAUNDERING):
-        return 0.9 if _has_money(asked) else 0.6 * (not figures)
+        # On other data, AML is a disease and mules are shoes.
+        plainly = re.search("launder(?:ing|ed|er)|洗钱", text, re.IGNORECASE) and not figures
+        return 0.9 if _has_money(asked) else 0.6 * bool(plainly)
     flows = FORWARD.search(text) or BACKWARD.search(text)
     follows = asked.previous is not None and asked.previous.pattern == PATTERN
     names_one = one or _A_NAME.search(text)

@@ -1,14 +1,14 @@
 """Building SQL as trees. Names and values from users enter only as nodes, never as text."""
 
 from datetime import datetime, time
-from functools import cache, reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import sqlglot
 from sqlglot import exp
 
 
-@cache
+@lru_cache(maxsize=2048)
 def _shape(text: str) -> exp.Expr:
     return sqlglot.parse_one(text, "duckdb")
 
@@ -31,7 +31,7 @@ def sql(shape: str, /, **parts: Any) -> exp.Expr:
 
 def parse(text: str) -> exp.Expr:
     """SQL that has been checked before, such as a goal's parameter."""
-    return sqlglot.parse_one(text, "duckdb")
+    return _shape(text).copy()
 
 
 def literal(value: Any) -> exp.Expr:

@@ -1,6 +1,8 @@
 """The graph interface over tables."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 
 from sqlglot import exp
 
@@ -14,7 +16,7 @@ from agentgraph_lab.knowledge.graph.model import (
     column_for,
     properties_of,
 )
-from agentgraph_lab.knowledge.graph.sql_rows import MappedRows, one_of
+from agentgraph_lab.knowledge.graph.sql_rows import Ends, MappedRows, one_of
 from agentgraph_lab.knowledge.sql import column, literal, select, sql, table, union_all
 from agentgraph_lab.sources.base import TableInfo
 
@@ -87,7 +89,9 @@ class SqlGraph(Graph):
         own = [column_for(name) for name in properties_of(kinds)]
         directions = {direction_of(visit) for visit in frontier}
         sides = [side for side in _SIDES if directions & {side, "both"}] or ["out"]
-        parts = {"graph_edges": self._rows.edges(kinds, properties_of(kinds))}
+        # How common a far node is depends on all of its edges.
+        at = None if commonness else _ends(frontier)
+        parts = {"graph_edges": self._rows.edges(kinds, properties_of(kinds), at)}
         reached = [self._side(side, own, frontier, len(directions) > 1) for side in sides]
         if types is not None and not types:
             reached = [side.where(exp.false()) for side in reached]
@@ -276,6 +280,14 @@ class SqlGraph(Graph):
         columns = {"direction": literal(direction), **keys, "neighbours": _distinct(near)}
         counted = select(self._name("graph_edges"), columns)
         return counted.where(self._is_far(column(far), part)).group_by(*keys.values())
+
+
+def _ends(frontier: Sequence[Visit]) -> Ends:
+    ids: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for visit, side in product(frontier, _SIDES):
+        if direction_of(visit) in (side, "both"):
+            ids[side, visit["label"]].add(str(visit["id"]))
+    return {key: sorted(found) for key, found in ids.items()}
 
 
 def _of(alias: str, name: str) -> exp.Column:

@@ -11,6 +11,9 @@ from agentgraph_lab.knowledge.sql import column, literal, parse, select, sql, un
 from agentgraph_lab.sources.base import TableInfo
 
 Condition = Callable[[exp.Expr], exp.Expr]
+# Node ids, by the direction of their edges and their label.
+Ends = Mapping[tuple[str, str], Collection[str]]
+_MOST_SPELT_OUT = 30
 
 
 def one_of(value: exp.Expr, options: Collection[object]) -> exp.Expr:
@@ -31,8 +34,11 @@ class MappedRows:
     excluded: Sequence[str]
     filters: Mapping[str, Sequence[str]]
 
-    def edges(self, kinds: Sequence[EdgeType], properties: Collection[str]) -> exp.Query:
-        return union_all([self._edge(edge, properties) for edge in self._mapped(kinds)])
+    def edges(
+        self, kinds: Sequence[EdgeType], properties: Collection[str], at: Ends | None = None
+    ) -> exp.Query:
+        """With `at`, edges elsewhere may be left out, so that a database need not form them all."""
+        return union_all([self._edge(edge, properties, at) for edge in self._mapped(kinds)])
 
     def nodes(
         self, kinds: Sequence[NodeType], having: Condition | None, implied: Condition | None
@@ -71,7 +77,7 @@ class MappedRows:
         wanted = {(kind.type, kind.source, kind.target) for kind in kinds}
         return [e for e in self.mapping.edges if (e.type, e.source.label, e.target.label) in wanted]
 
-    def _edge(self, edge: EdgeMapping, properties: Collection[str]) -> exp.Select:
+    def _edge(self, edge: EdgeMapping, properties: Collection[str], at: Ends | None) -> exp.Select:
         ends = [self._text(end.id, edge.table) for end in (edge.source, edge.target)]
         columns = {
             "source_label": literal(edge.source.label),
@@ -84,7 +90,15 @@ class MappedRows:
         }
         for name in properties:
             columns[column_for(name)] = self._value(edge.properties.get(name), edge.table)
-        return self._rows(edge.table, columns, edge.where, ends, self.filters.get(edge.table, ()))
+        rows = self._rows(edge.table, columns, edge.where, ends, self.filters.get(edge.table, ()))
+        if at is None:
+            return rows
+        wanted = [
+            at.get(key, ()) for key in (("out", edge.source.label), ("in", edge.target.label))
+        ]
+        tests = [one_of(end, ids) for end, ids in zip(ends, wanted, strict=True) if ids]
+        few = sum(map(len, wanted)) <= _MOST_SPELT_OUT
+        return rows.where(exp.or_(*tests, copy=False), copy=False) if tests and few else rows
 
     def _node(
         self, node: NodeMapping, choice: int, properties: Sequence[str], having: Condition | None

@@ -78,10 +78,10 @@ def source_rows(graph: Graph, payments: pd.DataFrame) -> str | None:
     """A condition for the rows behind payments, where one table holds them all."""
     if not isinstance(graph, SqlGraph):
         return None
-    mapped = [edge for edge in graph._mapping.edges if edge.time and edge.amount]
+    mapped = [edge for edge in graph.mapping.edges if edge.time and edge.amount]
     if len(mapped) != 1 or mapped[0].table != graph.model.table:
         return None
-    edge, table = mapped[0], graph._tables[mapped[0].table]
+    edge, table = mapped[0], graph.tables[mapped[0].table]
     texts = {"payer": edge.source.id, "payee": edge.target.id}
     texts |= {"time": edge.time or "", "amount": edge.amount or ""}
     parts = {name: expression(text, table) for name, text in texts.items()}

@@ -34,7 +34,7 @@ class SqlGraph(Graph):
         self, model: GraphModel, mapping: GraphMapping, tables: Mapping[str, TableInfo]
     ) -> None:
         super().__init__(model)
-        self._mapping, self._tables = mapping, tables
+        self.mapping, self.tables = mapping, tables
 
     def nodes(
         self,
@@ -192,11 +192,11 @@ class SqlGraph(Graph):
 
     @property
     def _rows(self) -> MappedRows:
-        return MappedRows(self._mapping, self._tables, self.excluded, self.filters)
+        return MappedRows(self.mapping, self.tables, self.excluded, self.filters)
 
     def _name(self, part: str) -> str:
         """A part of a query must not hide one of the user's tables."""
-        return self._name(f"{part}_") if part in map(str.lower, self._tables) else part
+        return self._name(f"{part}_") if part in map(str.lower, self.tables) else part
 
     def _as(self, part: str, alias: str) -> exp.Expr:
         return exp.alias_(table(self._name(part)), alias, table=True)

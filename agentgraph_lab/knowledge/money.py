@@ -74,6 +74,12 @@ class Money:
         return pd.DataFrame(columns).sort_values(order, ignore_index=True)
 
 
+def end_columns(graph: Graph | None) -> set[str]:
+    """The columns that hold senders and receivers, which are no quantities even as numbers."""
+    edges = graph._mapping.edges if isinstance(graph, SqlGraph) else ()
+    return {end.id for edge in edges for end in (edge.source, edge.target)}
+
+
 def source_rows(graph: Graph, payments: pd.DataFrame) -> str | None:
     """A condition for the rows behind payments, where one table holds them all."""
     if not isinstance(graph, SqlGraph):

@@ -4,12 +4,17 @@ from small_bank import CYCLE, RING, ask, bank, leads
 import agentgraph_lab as agl
 
 SPLIT = [("A210", "A211", 9200 + 90 * n, 70 + n) for n in range(7)]
+CHANNELS = {True: "card", False: "giro"}
 
 
 def test_the_findings_are_the_same_on_neo4j(neo4j):
     data = {"transfers": bank(*CYCLE, *SPLIT).iloc[1500:].assign(currency="EUR")}
+    data["transfers"]["channel"] = data["transfers"]["receiver"].eq("Shop").map(CHANNELS)
     agl.load_graph(data, replace=True)
-    for question in ("Screen all accounts", "Where did the money from A100 go in February?"):
+    for question in (
+        "Screen all accounts, ignoring card payments",
+        "Where did the money from A100 go in February?",
+    ):
         here, there = ask(question, data), ask(question, neo4j.url)
         assert ("cycle", set(RING)) in leads(there)
         columns = ["role", "subject", "members", "current", "summary"]

@@ -4,7 +4,9 @@ from small_bank import CYCLE, ask, bank, transfers
 import agentgraph_lab as agl
 
 MARCH = ["2024-03-01", "2024-04-01"]
+IBAN = "DE89370400440532013000"
 NAMED = [
+    (IBAN, "4000120", 80, 5),
     ("42", "A17", 50, 1),
     ("2024", "42", 60, 2),
     ("张三", "Alice", 70, 3),
@@ -12,6 +14,7 @@ NAMED = [
 ]
 DATA = bank(*CYCLE, *NAMED).iloc[1900:]
 DATA = DATA.assign(channel=["wire", "card"] * (len(DATA) // 2) + ["wire"] * (len(DATA) % 2))
+DATA.loc[DATA.index[:9], "channel"] = ["cash"] * 5 + [None] * 4
 
 
 def plan(question, data=DATA, **options):
@@ -71,6 +74,25 @@ READINGS = {
     | {"motifs": ["cycle"], "amount": [5000, 10_000]},
     "Is anyone structuring payments under 10000?": SCREEN
     | {"motifs": ["structuring"], "amount": [None, 10_000]},
+    "Trace A17 for 3 hops": both("A17", hops=3),
+    "Follow the money from A17 within two hops": both("A17", hops=2),
+    "Who did A17 pay directly?": forward("A17", hops=1),
+    "How much did A17 send to 42?": forward("A17", to=["42"], hops=1),
+    "How much did A17 receive in total?": backward("A17", hops=1),
+    "Did A17 send money to A18?": forward("A17", to=["A18"], hops=1),
+    "Did any of A103's money come from A100?": backward("A103", to=["A100"]),
+    "Is there a link between 2024 and 4000120?": both("2024", to=["4000120"]),
+    "Is there a link between 4000120 and 42?": both("4000120", to=["42"]),
+    "Trace the payment of 4000120": both("4000120"),
+    "Follow the 9,000 that A100 sent": forward("A100", amount=[8955, 9045]),
+    "Trace DE89 3704 0044 0532 0130 00": both(IBAN),
+    "Trace A17 without A19, only wire": both("A17", exclude=["A19"], where="channel = 'wire'"),
+    "Compliance raised alert 42 on A17. Can you trace the money?": both("A17"),
+    "Show the top 2 most suspicious accounts": SCREEN | {"top": 2},
+    "Screen cash payments": SCREEN | {"where": "channel = 'cash'"},
+    "Find suspicious patterns other than cycles or smurfing": SCREEN
+    | {"motifs": ["scatter_gather", "pass_through"]},
+    "追踪A17的资金，最多3跳": both("A17", hops=3),
     "A17的钱去了哪里？": forward("A17"),
     "张三3月的资金来源是什么？": backward("张三", period=MARCH),
     "账户42是否涉嫌洗钱？": both("42"),
@@ -86,6 +108,39 @@ def test_wordings(question):
     if "where" in params:
         params["where"] = params["where"].replace('"', "")
     assert params == READINGS[question]
+    assert not goal.notes
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        ("Where did A17's money go within 2 days?", "2 days"),
+        ("Any suspicious transfers at weekends?", "weekends"),
+        ("Find cycles longer than 42 accounts", "42"),
+        ("Find fan-ins with more than 5 transfers", "5"),
+        ("Trace the largest transfer of A17", "largest"),
+        ("Screen accounts in Germany", "Germany"),
+        ("Screen for laundering, excluding refunds", "refunds"),
+        ("Screen for laundering, excluding March", "March"),
+        ("Find cycles of 3 hops", "hops"),
+        ("Trace 4000120 and 9999999", "no account 9999999"),
+        ("筛查周末的可疑转账", "周末"),
+    ],
+)
+def test_words_that_would_narrow_the_answer_are_asked_about(question, words):
+    pending = plan(question).pending
+    assert pending.kind == "question"
+    assert words in " ".join([pending.text, *pending.choices])
+
+
+def test_words_that_are_not_applied_are_told():
+    inv = ask("Screen politely for laundering at weekends", DATA, review="auto").reply("ignore it")
+    assert "not applied: weekends, politely" in inv.answer
+
+
+def test_leaving_out_a_value_keeps_the_rows_with_none():
+    inv = ask("Screen for laundering, ignoring card payments", DATA)
+    assert inv["normal"]["transfers"][0] == (DATA["channel"] != "card").sum()
 
 
 @pytest.mark.parametrize(
@@ -142,7 +197,8 @@ def test_a_missing_column_is_named(dropped, said):
 
 
 @pytest.mark.parametrize(
-    "params", [{"direction": "up"}, {"amount": "big"}, {"motifs": ["ring"]}, {"accounts": [{}]}]
+    "params",
+    [{"direction": "up"}, {"hops": 0}, {"amount": "big"}, {"motifs": ["ring"]}, {"accounts": [{}]}],
 )
 def test_bad_params(params):
     with pytest.raises(agl.AgentGraphError, match=next(iter(params))[:5]):

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from small_bank import CYCLE, RING, ask, bank, leads, route, transfers
 
+from agentgraph_lab.notebook.commands import examples
+
 DATA = bank(*CYCLE)
 TRACE = "Is A100 part of a laundering pattern?"
 
@@ -47,9 +49,43 @@ def test_where_money_went_is_answered_without_a_pattern():
     assert (inv.outcome, leads(inv)) == ("answered", [])
     assert "ends up with B (500), C (300) and D (200)" in inv.answer
     assert inv.rows(1)["traced"].tolist() == [1000, 300, 200]
-    assert "300 of it can be followed to C" in inv.ask("Did money from A reach C?").answer
+    assert "Of what A sent, 300 can be followed to C" in inv.ask("Did money from A reach C?").answer
     assert "starts with A (200)" in inv.ask("Who funded D?").answer
     assert "received no money" in inv.ask("Who funded E?").answer
+
+
+def test_hops_limit_the_trail_and_its_end_is_not_called_a_resting_place():
+    data = transfers(*route(["S", "M1", "M2", "M3", "End"]))
+    inv = ask("Where did the money from S go, up to 2 hops?", data)
+    assert inv["trail"]["receiver"].tolist() == ["M1", "M2"]
+    assert "M2 (8,820, not followed further)" in inv.answer
+    assert "S sent nothing directly to M2" in inv.ask("How much did S send to M2?").answer
+    back = inv.ask("Did any of End's money come from M1?")
+    assert "Of what End received, 8,471 can be followed back to M1" in back.answer
+    assert "Transfers with M2 are left out" in ask("Trace S without M2", data).answer
+
+
+def test_a_small_part_is_followed_to_the_account_asked_about():
+    rows = [("A", f"P{n}", 5000 + n, 0) for n in range(3)] + route("ABCDE", amount=100, day=1)
+    rows = [(a, b, amount / 2**n, day) for n, (a, b, amount, day) in enumerate(rows)]
+    assert "Of what A sent" in ask("Did money from A reach E?", transfers(*rows)).answer
+
+
+def test_many_leads_are_listed_with_their_accounts_and_top_cuts_them():
+    rings = [[f"R{n}x{m}" for m in range(4)] for n in range(5)]
+    legs = [route([*ring, ring[0]], 9000 * 2**n, 10 + 20 * n) for n, ring in enumerate(rings)]
+    inv = ask("Screen all accounts", bank(*(leg for ring in legs for leg in ring)))
+    assert set(inv["ranking"]["account"]) == {ring[0] for ring in rings}
+    assert "| motif | account | accounts | amount | first | last | score |" in inv.answer
+    assert leads(inv.ask("only the top 2")) == leads(inv)[:2]
+
+
+def test_suggested_questions_follow_money_and_add_up_no_account_numbers():
+    ids = {name: 4_000_000 + 7 * n for n, name in enumerate({*DATA["sender"], *DATA["receiver"]})}
+    data = DATA.assign(sender=DATA["sender"].map(ids), receiver=DATA["receiver"].map(ids))
+    suggested = examples({"transfers": data}, None)
+    assert suggested["pattern"].tolist()[:4] == ["fund-flow"] * 3 + ["graph"]
+    assert "What is the trend in amount?" in suggested["question"].tolist()
 
 
 def test_a_clean_bank_and_its_employer_are_nothing_unusual():

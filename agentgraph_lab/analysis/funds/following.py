@@ -23,7 +23,11 @@ CRUMB = 1e-4
 
 
 def follow(
-    transfers: pd.DataFrame, start: np.ndarray, forward: bool, through: Collection[str]
+    transfers: pd.DataFrame,
+    start: np.ndarray,
+    forward: bool,
+    through: Collection[str],
+    most_hops: int = MOST_HOPS,
 ) -> pd.DataFrame:
     """The transfers that carry the money of the `start` rows, with their `hop` and `traced` part.
 
@@ -39,7 +43,7 @@ def follow(
     room = amount.copy()
     room[start] = 0
     hops, crumb = [pd.Series(amount[start], start)], CRUMB * amount[start].sum()
-    while len(hops) < MOST_HOPS:
+    while len(hops) < most_hops:
         moving = hops[-1][~closed[reaches[hops[-1].index]] & (hops[-1] > crumb)].nlargest(WIDEST)
         onward: dict[int, float] = defaultdict(float)
         for row, traced in sorted(moving.to_dict().items(), key=lambda item: time[item[0]]):

@@ -12,6 +12,7 @@ RULES: dict[str, Callable[[Context], Assessment]] = {
     "fund_normal": course.judge_normal,
     "fund_totals": money.judge,
     "fund_leads": conclusion.judge,
+    "fund_ranking": conclusion.judge_ranking,
 }
 STEP_NAMES = course.STEP_NAMES
 

@@ -9,11 +9,11 @@ from agentgraph_lab.chain.assessment import Outcome
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.knowledge.money import source_rows
 from agentgraph_lab.rules.funds import pictures
-from agentgraph_lab.rules.funds.course import NORMAL
+from agentgraph_lab.rules.funds.course import NORMAL, ranking
 from agentgraph_lab.rules.funds.wording import counted, listed, named, stretch, sum_of
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import money_in
-from agentgraph_lab.steps.funds.shapes import SHAPES, ends_of
+from agentgraph_lab.steps.funds.shapes import SHAPES, centre, ends_of, wanted
 from agentgraph_lab.steps.funds.trail import TRAIL
 
 MOST_LEADS, MOST_RUNNERS_UP, MOST_TOLD, MOST_DRAWN = 500, 5, 3, 8
@@ -29,29 +29,31 @@ def judge(context: Context) -> Assessment:
     params = context.goal.params
     flagged = [str(account) for account in params.get("accounts", ())]
     strong = leads["lead"].astype(bool)
-    wanted = strong & leads["motif"].isin(params.get("motifs") or leads["motif"])
+    sought, top = wanted(leads, context.goal), params.get("top")
+    count, told = int(sought.sum()), min(top or MOST_TOLD, MOST_DRAWN)
+    picked = sought & (sought.cumsum() <= min(top or MOST_LEADS, MOST_LEADS))
     groups = dict(iter(shapes.frame.groupby("shape")))
 
     def finding(at: int) -> Finding:
-        return _finding(context, shapes, at, groups[leads["shape"][at]], bool(wanted[at]))
+        return _finding(context, shapes, at, groups[leads["shape"][at]], bool(picked[at]))
 
-    causes = [finding(at) for at in leads.index[wanted][:MOST_LEADS]]
-    runners_up = [finding(at) for at in leads.index[~wanted][:MOST_RUNNERS_UP]]
-    verdict = _verdict(context, int(wanted.sum()), flagged)
-    prose = [verdict, *(cause.summary for cause in causes[:MOST_TOLD])]
-    if other := int((strong & ~wanted).sum()):
+    causes = [finding(at) for at in leads.index[picked]]
+    runners_up = [finding(at) for at in leads.index[~picked][:MOST_RUNNERS_UP]]
+    verdict = _verdict(context, count, told, flagged)
+    prose = [verdict, *(cause.summary for cause in causes[:told])]
+    if other := int((strong & ~sought).sum()):
         prose.append(say("funds.leads.other_kinds", count=other, cites=step.id))
     elif runners_up and flagged and not causes:
         prose.append(runners_up[0].summary)
-    subject = {"leads": int(wanted.sum())}
+    subject = {"leads": count}
     overall = Finding("observation", "fact", subject, "leads", verdict, (step.id,))
     notes = [caveat("leads, not proof", say("funds.note.leads"), step.id)] if causes else []
-    if wanted.sum() > MOST_LEADS:
+    if count > len(causes) == MOST_LEADS:
         notes.append(caveat("leads cut", say("funds.note.many", count=MOST_LEADS), step.id))
     outcome: Outcome = "answered"
     if not causes and params.get("direction", "both") == "both":
         outcome = "nothing_unusual"
-    drawn = [groups[shape] for shape in leads["shape"][wanted][:MOST_DRAWN]]
+    drawn = [groups[shape] for shape in leads["shape"][picked][:MOST_DRAWN]]
     return Assessment(
         verdict,
         proximity=1,
@@ -59,16 +61,20 @@ def judge(context: Context) -> Assessment:
         findings=(replace(overall, prose=tuple(prose), position=1), *causes, *runners_up, *notes),
         outcome=outcome,
         evidence=pictures.of_leads(context, drawn, flagged, context.result(TRAIL)),
-        shown=len(causes) > MOST_TOLD,
-        caption=say("funds.leads.caption"),
+        leads=(ranking(),) if len(causes) > MOST_TOLD else (),
     )
 
 
-def _verdict(context: Context, count: int, flagged: list[str]) -> Sentence:
+def judge_ranking(context: Context) -> Assessment:
+    reason, caption = say("run.rows", rows=len(context.frame)), say("funds.leads.caption")
+    return Assessment(reason, sufficient=True, shown=True, caption=caption)
+
+
+def _verdict(context: Context, count: int, told: int, flagged: list[str]) -> Sentence:
     motifs = context.goal.params.get("motifs")
     kinds = tuple(say(f"funds.motif.{motif}") for motif in motifs or ())
     sought = say("funds.sought.some", kinds=kinds) if kinds else say("funds.sought.all")
-    size = {0: "none", 1: "one"}.get(count, "few" if count <= MOST_TOLD else "many")
+    size = {0: "none", 1: "one"}.get(count, "few" if count <= told else "many")
     args: dict[str, Argument] = {"count": count, "sought": sought, "cites": context.step.id}
     if flagged:
         return say(f"funds.traced.{size}", who=listed(flagged), **args)
@@ -95,7 +101,7 @@ def _finding(context: Context, shapes: Step, at: int, rows: pd.DataFrame, is_lea
         "cause" if is_lead else "candidate",
         "flow",
         {"motif": motif},
-        f"{motif.replace('_', '-')}: {pictures.centre(rows)}",
+        f"{motif.replace('_', '-')}: {centre(rows)}",
         summary,
         (shapes.id, step.id),
         current=float(context.frame["amount"][at]),

@@ -9,14 +9,14 @@ from agentgraph_lab.rules.funds.wording import listed, stretch
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import is_focused
 from agentgraph_lab.steps.funds.rounds import WORTH_FOLLOWING, Nearby
-from agentgraph_lab.steps.funds.shapes import SHAPES
+from agentgraph_lab.steps.funds.shapes import LEADS, SHAPES
 from agentgraph_lab.steps.funds.trail import TRAIL
 
 MOST_ROUNDS = 9
 HUB_TRANSFERS = 1_000
-NORMAL, TOTALS, LEADS = "normal", "totals", "leads"
+NORMAL, TOTALS, RANKING = "normal", "totals", "ranking"
 ROUNDS = [f"round_{number}" for number in range(1, MOST_ROUNDS + 1)]
-STEP_NAMES = frozenset({*ROUNDS[1:], TRAIL, TOTALS, SHAPES, LEADS})
+STEP_NAMES = frozenset({*ROUNDS[1:], TRAIL, TOTALS, SHAPES, LEADS, RANKING})
 
 
 def judge_round(context: Context) -> Assessment:
@@ -47,6 +47,8 @@ def judge_round(context: Context) -> Assessment:
         notes.append(caveat("depth limit", say("funds.note.depth", who=listed(frontier)), step.id))
     if hubs := sorted(nearby.hubs.intersection(nearby.holders(WORTH_FOLLOWING))):
         notes.append(caveat("hubs", say("funds.note.hubs", who=listed(hubs)), step.id))
+    if gone := sorted(nearby.left_out):
+        notes.append(caveat("left out", say("funds.note.left_out", who=listed(gone)), step.id))
     reason = say("funds.round.limit" if frontier else "funds.round.last")
     return Assessment(reason, leads=_ending(), findings=tuple(notes), evidence=picture)
 
@@ -64,6 +66,10 @@ def _ending() -> tuple[Lead, ...]:
 def _lead(name: str, kind: str, uses: str, rule: str | None = None, *after: str) -> Lead:
     title, why = say(f"funds.{name}.title"), say(f"funds.{name}.why")
     return Lead(name, kind, title, why, uses, rule, after=after, row_level=True)
+
+
+def ranking() -> Lead:
+    return _lead(RANKING, "Aggregate", "fund_ranking", "fund_ranking")
 
 
 def judge_screen(context: Context) -> Assessment:

@@ -1,11 +1,12 @@
 """Tells where a flagged account's money went, and where it came from."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.chain import Assessment, Finding, ResultRows, Sentence, Step, say
+from agentgraph_lab.chain import Assessment, Finding, ResultRows, Sentence, say
 from agentgraph_lab.rules.funds.wording import counted, listed, named, stretch, sum_of
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import money_in
@@ -22,7 +23,7 @@ def judge(context: Context) -> Assessment:
     asked, money = context.goal.params["direction"], money_in(context)
     who = listed([str(account) for account in context.goal.params["accounts"]])
     # Asked about a pattern, the answer opens with that, and keeps the rest short.
-    findings, position = [], 2 if asked == "both" else 0
+    findings, position = [], 2 if asked == "both" and "to" not in context.goal.params else 0
     for direction in DIRECTIONS if asked == "both" else [asked]:
         subject, own = {"direction": direction}, totals[totals["direction"] == direction]
         label = "money sent" if DIRECTIONS[direction] else "money received"
@@ -31,18 +32,19 @@ def judge(context: Context) -> Assessment:
             bare = Finding("observation", "fact", subject, label, none, (trail.id,))
             findings.append(replace(bare, prose=(none,), position=position))
         for currency, rows in own.groupby("currency", sort=False):
-            told = _told(step, rows, direction, who)
+            opening, onward = _told(context, rows, direction, who)
+            told = (*_reached(context, rows, direction, who), opening)
             behind = (trail.frame["direction"] == direction) & (trail.frame["currency"] == currency)
             finding = Finding(
                 "observation",
                 "fact",
                 subject | ({"currency": str(currency)} if currency else {}),
                 label,
-                told[0],
+                opening,
                 (trail.id, step.id),
                 current=float(rows["amount"].iloc[0]),
                 members=tuple(map(money.native, rows["account"].dropna().unique())),
-                prose=told[:1] if asked == "both" else told,
+                prose=told if asked == "both" else (*told, *onward),
                 position=position,
                 rows=ResultRows(trail.id, tuple(np.flatnonzero(behind).tolist())),
             )
@@ -50,9 +52,23 @@ def judge(context: Context) -> Assessment:
     return Assessment(findings[0].summary, proximity=0.8, sufficient=True, findings=tuple(findings))
 
 
+def _reached(
+    context: Context, rows: pd.DataFrame, direction: str, who: tuple[Sentence, ...]
+) -> Iterator[Sentence]:
+    """What was asked about another account comes first."""
+    how = "directly" if context.goal.params.get("hops") == 1 else "reaches"
+    for at in rows.index[rows["part"] == "target"]:
+        key = f"funds.{direction}.{how}" + ("" if rows["amount"][at] else ".not")
+        amount, other = sum_of(context.step, at, "amount"), named(rows["account"][at])
+        yield say(key, amount=amount, who=who, other=other, cites=context.step.id)
+
+
 def _told(
-    step: Step, rows: pd.DataFrame, direction: str, who: tuple[Sentence, ...]
-) -> tuple[Sentence, ...]:
+    context: Context, rows: pd.DataFrame, direction: str, who: tuple[Sentence, ...]
+) -> tuple[Sentence, list[Sentence]]:
+    """The account's own transfers, and what became of them."""
+    step, most = context.step, context.goal.params.get("top", MOST_TOLD)
+
     def shares(part: pd.DataFrame, ends: bool) -> tuple[Sentence, ...]:
         return tuple(
             say(
@@ -60,11 +76,11 @@ def _told(
                 who=named(part["account"][at]),
                 amount=sum_of(step, at, "amount"),
             )
-            for at in part.index[:MOST_TOLD]
+            for at in part.index[:most]
         )
 
     whole, direct, ends = rows.index[0], rows[rows["part"] == "direct"], rows[rows["part"] == "end"]
-    others = "some" if len(direct) > MOST_TOLD else "all" if len(direct) > 1 else "one"
+    others = "some" if len(direct) > most else "all" if len(direct) > 1 else "one"
     told = [
         say(
             f"funds.{direction}.{others}",
@@ -77,17 +93,15 @@ def _told(
             other=named(direct["account"].iloc[0]),
         )
     ]
-    for at in rows.index[rows["part"] == "target"]:
-        key = "funds.reaches" if rows["amount"][at] else "funds.reaches.not"
-        amount, account = sum_of(step, at, "amount"), named(rows["account"][at])
-        told.append(say(key, amount=amount, who=account))
+    if context.goal.params.get("hops") == 1:
+        return told[0], []
     back, away = ends[ends["state"] == "returned"], ends[ends["state"] != "returned"]
     if rows["hops"][whole] == 1:
         told.append(say(f"funds.{direction}.no_further", cites=step.id))
     elif len(away):
-        key = f"funds.{direction}.ends" + (".some" if len(away) > MOST_TOLD else "")
+        key = f"funds.{direction}.ends" + (".some" if len(away) > most else "")
         told.append(say(key, shares=shares(away, True)))
     for at in back.index[:1] if rows["hops"][whole] > 1 else ():
         amount, account = sum_of(step, at, "amount"), named(back["account"][at])
         told.append(say(f"funds.{direction}.returned", amount=amount, who=account))
-    return tuple(told)
+    return told[0], told[1:]

@@ -8,13 +8,9 @@ from agentgraph_lab.chain import Entity, Event, EvidenceGraph, Link, say
 from agentgraph_lab.chain.evidence import State
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import money_in
+from agentgraph_lab.steps.funds.shapes import centre
 
 MOST_LINKS, MOST_BESIDE_LEADS, MOST_EVENTS, MOST_WEIGHED = 25, 6, 30, 5_000
-
-
-def centre(rows: pd.DataFrame) -> str:
-    """The account that a shape is named after."""
-    return str(rows["receiver" if rows["motif"].iloc[0] == "fan_in" else "sender"].iloc[0])
 
 
 def of_trail(context: Context, trail: pd.DataFrame, flagged: Collection[str]) -> EvidenceGraph:

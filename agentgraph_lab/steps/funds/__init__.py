@@ -11,6 +11,7 @@ STATISTICS = {
     "fund_normal_nearby": shapes.normal_nearby,
     "fund_shapes_nearby": shapes.shapes_nearby,
     "fund_leads": shapes.leads,
+    "fund_ranking": shapes.ranking,
 }
 
 __all__ = ["ALGORITHMS", "MATCHES", "STATISTICS"]

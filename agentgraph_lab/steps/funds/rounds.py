@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.analysis.funds.following import follow
+from agentgraph_lab.analysis.funds.following import MOST_HOPS, follow
 from agentgraph_lab.analysis.funds.motifs import shapes_in
 from agentgraph_lab.analysis.funds.payments import payments_of, usable
 from agentgraph_lab.chain import Step
@@ -39,6 +39,7 @@ class Nearby:
     def __init__(self, context: Context, rounds: list[Step]) -> None:
         self.goal, self.money = context.goal, money_in(context)
         self.flagged = [str(account) for account in self.goal.params["accounts"]]
+        self.most_hops: int = self.goal.params.get("hops", MOST_HOPS)
         self.left_out = set(context.excluded)
         self.read: set[str] = set()
         self.hubs: set[str] = set()
@@ -93,7 +94,7 @@ class Nearby:
                 side = rows["sender" if forward else "receiver"]
                 start = np.flatnonzero(side.isin(self.flagged) & rows.index.isin(self.own.index))
                 if len(start) and self.goal.params["direction"] in (direction, "both"):
-                    found = follow(rows, start, forward, through)
+                    found = follow(rows, start, forward, through, self.most_hops)
                     parts.append(found.assign(direction=direction))
         empty = self.transfers.head(0).assign(direction="", hop=0, traced=0.0)
         columns = ["direction", "hop", "sender", "receiver", "time", "amount", "traced", "currency"]
@@ -122,6 +123,8 @@ class Nearby:
             seen = accounts[~accounts.isin(self.hubs)]
             shapes = shapes_in(self.payments, self.flagged, seen, PROMISING)[ends]
             least = WORTH_FOLLOWING if rounds < WIDE_ROUNDS else WORTH_FOLLOWING_FAR
+            # However little of the money reaches an account that is asked about, it counts.
+            least = 0 if "to" in self.goal.params else least
             wanted = [*shapes.to_numpy().ravel(), *self.holders(least), *wanted]
         done = self.read | self.hubs
         return [account for account in dict.fromkeys(wanted) if account not in done][:WIDEST_ROUND]

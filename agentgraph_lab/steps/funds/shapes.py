@@ -5,17 +5,19 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.analysis.funds.motifs import shapes_in
+from agentgraph_lab.analysis.funds.motifs import MOTIFS, shapes_in
 from agentgraph_lab.analysis.funds.payments import Pace, all_debits, payments_of, usable
+from agentgraph_lab.chain import Goal
 from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.funds.focus import in_focus, money_in
 from agentgraph_lab.steps.funds.rounds import Nearby
 
-SHAPES = "shapes"
+SHAPES, LEADS = "shapes", "leads"
 SHAPE_COLUMNS = ["shape", "motif", "lead", "score", "part", "payment"]
 SHAPE_COLUMNS += ["sender", "receiver", "time", "amount", "currency"]
 LEAD_COLUMNS = ["shape", "motif", "lead", "score", "accounts", "transfers", "amount", "passed_on"]
 LEAD_COLUMNS += ["smallest", "largest", "currency", "first", "last"]
+RANKING_COLUMNS = ["motif", "account", "accounts", "amount", "currency", "first", "last", "score"]
 
 
 def normal_of_all(context: Context, edges: pd.DataFrame) -> pd.DataFrame:
@@ -119,6 +121,30 @@ def _lead(rows: pd.DataFrame) -> dict[str, object]:
         "first": legs["time"].min(),
         "last": legs["time"].max(),
     }
+
+
+def wanted(leads: pd.DataFrame, goal: Goal) -> "pd.Series":
+    """The leads of the kinds that were asked for."""
+    return leads["lead"].astype(bool) & leads["motif"].isin(goal.params.get("motifs") or MOTIFS)
+
+
+def ranking(context: Context) -> pd.DataFrame:
+    """The leads in few enough columns for a page, each with the account that it is named after."""
+    shapes, found = context.result(SHAPES), context.result(LEADS)
+    if shapes is None or found is None:
+        return pd.DataFrame(columns=RANKING_COLUMNS)
+    found = found[wanted(found, context.goal)].iloc[: context.goal.params.get("top")]
+    centres = {shape: centre(rows) for shape, rows in shapes.groupby("shape")}
+    table = found.assign(account=found["shape"].map(centres))
+    if pd.api.types.is_datetime64_any_dtype(table["first"]):
+        table = table.assign(first=table["first"].dt.normalize(), last=table["last"].dt.normalize())
+    columns = [name for name in RANKING_COLUMNS if name != "currency" or table[name].any()]
+    return table[columns].reset_index(drop=True)
+
+
+def centre(rows: pd.DataFrame) -> str:
+    """The account that a shape is named after."""
+    return str(rows["receiver" if rows["motif"].iloc[0] == "fan_in" else "sender"].iloc[0])
 
 
 def ends_of(legs: pd.DataFrame) -> tuple[str, str]:

@@ -23,9 +23,11 @@ def totals(context: Context) -> pd.DataFrame:
         return pd.DataFrame(columns=COLUMNS)
     busy = nearby.hubs | crowds(nearby.transfers)
 
-    def state(account: str) -> str:
+    def state(account: str, last_hop: int) -> str:
         if account in nearby.flagged:
             return "returned"
+        if last_hop >= nearby.most_hops or account in context.goal.params.get("to", ()):
+            return "unread"
         return "busy" if account in busy else "stays" if account in nearby.read else "unread"
 
     groups = [group for _, group in traced.groupby(["direction", "currency"])]
@@ -49,9 +51,11 @@ def totals(context: Context) -> pd.DataFrame:
             rows.append({**same, "part": "target", "account": account, **reached})
         ends = resting(group, forward)
         ends = ends[ends.index.isin([*ends.index[:MOST_LISTED], *nearby.flagged])]
-        hops = group[group[far].isin(ends.index)].groupby(far)["hop"].min()
+        hops = group[group[far].isin(ends.index)].groupby(far)["hop"].agg(["min", "max"])
         for account, amount in zip(ends.index, ends, strict=True):
-            end = {"account": account, "amount": amount, "hops": hops[account]}
-            rows.append({**same, "part": "end", **end, "state": state(account)})
+            end = {"account": account, "amount": amount, "hops": hops["min"][account]}
+            rows.append(
+                {**same, "part": "end", **end, "state": state(account, hops["max"][account])}
+            )
     whole_numbers = dict.fromkeys(["transfers", "accounts", "hops"], "Int64")
     return pd.DataFrame(rows, columns=COLUMNS).astype(whole_numbers)

@@ -27,13 +27,17 @@ _DATES = (
     rf"\b(?:{_MONTHS})(?: {_DAY}\b(?: (?:and|to) {_DAY}\b)?(?:,? \d{{4}})?| \d{{4}})\b",
     rf"\b(?:in|during|since|before|after|until) (?:{_MONTHS}|(?:19|20)\d\d|[QH][1-4])\b(?!['’])",
     r"\b[QH][1-4] \d{4}\b|\b\d+[- ](?:day|week|month|year|hour|hop|round)s?\b|\btop \d+",
-    r"\d+个?[年月日号天周季]",
+    r"\d+个?[年月日号天周季笔次跳层]|\b(?:than|least|most|alert|case|ticket) #?\d{1,5}\b",
+    r"\b\d\d?(?: or \w+)? (?:accounts|transfers|payments|transactions|times|largest|biggest)\b",
 )
+# As it is printed, in groups of four.
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: (?=[A-Z]{4}|[A-Z]*\d)[A-Z\d]{4}\b){2,7}(?: \d{1,3}\b)?")
 _NOUN = re.compile(
     r"(?:\b(?:accounts?|acct|wallet|id)(?: (?:no\.?|number))?:?|账[户号])\s*#?$", re.I
 )
 _LEADS_TO_ONE = re.compile(
-    r"\b(?:from|of|funded|funds|financed|trace|follow|track|did|does|is|was|into|about|around)\s+$",
+    r"\b(?:from|of|funded|funds|financed|trace|follow|track|did|does|is|was|into|about|around"
+    r"|reach|reached)\s+$",
     re.IGNORECASE,
 )
 ORDINARY = frozenset(english.FILLER | english.PREPOSITIONS | english.ARTICLES) | english.among(
@@ -70,6 +74,7 @@ class Accounts:
         times = (match for date in _DATES for match in re.finditer(date, text, re.IGNORECASE))
         dates = [match.span() for match in times if not _NOUN.search(text[: match.start()])]
         quoted = [match.span(match.lastindex or 0) for match in _QUOTED.finditer(text)]
+        quoted += [match.span() for match in _IBAN.finditer(text)]
         singles = [match.span() for match in _WORD.finditer(text)][:MOST_WORDS]
         spans = [
             (a, b) for n, (a, _) in enumerate(singles) for _, b in singles[n : n + LONGEST_NAME]
@@ -116,7 +121,9 @@ class Accounts:
         return None
 
     def _find(self, words: list[str]) -> pd.DataFrame:
-        values = list(dict.fromkeys(word for word in words if word.isprintable()))
+        values = list(
+            dict.fromkeys(s for word in words if word.isprintable() for s in _forms(word))
+        )
         return self._query(self._graph.find(values, self._labels))
 
     def _near(self, word: str) -> list[str]:
@@ -128,12 +135,20 @@ class Accounts:
         return list(dict.fromkeys(ids[at % len(ids)] for _, _, at in found))[:MOST_CHOICES]
 
 
+def _forms(word: str) -> tuple[str, ...]:
+    """An IBAN is the same with and without its spaces."""
+    whole = word.replace(" ", "")
+    if not re.fullmatch(r"[A-Za-z]{2}\d\d[A-Za-z\d]{10,30}", whole):
+        return (word,)
+    return word, whole, " ".join(re.findall(".{1,4}", whole))
+
+
 def _ids(known: pd.DataFrame, word: str) -> tuple[str, ...]:
     """An id as it is written, else in any case, else a name."""
     rows = list(zip(known["id"], known["name"], strict=True)) if len(known) else []
     for ids in (
         [one for one, _ in rows if one == word],
-        [one for one, _ in rows if one.lower() == word.lower()],
+        [one for one, _ in rows if one.lower() in _forms(word.lower())],
         [one for one, name in rows if str(name).lower() == word.lower()],
     ):
         if ids:
@@ -154,7 +169,7 @@ def _must_be(text: str, start: int, end: int) -> bool:
     if word.lower() in ORDINARY or re.fullmatch(_MONTHS, word.lower()):
         return False
     if word.isdecimal():
-        return bool(_NOUN.search(before) or _LEADS_TO_ONE.search(before))
+        return bool(_NOUN.search(before) or _LEADS_TO_ONE.search(before)) or len(word) > 5
     if any(letter.isdigit() for letter in word):
         return not re.fullmatch(r"\d+(?:st|nd|rd|th)|[QH][1-4]", word, re.IGNORECASE)
     if re.search(r"\b(?:from|of|trace|funded|for) account\s+$", before, re.IGNORECASE):

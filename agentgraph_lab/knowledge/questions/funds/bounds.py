@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.periods import read_periods
@@ -23,7 +25,8 @@ _SCALE = r"(?:k|m|thousand|million)\b|[千万亿]"
 _UNITS = r"dollars?|euros?|pounds?|yuan|元|块"
 _NO_SUM = (
     r"(?![\dA-Za-z]|[-/:.,]\d| ?(?:days?|weeks?|months?|years?|hours?|hops?|steps?"
-    r"|accounts|[年月日天步个]))"
+    r"|accounts|transfers|payments|transactions|times|senders|recipients|largest|biggest|most|%"
+    r"|[年月日天步个笔次跳层]))"
 )
 _SUM = rf"{_SIGN}? ?({_DIGITS}(?: ?(?:{_SCALE}))?){_NO_SUM}(?: ?(?:{_UNITS}))?"
 _MARKED = rf"(?={_SIGN}|\d+[,.]\d|{_DIGITS} ?(?:{_SCALE}|{_UNITS}))"
@@ -60,18 +63,31 @@ _STEPS = (
     (rf"\b(?:until|up to|by) {_STEP} ?(\d+)\b", (None, 0)),
     (rf"\b{_STEP} ?(\d+)\b|第(\d+)步", (0, 0)),
 )
+_NUMBERS = {
+    word: number
+    for words in (english.COUNTS, "一二三四五六七八九十")
+    for number, word in enumerate(words, start=1)
+} | {"两": 2}
+_COUNT = rf"([1-9]\d?|{'|'.join(_NUMBERS)})"
+HOPS = (
+    rf"(?:\b(?:up to|at most|no more than) )?\b{_COUNT}[- ](?:hops?|levels?|degrees?)\b(?: deep)?"
+    rf"|\bdepth (?:of )?{_COUNT}\b|(?<![A-Za-z\d]){_COUNT}[跳层]"
+)
+TOP = rf"\btop {_COUNT}\b|\b{_COUNT}(?= (?:most suspicious|strongest))|前{_COUNT}[个名条]"
 
 
 def blanked(text: str, start: int, end: int) -> str:
     return text[:start] + " " * (end - start) + text[end:]
 
 
-def take_amount(text: str) -> tuple[Range | None, str]:
+def take_amount(text: str, is_account: Callable[[str], bool]) -> tuple[Range | None, str]:
     """The least and the most of a transfer, and the text without them."""
     found: Range = [None, None]
     for pattern, kind in _AMOUNTS:
         match = re.search(pattern, text, re.IGNORECASE)
         if match is None or (kind in ("about", "exact") and found != [None, None]):
+            continue
+        if kind in ("between", "exact") and match[1].isdecimal() and is_account(match[1]):
             continue
         text, value = blanked(text, *match.span()), _value(match[1])
         # "9.5k" and "9,500" are what people call 9,512.40.
@@ -101,6 +117,20 @@ def take_steps(text: str) -> tuple[Range | None, str]:
             found: Range = [None if shift is None else end + shift for end, shift in ends]
             return found, blanked(text, *match.span())
     return None, text
+
+
+def take_count(pattern: str, text: str) -> tuple[int | None, str]:
+    match = re.search(pattern, text, re.IGNORECASE)
+    if match is None or re.search(r"(?:than|least|over|exactly) $", text[: match.start()]):
+        return None, text
+    word = match[match.lastindex or 0].lower()
+    return _NUMBERS.get(word) or int(word), blanked(text, *match.span())
+
+
+def given_count(value: Any, key: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{key} must be a whole number from 1, not {value!r}.")
+    return int(value)
 
 
 def given_range(value: Any, key: str) -> Range:

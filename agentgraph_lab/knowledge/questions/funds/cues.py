@@ -2,6 +2,8 @@
 
 import re
 
+from agentgraph_lab.knowledge.money import Money
+from agentgraph_lab.knowledge.questions.funds.bounds import HOPS, TOP
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.sources.names import words
@@ -14,6 +16,7 @@ def _any(latin: str, chinese: str) -> re.Pattern[str]:
 
 
 _MONEY = r"(?:money|funds?|cash|proceeds|transfers?|payments?|transactions?|deposits?|wires?)"
+TRANSFERS = r"(?:transfers?|payments?|transactions?|deposits?|withdrawals?|wires?)"
 MOTIFS = {
     ("cycle",): _any(
         r"cycles?|cyclic(?:al)?|circular|circles?|loops?|round[- ]?trip\w*|carousel",
@@ -37,6 +40,15 @@ SUSPICION = _any(
     r"|flows? of (?:money|funds)",
     "可疑|筛查|排查|欺诈|异常资金|资金异常|被标记|资金流",
 )
+# An id has a digit, and a name a capital.
+_ONE = r"(?:account )?(?:\S*\d\S*|(?-i:[A-Z])\S*(?: (?-i:[A-Z\d])\S*){0,5})"
+_HOW_MUCH = rf"how much (?:money )?(?:did|has|does) {_ONE} "
+_DID = rf"(?:did|has) {_ONE} (?:ever )?"
+_SENT = (
+    rf"{_HOW_MUCH}(?:sen[dt]|pa(?:y|id)|transfer(?:red)?|wired?)|{_DID}sen[dt] (?:any )?{_MONEY} to"
+)
+_GOT = rf"{_HOW_MUCH}(?:received?|g[eo]t)|{_DID}(?:received?|g[eo]t) (?:any )?{_MONEY} from"
+_SUMS = re.compile(rf"\b(?:{_SENT}|{_GOT})\b", re.IGNORECASE)
 _FORWARD = (
     r"where\b.*\b(?:go|goes|going|gone|went|end(?:s|ed)? up|sends?|moved?|land(?:ed)?)",
     r"where\b.*\b(?:sent(?! to)|flow(?:ed)?(?! from| in))",
@@ -49,6 +61,7 @@ _FORWARD = (
     r"(?:ultimate|final) (?:beneficiar|recipient)\w*",
     rf"{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up|c[oa]mes? back|gets? to)",
     r"(?:flow(?:ed)?|gets?|got|travel\w*) from (?:account )?\S+ to",
+    _SENT,
 )
 _BACKWARD = (
     r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?)|and c[oa]me from",
@@ -59,6 +72,7 @@ _BACKWARD = (
     r"who (?:paid|(?:sent|wired|transferred) (?:money|funds) to)(?! the)",
     rf"(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)|funded by|funding sources?",
     r"(?:how|where) (?:was|is) .+ funded|backwards?|upstream|(?:trace|follow|track)\b.*\bback",
+    rf"{_GOT}|(?:did|does)\b.*\b{_MONEY}\b.*\bcome from",
 )
 FORWARD = _any("|".join(_FORWARD), "去向|流向|去了哪|去哪|到哪|哪去|哪里去|转给了?谁|流到|流往")
 BACKWARD = _any(
@@ -73,6 +87,23 @@ LOOK_INTO = _any(
     r"investigate|look into|examine|unusual|odd|strange|wrong|patterns?"
     r"|schemes?|rings?|involved|acts? with",
     "调查|核查|异常|模式",
+)
+DIRECT = _any(rf"direct(?:ly)?|{_SENT}|{_GOT}", "直接")
+LINKED = _any(
+    r"(?:link|connection|relationship)s? between (?:accounts? )?\S*\d\S* and"
+    r"|\S*\d\S* (?:linked|connected|related) (?:to|with)",
+    r"\d\s*之间有.{0,4}(?:关联|往来)",
+)
+OUTGOING = _any(r"outgoing|outflows?|outbound|(?:that|which) \S+ (?:sent|paid)", "转出的")
+INCOMING = _any(r"incoming|inflows?|inbound|(?:that|which) \S+ received", "转入的")
+_WITHOUT = _any(
+    r"without|exclud\w+|except|ignor\w+|leav(?:e|ing) out|(?:apart|aside) from|other than|besides"
+    r"|not via|but not|(?<=, )not|non",
+    "不含|排除|除了|不包括",
+)
+_NEXT_CLAUSE = _any(
+    r"only|where|who|what|which|trace|follow|find|screen|show|look|is|are|did|does",
+    r"[.?;，。？](?!\w(?<![\u3400-\u9fff]))|, (?:via|by|using|in|for)\b",
 )
 _GOES_ON = re.compile(r"\s*(?:and|only|now|what about|how about|without|excluding|same|那)", re.I)
 _FIGURES = _any(
@@ -118,6 +149,9 @@ def claim(asked: Asked) -> float:
         """With a column `is_fraud`, "fraud" is about that column."""
         return any(match[0].lower() not in own for match in cue.finditer(text))
 
+    if _SUMS.search(text) and not LAUNDERING.search(text):
+        plain = not _FIGURES.search(re.sub(r"\btotal\b", "", text)) and " by " not in text
+        return 0.85 * bool(plain and asked.graph and Money.of(asked.graph).types)
     figures, one = bool(_FIGURES.search(text)), bool(_AN_ACCOUNT.search(text))
     if finds(LAUNDERING):
         # On other data, AML is a disease and mules are shoes.
@@ -132,11 +166,17 @@ def claim(asked: Asked) -> float:
         (flows or TRACING.search(text)) and (MONEY.search(text) or names_one or follows),
         flows and (re.search(r"\d", text) or said & {"funded", "financed", "funding"}),
         one and LOOK_INTO.search(text),
+        re.search(r"\b(?:trace|follow) (?:the|that) [$€£¥]?\d", text, re.IGNORECASE),
+        LINKED.search(text),
         follows and _GOES_ON.match(text),
     )
     ranks_leads = re.search(r"\b(?:top \d+|most)(?: most)? suspicious", text, re.IGNORECASE)
+    ranks_leads = ranks_leads or (follows and re.search(rf"(?:{TOP})(?: leads)?\W*$", text, re.I))
     if not any(signs) or (figures and not (one and flows) and not ranks_leads):
         return 0
+    # "Within 3 hops" would otherwise make it a question about neighbours.
+    if re.search(HOPS, text, re.I) and MONEY.search(text) and _has_money(asked):
+        return 0.98
     # Asked where money went, edges with no amount deserve to be told so.
     return 0.85 * (_has_money(asked) or bool(flows and MONEY.search(text) and asked.graph))
 
@@ -151,6 +191,28 @@ def direction_in(text: str) -> str | None:
     return {(True, False): "forward", (False, True): "backward", (True, True): "both"}.get(
         (forward, backward)
     )
+
+
+def is_left_out(text: str, start: int) -> bool:
+    """Whether what begins here stands in a clause such as "without A19 and A20"."""
+    ends = [match.end() for match in _WITHOUT.finditer(text[:start])]
+    return bool(ends) and not _NEXT_CLAUSE.search(text[ends[-1] : start])
+
+
+def motifs_asked(text: str) -> list[str]:
+    """Those that are named, or else all that are not left out."""
+    named: dict[bool, list[str]] = {True: [], False: []}
+    for motifs, cue in MOTIFS.items():
+        for match in cue.finditer(text):
+            named[is_left_out(text, match.start())] += motifs
+    every = [motif for motifs in MOTIFS for motif in motifs] if named[True] else []
+    return [motif for motif in dict.fromkeys(named[False] or every) if motif not in named[True]]
+
+
+def without_cues(text: str) -> str:
+    for cue in (*MOTIFS.values(), LAUNDERING, SUSPICION, TRACING):
+        text = cue.sub(" it ", text)
+    return _WITHOUT.sub(" without ", text)
 
 
 def motifs_in(text: str) -> list[str]:

@@ -5,16 +5,16 @@ from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from sqlglot import exp
 
 from agentgraph_lab.analysis.funds.motifs import MOTIFS
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.money import Money
-from agentgraph_lab.knowledge.questions.funds import bounds, cues
-from agentgraph_lab.knowledge.questions.funds.accounts import ORDINARY, Accounts, Mention
-from agentgraph_lab.knowledge.reading import labels, trees
+from agentgraph_lab.knowledge.questions.funds import bounds, cues, leftovers
+from agentgraph_lab.knowledge.questions.funds.accounts import Accounts, Mention
+from agentgraph_lab.knowledge.questions.funds.values import take_values
+from agentgraph_lab.knowledge.reading import labels
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.context import Reading
@@ -22,20 +22,18 @@ from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.sources.render import to_sql
 
 KEYS = ["accounts", "to", "screen", "direction", "period", "steps", "amount", "motifs", "exclude"]
-KEYS += ["where", "now", "edge_types", "properties"]
+KEYS += ["hops", "top", "where", "now", "edge_types", "properties"]
 DIRECTIONS = {"forward": "forward", "backward": "backward", "both": "both_ways"}
 # A label is worded by its key, and any pattern may have parameters of these names.
 LABELS = {"amount": "transfer_amount", "to": "reaching", "steps": "time_steps"}
+LABELS |= {"hops": "most_hops", "top": "strongest"}
 SCREEN = "screen all accounts"
-_WITHOUT = re.compile(
-    r"\b(?:without|exclud\w+|except|ignor\w+|leav(?:e|ing) out|apart from|other than|not via)\b"
-    r"|不含|排除|除了|不包括",
+_REACHES = re.compile(
+    r"(?:\b(?:reach(?:e[sd])?|to|pay|paid|send|up (?:with|at|in))(?: account)?"
+    r"|[到向](?:账户)?)\s*$",
     re.IGNORECASE,
 )
-_REACHES = re.compile(
-    r"(?:\b(?:reach(?:e[sd])?|to|up (?:with|at|in))(?: account)?|[到向](?:账户)?)\s*$", re.I
-)
-_NARROWS = re.compile(r"\b(?:via|using|only|by|in)\s+(?:the |an? )?([^\W\d]{3,})", re.IGNORECASE)
+_FROM = re.compile(r"(?:\bfrom(?: account)?|来自(?:账户)?)\s*$", re.IGNORECASE)
 
 
 def read(asked: Asked) -> Goal | Question:
@@ -56,6 +54,7 @@ class FundsDraft:
     def __init__(self, asked: Asked, graph: Graph) -> None:
         self.asked, self.graph, self.params = asked, graph, asked.params
         self.money = Money.of(graph, asked.params)
+        self.accounts = Accounts(asked, graph, self.money)
         self.text = cues.text_of(asked)
         table = asked.schema[graph.model.table]
         self.reading = Reading(split(""), table, asked.replies, asked.query)
@@ -68,9 +67,12 @@ class FundsDraft:
         steps = None
         if self.graph.model.time == "number":
             steps, self.text = bounds.take_steps(self.text)
-        amount, self.text = bounds.take_amount(self.text)
-        where = self._take_values()
+        hops, self.text = bounds.take_count(bounds.HOPS, self.text)
+        top, self.text = bounds.take_count(bounds.TOP, self.text)
+        amount, self.text = bounds.take_amount(self.text, self._is_account)
+        where, self.text = take_values(self.text, self.reading.table, self.money)
         self._fill_accounts()
+        self._fill_counts(hops, top)
         self._fill_motifs()
         for key, said in (("amount", amount), ("steps", steps)):
             if (value := self._pick(key, said)) is not None:
@@ -82,12 +84,20 @@ class FundsDraft:
         if text := self._pick("where", where):
             tree = given.condition(text, self.reading.table)
             self._set("where", to_sql(tree), labels.in_words(tree))
+        self._account_for_the_rest()
         if self.reading.questions:
             return self.reading.questions[0]
         self.values["edge_types"] = self.money.types
         self.values["properties"] = [self.money.currency] if self.money.currency else []
         table, notes = self.graph.model.table, tuple(self.reading.notes)
         return Goal(self.asked.pattern, table, self.values, self.labels, notes=notes)
+
+    def _is_account(self, digits: str) -> bool:
+        """For a bare number where a sum could stand. People say short or round sums."""
+        like_a_sum = len(digits) < 5 or digits.endswith("00")
+        if like_a_sum and not cues.LINKED.search(self.text):
+            return False
+        return bool(self.accounts.given([digits])[0].ids)
 
     def _pick(self, key: str, said: Any) -> Any:
         return self.params[key] if key in self.params else said or self.earlier.get(key)
@@ -96,13 +106,14 @@ class FundsDraft:
         self.values[key], self.labels[LABELS.get(key, key)] = value, label
 
     def _fill_accounts(self) -> None:
-        accounts, text = Accounts(self.asked, self.graph, self.money), self.text
+        accounts, text = self.accounts, self.text
         said: dict[str, list[Mention]] = {"accounts": [], "to": [], "exclude": []}
+        linked, backwards = cues.LINKED.search(text), cues.direction_in(text) == "backward"
         for mention in accounts.mentions(text):
             before = text[: mention.start]
-            clause = re.split(r"[.?;，。？]\s*|, (?=where|who|trace)", before)[-1]
-            reached = said["accounts"] and _REACHES.search(before)
-            key = "exclude" if _WITHOUT.search(clause) else "to" if reached else "accounts"
+            far = linked or (_FROM if backwards else _REACHES).search(before)
+            key = "to" if said["accounts"] and far else "accounts"
+            key = "exclude" if cues.is_left_out(text, mention.start) else key
             said[key].append(mention)
             self.text = bounds.blanked(self.text, mention.start, mention.end)
         screens = self.params.get("screen") and not self.params.get("accounts")
@@ -120,7 +131,9 @@ class FundsDraft:
         self._fill_direction(accounts, cues.text_of(self.asked))
 
     def _fill_direction(self, accounts: Accounts, text: str) -> None:
-        said = "forward" if "to" in self.values else cues.direction_in(text)
+        said = "both" if cues.LINKED.search(text) else cues.direction_in(text)
+        if "to" in self.values and not self.earlier.get("to"):
+            said = said or "forward"
         about_shapes = cues.LAUNDERING.search(text) or cues.motifs_in(text)
         traces = said or cues.TRACING.search(text)
         screens = about_shapes or cues.ALL.search(text) or cues.SUSPICION.search(text)
@@ -133,6 +146,8 @@ class FundsDraft:
             return
         if set(self.values["accounts"]) <= set(self.values.get("exclude", ())):
             self.reading.ask("funds:left_out", say("funds.ask.left_out"), (), "unanswerable")
+        if bool(outgoing := cues.OUTGOING.search(text)) != bool(cues.INCOMING.search(text)):
+            said = said or ("forward" if outgoing else "backward")
         afresh = about_shapes or cues.TRACING.search(text)
         direction = self._pick("direction", said or (afresh and "both")) or "both"
         if not isinstance(direction, str) or direction not in DIRECTIONS:
@@ -149,41 +164,44 @@ class FundsDraft:
         else:
             self.reading.choose("funds:whose", say("funds.ask.account"), [SCREEN], "unanswerable")
 
+    def _fill_counts(self, hops: int | None, top: int | None) -> None:
+        """A limit holds for a follow-up, unless that asks afresh where money went."""
+        text, traces = cues.text_of(self.asked), "accounts" in self.values
+        if not traces and (hops or self.params.get("hops")):
+            self.reading.choose("funds:hops", say("funds.ask.hops"), [leftovers.GO_ON])
+        if traces and cues.DIRECT.search(text) and "indirect" not in text.lower():
+            hops = hops or 1
+        elif cues.direction_in(text) and cues.MONEY.search(text):
+            self.earlier = {key: value for key, value in self.earlier.items() if key != "hops"}
+        for key, said in (("hops", hops), ("top", top)):
+            if (value := self._pick(key, said)) is not None and (traces or key == "top"):
+                self._set(key, bounds.given_count(value, key), str(value))
+
+    def _account_for_the_rest(self) -> None:
+        # Whoever gives a parameter may have put the words into it.
+        if self.params.get("where"):
+            return
+        if self.asked.typed:
+            leftovers.account_for_chinese(self.reading, self.text, not self.params)
+            return
+        text = cues.without_cues(self.text)
+        if "accounts" in self.values:
+            text = re.sub(
+                r"(?i)\b(?:out(?:going|flows?|bound)|in(?:coming|flows?|bound))", "", text
+            )
+        self.reading.words = split(text)
+        with self.reading.muted():
+            bounds.names_a_period(self.reading)
+        leftovers.account_for(self.reading, not self.params)
+
     def _fill_motifs(self) -> None:
         # Asked whether an account is in a cycle, other patterns still come as runners-up.
-        value = self._pick("motifs", cues.motifs_in(self.text))
+        value = self._pick("motifs", cues.motifs_asked(self.text))
         motifs = [name.replace("-", "_") for name in _ids(value, "motifs")]
         if odd := [name for name in motifs if name not in MOTIFS]:
             raise InputError(f"There is no motif {odd[0]!r}. Motifs: {', '.join(MOTIFS)}.")
         if motifs:
             self._set("motifs", motifs, ", ".join(name.replace("_", "-") for name in motifs))
-
-    def _take_values(self) -> str | None:
-        """A condition from the values of transfers that are named, such as a channel."""
-        tests: list[exp.Expr] = []
-        own = {
-            name for edge in self.money.model.typed(self.money.types) for name in edge.properties
-        }
-        for name, column in self.reading.table.own_columns.items():
-            picked: dict[bool, list[str]] = {}
-            for value in column.values if name in own and column.type == "text" else ():
-                case = 0 if value.lower() in ORDINARY or len(value) < 3 else re.IGNORECASE
-                word = rf"(?<![A-Za-z0-9_]){re.escape(value)}s?(?![A-Za-z0-9_])"
-                plain = value.islower() and not case
-                if (
-                    column.complete
-                    and value
-                    and not plain
-                    and (m := re.search(word, self.text, case))
-                ):
-                    picked.setdefault(bool(_WITHOUT.search(self.text[: m.start()])), []).append(
-                        value
-                    )
-                    self.text = bounds.blanked(self.text, *m.span())
-            for negated, values in picked.items():
-                test = trees.one_of(trees.column(name), values)
-                tests.append(exp.not_(test) if negated else test)
-        return to_sql(exp.and_(*tests)) if tests else None
 
     def _fill_period(self) -> None:
         reading, text = self.reading, self.text
@@ -199,11 +217,11 @@ class FundsDraft:
             self._set("now", now.isoformat(), now.date().isoformat())
         with reading.muted():
             named = bounds.names_a_period(reading) and "period" not in self.params
-        left = " ".join(term.text for term in reading.words.free())
-        for word in _NARROWS.findall(left) if not self.asked.typed else ():
-            if word.lower() not in ORDINARY and not cues.motifs_in(word):
-                reading.note("ignored", word=word)
         value = None if named else self._pick("period", None)
+        if not named and "period" not in self.params:
+            # Dates that are to be left out name no period, and are asked about.
+            reading.words = split(text)
+            bounds.names_a_period(reading)
         if not named and value is None:
             return
         if self.graph.model.time == "number":

@@ -37,6 +37,11 @@ class Network:
         coming, going = (np.bincount(e, minlength=self.size) for e in (self.targets, self.sources))
         return coming, going
 
+    def neighbours(self, direction: Direction) -> Numbers:
+        """How many other nodes each has an edge with."""
+        matrix = self.matrix(direction)
+        return np.diff(matrix.indptr).astype(np.int64) - (matrix.diagonal() > 0).astype(np.int64)
+
 
 def pagerank(
     network: Network,
@@ -95,8 +100,27 @@ def distances(
 def shortest_path(network: Network, start: int, end: int, direction: Direction) -> list[int]:
     """One of the paths with the fewest hops. Empty if there is none."""
     hops, before = distances(network, np.array([start]), direction)
-    path = [end] if np.isfinite(hops[end]) else []
-    while path and path[-1] != start:
+    return _walk_back(before, start, end) if np.isfinite(hops[end]) else []
+
+
+def lightest_path(
+    network: Network, start: int, end: int, direction: Direction, weights: Weights
+) -> list[int]:
+    """One of the paths with the least total weight. Of parallel edges, the lightest counts."""
+    ahead, behind = (network.sources, network.targets), (network.targets, network.sources)
+    ways = {"out": [ahead], "in": [behind], "both": [ahead, behind]}[direction]
+    sources, targets = (np.concatenate(ends) for ends in zip(*ways, strict=True))
+    weights = np.tile(weights, len(ways))
+    order = np.argsort(weights, kind="stable")
+    kept = order[np.unique((sources * network.size + targets)[order], return_index=True)[1]]
+    matrix = sparse.csr_matrix((weights[kept], (sources[kept], targets[kept])), [network.size] * 2)
+    totals, before = csgraph.dijkstra(matrix, indices=start, return_predecessors=True)
+    return _walk_back(before, start, end) if np.isfinite(totals[end]) else []
+
+
+def _walk_back(before: NDArray[np.integer], start: int, end: int) -> list[int]:
+    path = [end]
+    while path[-1] != start:
         path.append(int(before[path[-1]]))
     return path[::-1]
 

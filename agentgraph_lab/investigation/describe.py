@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from platform import python_version
+from textwrap import shorten
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.agents.voice import in_its_language
@@ -64,7 +65,7 @@ def snapshot(run: Run) -> Snapshot:
             "params": json_value(goal.params),
             "labels": dict(goal.labels),
         },
-        "reading": reading(goal, narrowed) if goal else None,
+        "reading": reading(run, goal, narrowed) if goal else None,
         "narrowed": narrowed,
         "pending": pending(run),
         "answer": paragraph(now.answer, run.steps),
@@ -93,12 +94,18 @@ def ordered_steps(run: Run) -> list[Step]:
     return sorted(run.steps.copy().values(), key=lambda step: int(step.id[1:]))
 
 
-def reading(goal: Goal, narrowed: Sequence[Narrowing] = ()) -> str:
+def reading(run: Run, goal: Goal, narrowed: Sequence[Narrowing]) -> str:
     """The question as understood, and as edits have narrowed it, on one line."""
     labels = goal.labels
     if "understood" in labels:
         return plain(say("run.reading.understood", **labels))
-    keys = ["metric" if "metric" in labels else "table"]
+    changed = {step.id: changes for step in run.now.chain if (changes := _graph_edits(step))}
+    # The edit is spelt out, so there is no need to warn that it may have left something out.
+    narrowed = [
+        edit for edit in narrowed if edit["reach"] != "unknown" or edit["step"] not in changed
+    ]
+    # On a graph database, the goal's table is only the commonest type of edge.
+    keys = ["metric" if "metric" in labels else "table" if run.source.has_tables else "server"]
     # A pattern's own parameter is shown when it has a message.
     keys += [key for key in labels if key not in KEYS and f"run.reading.{key}" in messages()]
     if "baseline" in labels:
@@ -106,9 +113,26 @@ def reading(goal: Goal, narrowed: Sequence[Narrowing] = ()) -> str:
     else:
         keys += [key for key in ("period", "expected") if key in labels]
     keys += [key for key in ("time", "dimensions") if key in labels]
-    keys += ["where"] if "where" in labels else [] if narrowed else ["all_rows"]
-    parts = [plain(say(f"run.reading.{key}", table=goal.table, **labels)) for key in keys]
-    return " · ".join([*parts, *map(narrowing_words, narrowed)])
+    is_whole = not (narrowed or changed or goal.params.get("exclude"))
+    keys += ["where"] if "where" in labels else ["all_rows"] * is_whole
+    parts = [say(f"run.reading.{key}", table=goal.table, **labels) for key in keys]
+    parts += [say("run.reading.edited", step=step, changes=text) for step, text in changed.items()]
+    return " · ".join([*map(plain, parts), *map(narrowing_words, narrowed)])
+
+
+def _graph_edits(step: Step) -> str:
+    """The parameters that were changed on a graph's step, which the goal's labels do not know."""
+    on_graph = step.lead.type in ("GraphAlgorithm", "PatternMatch")
+    if not (on_graph and step.edited and step.query == step.proposed_query):
+        return ""
+    changes = {
+        k: v for k, v in step.params.items() if k != "where" and v != step.lead.params.get(k)
+    }
+    texts = {k: ", ".join(map(str, v)) if isinstance(v, list) else v for k, v in changes.items()}
+    return "; ".join(
+        f"{key} = {shorten(str(text), PREVIEW_TEXT, placeholder='…')}"
+        for key, text in texts.items()
+    )
 
 
 @in_its_language

@@ -113,7 +113,6 @@ class NodeMapping(Record, frozen=True):
     where: str | None = None
     colour: str | None = None
     shape: str | None = None
-    icon: str | None = None
 
 
 class End(Record, frozen=True):

@@ -8,17 +8,26 @@ steps:
     type: GraphAlgorithm
     uses: pagerank
     rule: graph_central
-    needs: [top]
+    needs: [top, weighted]
     params: {top: $top, near: $near, labels: $labels, direction: $direction, weighted: $weighted, edge_types: $edge_types}
     title: graph.central.title
     why: graph.central.why
+    row_level: true
+  - name: connected
+    type: GraphAlgorithm
+    uses: degree
+    rule: graph_connected
+    needs: [degree]
+    params: {top: $top, labels: $labels, direction: $direction, edge_types: $edge_types}
+    title: graph.connected.title
+    why: graph.connected.why
     row_level: true
   - name: communities
     type: GraphAlgorithm
     uses: louvain
     rule: graph_communities
     needs: [resolution]
-    params: {resolution: $resolution, edge_types: $edge_types}
+    params: {resolution: $resolution, near: $near, edge_types: $edge_types}
     title: graph.communities.title
     why: graph.communities.why
     row_level: true
@@ -27,7 +36,7 @@ steps:
     uses: components
     rule: graph_components
     needs: [strong]
-    params: {strong: $strong, edge_types: $edge_types}
+    params: {strong: $strong, near: $near, edge_types: $edge_types}
     title: graph.components.title
     why: graph.components.why
     row_level: true
@@ -45,7 +54,7 @@ steps:
     uses: shortest_path
     rule: graph_path
     needs: [end]
-    params: {start: $start, end: $end, direction: $direction, edge_types: $edge_types}
+    params: {start: $start, end: $end, direction: $direction, weighted: $weighted, edge_types: $edge_types}
     title: graph.path.title
     why: graph.path.why
     row_level: true

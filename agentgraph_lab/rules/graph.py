@@ -21,7 +21,7 @@ from agentgraph_lab.chain import (
 from agentgraph_lab.chain.evidence import State
 from agentgraph_lab.steps import Context
 
-TOLD, CHARTED, DRAWN = 3, 10, 1_000
+TOLD, RINGS, CHARTED, DRAWN = 3, 6, 10, 1_000
 # Below this, groups have hardly more edges inside them than chance would give.
 WEAK_MODULARITY = 0.3
 EITHER_WAY = "path_either_way"
@@ -33,20 +33,42 @@ def central(context: Context) -> Assessment:
     if frame.empty:
         return _answer(context, say("graph.central.none", cites=step.id))
     if len(frame) > 1 and frame["score"].nunique() == 1:
-        text = say("graph.central.tied", score=step.cite(0, "score"))
-        return _answer(context, text)
+        key = "graph.central.tied" + ".near" * bool(step.params.get("near"))
+        names = tuple(map(str, frame["name"][:TOLD]))
+        return _answer(context, say(key, score=step.cite(0, "score"), names=names))
     told = tuple(
         say("graph.central.node", name=str(name), score=step.cite(row, "score"))
         for row, name in enumerate(frame["name"][:TOLD])
     )
     text = say("graph.central.near" if step.params.get("near") else "graph.central", nodes=told)
-    top = frame.head(CHARTED)
-    chart = Chart("levels", step.lead.title, tuple(top["name"]), tuple(top["score"]), prominence=1)
-    return replace(_answer(context, text, members=frame), chart=chart)
+    return _ranking(context, "score", text)
+
+
+def connected(context: Context) -> Assessment:
+    step, frame = context.step, context.frame
+    if frame.empty:
+        return _answer(context, say("graph.central.none", cites=step.id))
+    told = tuple(
+        say("graph.central.node", name=str(name), score=step.cite(row, "neighbours"))
+        for row, name in enumerate(frame["name"][:TOLD])
+    )
+    return _ranking(context, "neighbours", say("graph.connected", nodes=told))
+
+
+def _ranking(context: Context, measure: str, text: Sentence) -> Assessment:
+    step, frame = context.step, context.frame
+    scores, top = frame[measure], frame.head(CHARTED)
+    is_cut_in_a_tie = len(frame) > TOLD and scores.iloc[TOLD] == scores.iloc[TOLD - 1]
+    more = [say("graph.central.more", score=step.cite(TOLD, measure))] if is_cut_in_a_tie else []
+    values = tuple(map(float, top[measure]))
+    chart = Chart("levels", step.lead.title, tuple(top["name"]), values, prominence=1)
+    return replace(_answer(context, text, *more, members=frame), chart=chart)
 
 
 def communities(context: Context) -> Assessment:
     step = context.step
+    if context.frame["groups"].iloc[0] == 1:
+        return _groups(context, "community")
     strength = step.cite(0, "modularity")
     key = "weak" if strength.value < WEAK_MODULARITY else "strength"
     return _groups(context, "community", say(f"graph.communities.{key}", modularity=strength))
@@ -60,6 +82,17 @@ def _groups(context: Context, group: str, *more: Sentence) -> Assessment:
     step, frame = context.step, context.frame
     counts = {name: step.cite(0, name) for name in ("groups", "nodes", "alone")}
     firsts = frame.drop_duplicates(group).head(CHARTED)
+    if step.params.get("near"):
+        own = [
+            say(
+                f"graph.{group}.own",
+                size=step.cite(row, "size"),
+                names=tuple(map(str, frame["name"][row : row + min(TOLD, size)])),
+                nodes=counts["nodes"],
+            )
+            for row, size in zip(firsts.index, firsts["size"], strict=True)
+        ]
+        return _answer(context, *own, *more, members=frame)
     told = [
         say("graph.group", size=step.cite(row, "size"), name=str(name))
         for row, name in zip(firsts.index, firsts["name"], strict=True)
@@ -96,6 +129,8 @@ def nearby(context: Context) -> Assessment:
         for row in frame.drop_duplicates("hops").index
     )
     names = tuple(map(str, frame["name"][:TOLD]))
+    if len(rings) > RINGS:
+        rings = (say("graph.nearby.farthest", hops=step.cite(len(frame) - 1, "hops")),)
     lines = [say("graph.nearby", start=start, nodes=step.cite(0, "nodes"), rings=rings)]
     lines.append(say("graph.nearby.names", names=names, cites=step.id))
     entities: dict[str, Entity] = {}
@@ -134,6 +169,11 @@ def path(context: Context) -> Assessment:
         links.append(Link(*ends, row["type"], main=True))
     key = "graph.path" + ".either" * (step.name == EITHER_WAY)
     text = say(key, hops=step.cite(len(rows) - 1, "hop"), route=route)
+    if weighted := step.params.get("weighted"):
+        weight = weighted if isinstance(weighted, str) else "amount"
+        text = say(
+            f"{key}.least", weight=weight, total=step.cite(len(rows) - 1, "total"), route=route
+        )
     drawn = EvidenceGraph(tuple(entities), tuple(links))
     return replace(_answer(context, text, members=frame), evidence=drawn)
 
@@ -208,5 +248,8 @@ def _entity(context: Context, row: Row, state: State | None = None) -> Entity:
     )
 
 
-RULES = {f"graph_{r.__name__}": r for r in (central, communities, components, nearby, path, census)}
+RULES = {
+    f"graph_{rule.__name__}": rule
+    for rule in (central, connected, communities, components, nearby, path, census)
+}
 STEP_NAMES = {EITHER_WAY}

@@ -283,6 +283,25 @@ def test_loading_spares_other_data_and_can_be_read_back(films, tmp_path, capsys)
     assert here.result.equals(there.result) and len(here.result) == 3
 
 
+def test_an_org_chart_with_second_labels_and_none(films):
+    films.clear()
+    films.write(
+        "CREATE (a:Person:Manager {name: 'Ann'}), (b:Person {name: 'Bo'}), (c:Person {name: 'Cy'}),"
+        "(b)-[:REPORTS_TO {since: 2001}]->(a), (c)-[:REPORTS_TO {since: 2009}]->(a),"
+        "(b)-[:KNOWS {km: 2}]->(c), (a)-[:OWNS]->()"
+    )
+    inv = agl.investigate("Which people have the most connections?", films.url)
+    assert inv.result["label"].tolist() == ["Person"] * 3
+    assert inv.answer.startswith("*Neo4j · ") and "no label are left out" in inv.answer
+    inv = agl.investigate("Who reports to Ann?", films.url)
+    assert inv.result["name"].tolist() == ["Bo", "Cy"] and "no label" not in inv.answer
+    assert inv.ask("Whom does Bo know?").result["name"].tolist() == ["Cy"]
+    inv = agl.investigate("Describe the graph", films.url, params={"where": "km > 5"})
+    assert inv.result["type"].tolist() == ["REPORTS_TO"] and "on KNOWS alone" in inv.answer
+    inv = agl.investigate("Shortest path between Bo and Cy along reports to by since", films.url)
+    assert inv.result["total"].tolist() == [0, 2001, 4010]
+
+
 def test_an_empty_graph_is_told(films):
     films.clear()
     with pytest.raises(agl.DataError, match="holds no nodes"):

@@ -29,6 +29,10 @@ class CypherGraph(Graph):
         super().__init__(model)
         self._parts, self._catalogue = parts, catalogue
 
+    def tables_of(self, types: Collection[str] | None = None) -> list[str]:
+        held = self._catalogue
+        return [held.table_of(kind) for kind in types or self.model.types if kind in held.types]
+
     def nodes(
         self,
         ids: Sequence[str] | None = None,

@@ -73,7 +73,6 @@ def _model(
             tuple(dict.fromkeys(name for node in entries for name in node.properties)),
             next((node.colour for node in entries if node.colour), None),
             next((node.shape for node in entries if node.shape), None),
-            next((node.icon for node in entries if node.icon), None),
             all(is_integer(table, text) for table, text in ids),
         )
     edges = [

@@ -53,6 +53,10 @@ class Graph(ABC):
         return narrower
 
     @abstractmethod
+    def tables_of(self, types: Collection[str] | None = None) -> list[str]:
+        """Where these edges are kept, by the names that `filters` takes."""
+
+    @abstractmethod
     def nodes(
         self,
         ids: Sequence[str] | None = None,

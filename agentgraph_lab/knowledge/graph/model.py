@@ -28,7 +28,6 @@ class NodeType:
     properties: tuple[str, ...] = ()
     colour: str | None = None
     shape: str | None = None
-    icon: str | None = None
     integer_ids: bool = False
 
 
@@ -48,13 +47,15 @@ class EdgeType:
 class GraphModel:
     """`table` has the most edges, and serves as a goal's table.
 
-    `origin` is "declared", "neo4j" or the name of the recogniser.
+    `origin` is "declared", "neo4j" or the name of the recogniser. `untraced` are the types with
+    edges that are left out, since a node at their end has no label.
     """
 
     nodes: dict[str, NodeType]
     edges: tuple[EdgeType, ...]
     table: str
     origin: str
+    untraced: tuple[str, ...] = ()
 
     @property
     def types(self) -> tuple[str, ...]:

@@ -79,12 +79,11 @@ def server_model(catalogue: Catalogue, declared: GraphMapping) -> tuple[GraphMod
         return None
     for entry in (entry for entry in declared.nodes if entry.label in nodes):
         node = nodes[entry.label]
-        look = {
-            key: getattr(entry, key) or getattr(node, key) for key in ("colour", "shape", "icon")
-        }
+        look = {key: getattr(entry, key) or getattr(node, key) for key in ("colour", "shape")}
         nodes[entry.label] = replace(node, **look)
     main = max(catalogue.types, key=lambda kind: catalogue.types[kind].count)
-    return GraphModel(nodes, tuple(edges), catalogue.table_of(main), "neo4j"), parts
+    untraced = tuple(sorted({kind for a, kind, b in catalogue.links if not (a and b)}))
+    return GraphModel(nodes, tuple(edges), catalogue.table_of(main), "neo4j", untraced), parts
 
 
 def _loaded(catalogue: Catalogue) -> GraphModel | None:
@@ -95,12 +94,14 @@ def _loaded(catalogue: Catalogue) -> GraphModel | None:
 
 
 def _precedence(catalogue: Catalogue, loaded: GraphModel | None) -> list[str]:
-    """Person comes before Actor, but a label that every node has says nothing."""
+    """Person comes before Actor, but a label that only ever joins others says nothing."""
 
     def rank(label: str) -> tuple[bool, bool, int]:
         is_on_all = all(label in labels for labels in catalogue.label_sets)
+        stands_alone = frozenset([label]) in catalogue.label_sets
         own = loaded is not None and label in loaded.nodes
-        return not own, is_on_all and len(catalogue.label_sets) > 1, -catalogue.labels[label].count
+        is_shared = is_on_all and not stands_alone and len(catalogue.label_sets) > 1
+        return not own, is_shared, -catalogue.labels[label].count
 
     return sorted(catalogue.labels, key=rank)
 

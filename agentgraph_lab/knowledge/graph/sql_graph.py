@@ -36,6 +36,10 @@ class SqlGraph(Graph):
         super().__init__(model)
         self.mapping, self.tables = mapping, tables
 
+    def tables_of(self, types: Collection[str] | None = None) -> list[str]:
+        edges = [edge for edge in self._mapping.edges if not types or edge.type in types]
+        return list(dict.fromkeys(edge.table for edge in edges))
+
     def nodes(
         self,
         ids: Sequence[str] | None = None,

@@ -18,7 +18,7 @@ _QUOTED = re.compile(
 )
 _OPENING = re.compile(
     r"(?:\s|//[^\n]*\n|/\*.*?\*/)*+(?::param|(?:optional\s+)?match\b|unwind\b|return\b"
-    r"|call\s*[{(]|with\b(?!.*\bselect\b).*\breturn\b)",
+    r"|(?:create|merge)\s*\(|call\s+(?:\w+\.)+\w+\s*\(|call\s*[{(]|with\b(?!.*\bselect\b).*\breturn\b)",
     re.IGNORECASE | re.DOTALL,
 )
 _CONSTANT = r"\d[\d.]*|' *'|\$\w+"

@@ -6,6 +6,7 @@ import pandas as pd
 
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge.graph import GraphQuery, query_text
+from agentgraph_lab.knowledge.graph.model import properties_of
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources.base import Result, Source
 from agentgraph_lab.steps.base import Resources, StepType, keywords
@@ -33,7 +34,13 @@ class GraphAlgorithm(StepType):
 
     def write(self, context: Context, source: Source) -> str:
         types, since, until, properties = map(context.step.params.get, _PROJECTION)
-        return query_text(context.graph.edge_list(types, since, until, properties or ()), source)
+        graph, properties = context.graph, list(properties or ())
+        if isinstance(weight := context.step.params.get("weighted"), str) and weight != "amount":
+            if weight not in (known := properties_of(graph.model.typed(types or None))):
+                has = ", ".join(["amount"] * any(e.has_amount for e in graph.model.edges) + known)
+                raise InputError(f"The edges have no {weight!r}. They have: {has or 'nothing'}.")
+            properties.append(weight)
+        return query_text(graph.edge_list(types, since, until, properties), source)
 
     def run(self, context: Context, resources: Resources) -> Result:
         step, limits, graph = context.step, resources.limits, context.graph

@@ -10,6 +10,7 @@ import pandas as pd
 from agentgraph_lab.analysis import graphs
 from agentgraph_lab.analysis.graphs import Direction
 from agentgraph_lab.errors import QueryError
+from agentgraph_lab.knowledge.graph.model import column_for
 from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.graph.projection import Projection
 
@@ -24,14 +25,12 @@ def pagerank(
     near: Any = None,
     labels: list[str] | None = None,
     direction: Direction = "out",
-    weighted: bool = False,
+    weighted: bool | str = False,
 ) -> Frame:
-    """The most central nodes, or those closest to the nodes in near. weighted goes by amount."""
+    """The most central nodes, or those closest to the nodes in near. weighted names a property."""
     graph = _with_edges(edges, node_list)
     starts = graph.numbers(near) if near else None
-    weights = edges["amount"].fillna(0).to_numpy(float) if weighted else None
-    if weights is not None and ((weights < 0).any() or not weights.any()):
-        raise QueryError("Weighting takes amounts of 0 or more, and some above 0.")
+    weights = np.nan_to_num(_weights(edges, weighted)) if weighted else None
     scores = graphs.pagerank(graph.network, _checked(direction), starts, weights)
     coming, going = graph.network.degrees()
     # Rounding keeps equal scores equal, in whatever order they were summed.
@@ -42,17 +41,38 @@ def pagerank(
     return ranked.sort_values("score", ascending=False, kind="stable", ignore_index=True).head(top)
 
 
-def louvain(context: Context, edges: Frame, node_list: Frame, resolution: float = 1) -> Frame:
-    """Each node's community, the largest first. A higher resolution gives smaller ones."""
+def degree(
+    context: Context,
+    edges: Frame,
+    node_list: Frame,
+    top: int = 20,
+    labels: list[str] | None = None,
+    direction: Direction = "both",
+) -> Frame:
+    """The nodes that have edges with the most other nodes."""
+    graph = _with_edges(edges, node_list)
+    coming, going = graph.network.degrees()
+    counts = graph.network.neighbours(_checked(direction))
+    ranked = graph.nodes.assign(neighbours=counts, edges_in=coming, edges_out=going)
+    ranked = _labelled(context, ranked, labels)
+    return ranked.sort_values("neighbours", ascending=False, kind="stable", ignore_index=True)[:top]
+
+
+def louvain(
+    context: Context, edges: Frame, node_list: Frame, resolution: float = 1, near: Any = None
+) -> Frame:
+    """Each node's community, or only near's. A higher resolution gives smaller ones."""
     graph = _with_edges(edges, node_list)
     groups, modularity = graphs.communities(graph.network, float(resolution))
-    return _members(graph, "community", groups).assign(modularity=modularity)
+    return _members(graph, "community", groups, near).assign(modularity=modularity)
 
 
-def components(context: Context, edges: Frame, node_list: Frame, strong: bool = False) -> Frame:
-    """Each node's connected component, the largest first. strong keeps to the arrows."""
+def components(
+    context: Context, edges: Frame, node_list: Frame, strong: bool = False, near: Any = None
+) -> Frame:
+    """Each node's connected component, or only near's. strong keeps to the arrows."""
     graph = _with_edges(edges, node_list)
-    return _members(graph, "component", graphs.components(graph.network, strong))
+    return _members(graph, "component", graphs.components(graph.network, strong), near)
 
 
 def k_hop(
@@ -60,13 +80,14 @@ def k_hop(
     edges: Frame,
     node_list: Frame,
     start: Any,
-    hops: int = 2,
+    hops: int | str = 2,
     direction: Direction = "both",
     labels: list[str] | None = None,
 ) -> Frame:
-    """The nodes within so many hops of start, the nearest first."""
+    """The nodes within so many hops of start, or "any" number, the nearest first."""
     graph = Projection(edges, node_list)
-    away, before = graphs.distances(graph.network, graph.numbers(start), _checked(direction), hops)
+    most = np.inf if hops == "any" else float(hops)
+    away, before = graphs.distances(graph.network, graph.numbers(start), _checked(direction), most)
     reached = np.flatnonzero(np.isfinite(away) & (away > 0))
     via = graph.nodes.iloc[before[reached]].add_prefix("via_").set_axis(reached)
     found = graph.nodes.iloc[reached].assign(hops=away[reached].astype(int)).join(via)
@@ -81,20 +102,32 @@ def shortest_path(
     start: Any,
     end: Any,
     direction: Direction = "both",
+    weighted: bool | str = False,
 ) -> Frame:
-    """A path with the fewest hops from start to end, a node a row, with the edge that led to it."""
+    """A path from start to end, a node a row: the fewest hops, or the least of a property."""
+    weights = _weights(edges, weighted) if weighted else np.ones(len(edges))
+    if missing := np.isnan(weights).sum():
+        raise QueryError(
+            f"The weight is missing on {missing:,} of the edges. Leave those out with `where` or "
+            "`edge_types`."
+        )
     graph = Projection(edges, node_list)
     network, ends = graph.network, (graph.number(start), graph.number(end))
-    path = graphs.shortest_path(network, *ends, _checked(direction))
-    kinds: list[Any] = [None]
-    ways: list[Any] = [None]
+    if weighted:
+        path = graphs.lightest_path(network, *ends, _checked(direction), weights)
+    else:
+        path = graphs.shortest_path(network, *ends, _checked(direction))
+    taken: list[tuple[Any, Any, float]] = [(None, None, 0)] if path else []
     for before, node in pairwise(path):
         ahead = (network.sources == before) & (network.targets == node) & (direction != "in")
-        behind = (network.sources == node) & (network.targets == before)
-        kinds.append(edges["type"][ahead if ahead.any() else behind].min())
-        ways.append("out" if ahead.any() else "in")
-    steps = graph.nodes.iloc[path].reset_index(drop=True)
-    return steps.assign(hop=range(len(path)), type=kinds[: len(path)], direction=ways[: len(path)])
+        behind = (network.sources == node) & (network.targets == before) & (direction != "out")
+        least = weights[ahead | behind].min()
+        ahead, behind = ahead & (weights == least), behind & (weights == least)
+        kind = edges["type"][ahead if ahead.any() else behind].min()
+        taken.append((kind, "out" if ahead.any() else "in", least))
+    hops = pd.DataFrame(taken, columns=["type", "direction", "total"])
+    steps = graph.nodes.iloc[path].reset_index(drop=True).assign(hop=range(len(path))).join(hops)
+    return steps.assign(total=steps["total"].cumsum()) if weighted else steps.drop(columns="total")
 
 
 def census(context: Context, edges: Frame, node_list: Frame) -> Frame:
@@ -110,6 +143,15 @@ def _with_edges(edges: Frame, node_list: Frame) -> Projection:
     return Projection(edges, node_list)
 
 
+def _weights(edges: Frame, weighted: bool | str) -> graphs.Weights:
+    name = weighted if isinstance(weighted, str) else "amount"
+    values = edges[name if name == "amount" else column_for(name)]
+    weights = pd.to_numeric(values, errors="coerce").astype("Float64").to_numpy(float, True, np.nan)
+    if (weights < 0).any() or not (weights > 0).any():
+        raise QueryError(f"To weight by {name}, it must be a number of 0 or more, and not all 0.")
+    return weights
+
+
 def _checked(direction: Direction) -> Direction:
     if direction not in ("out", "in", "both"):
         raise QueryError(f'`direction` is "out", "in" or "both", not {direction!r}.')
@@ -121,14 +163,17 @@ def _labelled(context: Context, nodes: Frame, labels: list[str] | None) -> Frame
     return nodes[nodes["label"].isin(wanted)]
 
 
-def _members(graph: Projection, group: str, numbers: graphs.Numbers) -> Frame:
+def _members(graph: Projection, group: str, numbers: graphs.Numbers, near: Any) -> Frame:
     sizes, edges = np.bincount(numbers), np.add(*graph.network.degrees())
     members = graph.nodes.assign(**{group: numbers}, size=sizes[numbers], edges=edges)
     members = members.iloc[np.lexsort((-edges, numbers))].reset_index(drop=True)
-    return members.assign(groups=numbers.max(), alone=(sizes == 1).sum(), nodes=len(members))
+    members = members.assign(groups=numbers.max(), alone=(sizes == 1).sum(), nodes=len(members))
+    if near:
+        return members[members[group].isin(numbers[graph.numbers(near)])].reset_index(drop=True)
+    return members
 
 
 ALGORITHMS: dict[str, Callable[..., Frame]] = {
     function.__name__: function
-    for function in (pagerank, louvain, components, k_hop, shortest_path, census)
+    for function in (pagerank, degree, louvain, components, k_hop, shortest_path, census)
 }

@@ -1,7 +1,7 @@
 """Tables in which each row links two things of one kind, with perhaps a table of those things."""
 
 import re
-from itertools import combinations
+from itertools import combinations, product
 
 from sqlglot import exp
 
@@ -22,7 +22,10 @@ _TARGETS = vocabulary(
 )
 _CHINESE_SOURCES = ("付款", "转出", "汇款", "发送", "来源", "起点", "源")
 _CHINESE_TARGETS = ("收款", "转入", "接收", "目标", "终点", "对方", "对手")
+_SUPERIORS = vocabulary("manager mgr supervisor boss reports mentor referrer referred parent")
+_CHINESE_SUPERIORS = ("上级", "经理", "主管", "推荐人")
 _FILLERS = vocabulary("id no nr num number key code name a b")
+_ROLE_WORDS = vocabulary("to by line direct email")
 AMOUNTS = (
     vocabulary("amount amt"),
     vocabulary("value sum total paid usd eur gbp"),
@@ -36,7 +39,11 @@ _LISTED = 0.8
 
 
 def edge_lists(schema: Schema, query: LookUp) -> GraphMapping | None:
-    pairs = {name: pair for name, table in schema.items() if (pair := _ends(table, query))}
+    trees = {name: pair for name, table in schema.items() if (pair := _upwards(table, query))}
+    flat = {name: table for name, table in schema.items() if name not in trees}
+    pairs = {name: pair for name, table in flat.items() if (pair := _ends(table, query))}
+    if trees and not pairs:
+        return _hierarchies(schema, trees)
     others = [table for name, table in schema.items() if name not in pairs]
     nodes: list[NodeMapping] = []
     edges = []
@@ -48,6 +55,38 @@ def edge_lists(schema: Schema, query: LookUp) -> GraphMapping | None:
             nodes.append(_nodes(label, *listed))
         edges.append(_edges(table, label, source, target))
     return GraphMapping(tuple(nodes), tuple(edges)) if edges else None
+
+
+def _upwards(table: Table, query: LookUp) -> tuple[Column, Column] | None:
+    """A table's key, and the column that names the row above, as a manager is."""
+    able = [c for c in table.own_columns.values() if c.type in ("text", "integer", "float")]
+    above = [c for c in able if c.distinct and not c.flag and _names_a_superior(c)]
+    keys = [c for c in able if c.distinct == table.rows and c not in above and not _side(c)]
+    keys = [c for c in keys if c.type == "text" or (c.type == "integer" and names_a_code(c.name))]
+    for upper, key in product(above, keys[:3]):
+        alike = (upper.type == "text") == (key.type == "text")
+        if alike and _share(table, upper, table, key, query) >= _LISTED:
+            return key, upper
+    return None
+
+
+def _names_a_superior(found: Column) -> bool:
+    parts = set(words(found.name))
+    # `reports` alone, or `manager_rating`, holds a number and no one's id.
+    is_whole = parts != {"reports"} and not parts - _SUPERIORS - _FILLERS - _ROLE_WORDS
+    is_chinese = any(word in found.name for word in _CHINESE_SUPERIORS)
+    return is_chinese or (bool(parts & _SUPERIORS) and (is_whole or names_a_code(found.name)))
+
+
+def _hierarchies(schema: Schema, trees: dict[str, tuple[Column, Column]]) -> GraphMapping:
+    nodes, edges = [], []
+    for name, (key, upper) in trees.items():
+        label = _label(" ".join(w for w in words(key.name) if w not in _FILLERS), schema[name])
+        label = _label(name, schema[name]) if label == "Node" and name != "data" else label
+        kind = "_".join(word for word in words(upper.name) if word not in _FILLERS).upper()
+        nodes.append(_nodes(label, schema[name], key))
+        edges.append(EdgeMapping(kind, name, End(label, key.name), End(label, _id(upper))))
+    return GraphMapping(tuple(nodes), tuple(edges))
 
 
 def _ends(table: Table, query: LookUp) -> tuple[Column, Column] | None:

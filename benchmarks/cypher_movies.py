@@ -94,15 +94,17 @@ def check_gold(cases: list[dict], url: str) -> None:
 
 
 def score(cases: list[dict], url: str, verbose: bool) -> None:
-    right = calls = 0
+    right = calls = unasked = 0
     for case in cases:
         inv = agl.investigate(case["question"], url, review="none", fresh=True)
         agl.delete(inv.id)
         passed = is_right(inv.result, case)
         right, calls = right + passed, calls + len(inv.prompts)
+        unasked += not inv.steps
         if verbose and not passed:
             print("  miss:", case["id"], inv.outcome or inv.status, [s.query for s in inv.steps])
     print(f"execution accuracy: {right} of {len(cases)} ({right / len(cases):.1%})")
+    print(f"misses with no query, as when the endpoint fails: {unasked}")
     print(f"model calls a question: {calls / len(cases):.2f}")
 
 

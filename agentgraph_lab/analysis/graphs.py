@@ -113,8 +113,10 @@ def lightest_path(
     weights = np.tile(weights, len(ways))
     order = np.argsort(weights, kind="stable")
     kept = order[np.unique((sources * network.size + targets)[order], return_index=True)[1]]
-    matrix = sparse.csr_matrix((weights[kept], (sources[kept], targets[kept])), [network.size] * 2)
-    totals, before = csgraph.dijkstra(matrix, indices=start, return_predecessors=True)
+    matrix = Network(network.size, sources[kept], targets[kept]).matrix("out", weights[kept])
+    totals, before, _ = csgraph.dijkstra(
+        matrix, indices=[start], min_only=True, return_predecessors=True
+    )
     return _walk_back(before, start, end) if np.isfinite(totals[end]) else []
 
 

@@ -76,6 +76,9 @@ def test_a_follow_up_changes_one_thing_and_an_edit_is_in_the_reading():
     assert inv.ask("and to MIA?").result["total"].tolist() == [0, 2, 9, 21]
     assert inv.ask("and within 2 hops?").result["id"].tolist() == ["JFK", "MIA", "ORD"]
     assert "123" in inv.ask("What is the total air_miles?").answer
+    assert inv.ask("What about the top 3?").goal is None
+    flights = agl.investigate("Who is most central?", {"flights": FLIGHTS})
+    assert "Number of flights: 7" in flights.ask("How many flights are there?").answer
     reading = inv.edit("path", params={"end": "MIA", "exclude": ["ORD"]}).answer.splitlines()[0]
     assert "end = MIA; exclude = ORD" in reading and "no filter" not in reading
 

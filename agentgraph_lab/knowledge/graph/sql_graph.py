@@ -37,7 +37,7 @@ class SqlGraph(Graph):
         self.mapping, self.tables = mapping, tables
 
     def tables_of(self, types: Collection[str] | None = None) -> list[str]:
-        edges = [edge for edge in self._mapping.edges if not types or edge.type in types]
+        edges = [edge for edge in self.mapping.edges if not types or edge.type in types]
         return list(dict.fromkeys(edge.table for edge in edges))
 
     def nodes(

@@ -96,13 +96,14 @@ _TOP = re.compile(rf"(?:\btop |\bthe |\bwhich |前)({_COUNT})(?:\b(?<!a)|[个名
 _HOPS_ALONE = re.compile(
     rf"(?:(?:within|up to) )?\b({_COUNT})[ -]{_HOPS}\b|({_COUNT}) ?跳[以之]?内?", re.I
 )
+_OPENS_ANEW = re.compile(r"^\s*(?:what|which|who|how|list|total|average|count)\b|多少|哪", re.I)
 _FOLLOWING = re.compile(r"^(?:(?:and|now|what about|how about|but) )+|^(?:那么?|再)|呢$", re.I)
 _IDLE = frozenset(
-    """a all an and any are by can only compute data detect do does edge edges everything exist find for
-    form give graph has have how identify in into is it its largest biggest lie lies list main many
-    me network node nodes of on over please rank ranked relationships run s score scores show split
-    tell that the there this through top highest use using via along what whats which who
-    with""".split()  # noqa: SIM905
+    """a all an and any are by can compute data detect do does edge edges everything exist
+    find for form give graph has have how identify in into is it its largest biggest lie
+    lies list main many me network node nodes of on only over please rank ranked
+    relationships run s score scores show split tell that the there this through top highest
+    use using via along what whats which who with""".split()  # noqa: SIM905
 )
 _IDLE_CHINESE = re.compile(
     "请|找出|查找|列出|计算|发现|哪些|哪个|什么|多少|节点|这个|这张|网络|一共|存在|排名|最高|最大"
@@ -137,12 +138,14 @@ def wording_of(question: str) -> Wording | None:
     return None
 
 
-def following(question: str, algorithm: str) -> Wording:
-    """A question that names no algorithm, as a change to the one before."""
+def following(question: str, algorithm: str) -> Wording | None:
+    """Words that name no algorithm, as a change to the question before, unless they open anew."""
     rest, parts = _FOLLOWING.sub("", question.strip().rstrip("?？.。!！ ")), {}
     for key, cue in (("hops", _HOPS_ALONE), ("top", _TOP)):
         if said := cue.search(rest):
             parts[key], rest = said[said.lastindex or 0], cue.sub(" ", rest, 1)
+    if "hops" not in parts and _OPENS_ANEW.search(rest):
+        return None
     if said := re.match(r"\s*(?:(?P<end>to)|from|of|around) (?P<node>.+)", rest, re.I):
         parts["end" if said["end"] else "start"], rest = said["node"], ""
     return Wording("k_hop" if "hops" in parts else algorithm, parts, rest, "", True)

@@ -1,7 +1,6 @@
 """Which nodes are central, what groups do they form, and how does one reach another?"""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -38,8 +37,6 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "census": {"census": True},
 }
 GO_ON = "Go on without"
-# After a question about the graph, one that opens so and names no algorithm is about its table.
-_OPENS_ANEW = re.compile(r"(?:what|which|who|how|show|list|total|average|count)\b", re.IGNORECASE)
 
 
 def claim(asked: Asked) -> float:
@@ -72,7 +69,8 @@ def _follows(asked: Asked) -> bool:
     """Whether all its words are changes to the graph question before it."""
     if not (algorithm := _before(asked).get("algorithm")) or (graph := asked.graph) is None:
         return False
-    said = following(asked.typed or asked.question, algorithm)
+    if (said := following(asked.typed or asked.question, algorithm)) is None:
+        return False
     found = understand(asked, graph, said, DEFAULTS[said.algorithm])
     return bool(found.params) and found.is_known and not found.strange
 
@@ -80,12 +78,11 @@ def _follows(asked: Asked) -> bool:
 def read(asked: Asked) -> Goal | Question:
     if (graph := asked.graph) is None:
         return Question("graph:none", say("graph.none"), outcome="unanswerable")
-    if _before(asked) and asked.has_tables and not asked.params and not _said(asked):
-        said = following(asked.typed or asked.question, "")
-        if not said.parts and _OPENS_ANEW.match(said.rest) and not _follows(asked):
-            anew = replace(asked, pattern="summarize", previous=None)
-            summarize: Reader = gathered(__package__, "READERS")["summarize"]
-            return summarize.read(anew)
+    is_unnamed = _before(asked) and "algorithm" not in asked.params and not _said(asked)
+    if is_unnamed and asked.has_tables and not following(asked.typed or asked.question, ""):
+        # A new question that names no algorithm is about the table.
+        summarize: Reader = gathered(__package__, "READERS")["summarize"]
+        return summarize.read(replace(asked, pattern="summarize", previous=None))
     try:
         return _goal(asked, graph, *_params(asked, graph))
     except Ask as doubt:
@@ -101,7 +98,8 @@ def _params(asked: Asked, graph: Graph) -> tuple[dict[str, Any], list[Sentence]]
     given = {key: value for key, value in asked.params.items() if value is not None}
     said, kept = _said(asked), {"exclude", "where"}
     if said is None and before and given.get("algorithm") in (None, before["algorithm"]):
-        said, kept = following(question, before["algorithm"]), before.keys() - {"algorithm"}
+        if said := following(question, before["algorithm"]):
+            kept = before.keys() - {"algorithm"}
     elif said and said.algorithm == NOT_OFFERED and "algorithm" not in given:
         text = say("graph.not_offered", words=said.cue)
         if "graph:what" not in asked.replies:

@@ -149,7 +149,7 @@ def _weights(edges: Frame, weighted: bool | str) -> graphs.Weights:
     weights = pd.to_numeric(values, errors="coerce").astype("Float64").to_numpy(float, True, np.nan)
     if (weights < 0).any() or not (weights > 0).any():
         raise QueryError(f"To weight by {name}, it must be a number of 0 or more, and not all 0.")
-    return weights
+    return weights.astype(np.float64)
 
 
 def _checked(direction: Direction) -> Direction:

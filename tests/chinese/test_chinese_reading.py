@@ -29,6 +29,8 @@ PAIRS = {
     "哪个渠道导致了3月销售额下降": "Which channel drove the fall in revenue in March?",
     "哪个地区的销售额最高？": "Which region has the highest revenue?",
     "按月统计订单数": "number of orders by month",
+    "退货率最低的两个地区": "Which 2 regions have the lowest return rate?",
+    "3月卖了多少钱": "What is revenue in March?",
     "销售额最低的三个月": "bottom 3 months by revenue",
     "利润排名前5的客户有哪些": "top 5 customers by profit",
     "单价大于50的订单有多少": "How many orders have price over 50?",

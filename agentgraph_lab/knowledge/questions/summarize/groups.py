@@ -185,6 +185,8 @@ def take_splits(reading: Reading, ranked: bool) -> list[Split]:
             term = following
         elif set(term.columns) & {name for name, _ in following.values}:
             continue
+        if ranked and following.key in english.RATES and not following.named:
+            continue
         measured = is_quantity(reading, term) and not is_time(term)
         lower = term.unknown and term.text.islower() and opener.key != "per" and not ranked
         banded = measured and opener.key == "by" and not ranked and term.named

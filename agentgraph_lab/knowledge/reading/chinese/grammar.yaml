@@ -38,7 +38,7 @@ LEVEL:
   better: 好
   worse: 差
 MOST:
-  highest: 最高 最大 最多 最长 最贵 最常见
+  highest: 最高 最大 最多 最长 最贵 最常见 最严重
   lowest: 最低 最小 最少 最短 最便宜
   best: 最好 最佳
   worst: 最差

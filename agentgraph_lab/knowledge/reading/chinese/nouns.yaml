@@ -2,7 +2,7 @@
 # English, then Chinese. They also tell what a column with a Chinese name holds. An underscore keeps
 # a reader from taking the parts for two columns.
 MEASURE:
-  revenue: 销售额 营收 收入 营业额 营业收入 销售收入 销售金额 成交额 交易额 销售 业绩
+  revenue: 销售额 营收 收入 营业额 营业收入 销售收入 销售金额 成交额 交易额 销售 业绩 卖了多少钱
   amount: 金额
   profit: 利润 盈利
   net_profit: 净利润 净利

@@ -88,7 +88,8 @@ def _filtered(run: Run, step: Step, named: Sentence, condition: str) -> Sentence
         if other.frame is not None and own <= set(other.filters)
         if applies(other.query or "", condition, table, run.source.dialect)
     )
-    if reached == (step.id,) and not _feeds_others(run, step):
+    has_company = any(other.query for other in run.now.chain if other is not step)
+    if reached == (step.id,) and has_company and not _feeds_others(run, step):
         return say("run.caveat.filtered.alone", step=named, filter=condition)
     key = "run.caveat.filtered" + {0: ".unused", 1: ".one"}.get(len(reached), "")
     return say(key, step=named, steps=reached, filter=condition)

@@ -76,7 +76,7 @@ class Money:
 
 def end_columns(graph: Graph | None) -> set[str]:
     """The columns that hold senders and receivers, which are no quantities even as numbers."""
-    edges = graph._mapping.edges if isinstance(graph, SqlGraph) else ()
+    edges = graph.mapping.edges if isinstance(graph, SqlGraph) else ()
     return {end.id for edge in edges for end in (edge.source, edge.target)}
 
 

@@ -65,6 +65,19 @@ def test_hops_limit_the_trail_and_its_end_is_not_called_a_resting_place():
     assert "Transfers with M2 are left out" in ask("Trace S without M2", data).answer
 
 
+def test_a_sum_is_followed_on_from_where_it_arrived():
+    rows = [("P", "A", 900, 0), ("A", "B", 880, 1), ("Q", "A", 5000, 20), ("A", "C", 2000, 22)]
+    data = transfers(*rows, ("A", "D", 8000, 23), ("C", "E", 1990, 24))
+    inv = ask("What did A do with the money it received from Q?", data)
+    assert inv["trail"][["receiver", "traced"]].to_numpy().tolist() == [
+        ["C", 2000],
+        ["D", 3000],
+        ["E", 1990],
+    ]
+    assert "received 880 from P" in ask("Where did A get the 880 that it sent?", data).answer
+    assert "no later transfer" in ask("Where did the 880 that B received go?", data).answer
+
+
 def test_a_small_part_is_followed_to_the_account_asked_about():
     rows = [("A", f"P{n}", 5000 + n, 0) for n in range(3)] + route("ABCDE", amount=100, day=1)
     rows = [(a, b, amount / 2**n, day) for n, (a, b, amount, day) in enumerate(rows)]

@@ -28,10 +28,12 @@ def follow(
     forward: bool,
     through: Collection[str],
     most_hops: int = MOST_HOPS,
+    parts: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """The transfers that carry the money of the `start` rows, with their `hop` and `traced` part.
 
-    It is followed into any account, and on only from those in `through`.
+    It is followed into any account, and on only from those in `through`. `parts` tells how
+    much of each start row counts, if not all. `row` is a transfer's place among those given.
     """
     near, far = ("sender", "receiver") if forward else ("receiver", "sender")
     codes, accounts = pd.factorize(pd.concat([transfers[near], transfers[far]]))
@@ -41,8 +43,9 @@ def follow(
     exits = Lookup(np.arange(len(time)), leaves, time)
     closed, crowded = ~accounts.isin(through), _crowded(leaves, reaches, len(accounts))
     room = amount.copy()
+    first = amount[start] if parts is None else parts
     room[start] = 0
-    hops, crumb = [pd.Series(amount[start], start)], CRUMB * amount[start].sum()
+    hops, crumb = [pd.Series(first, start)], CRUMB * first.sum()
     while len(hops) < most_hops:
         moving = hops[-1][~closed[reaches[hops[-1].index]] & (hops[-1] > crumb)].nlargest(WIDEST)
         onward: dict[int, float] = defaultdict(float)
@@ -64,11 +67,13 @@ def follow(
         if not onward:
             break
         hops.append(pd.Series(onward).sort_index())
-    parts = [
-        transfers.iloc[traced.index].assign(hop=hop, traced=traced.to_numpy().round(8))
+    found = [
+        transfers.iloc[traced.index].assign(
+            hop=hop, traced=traced.to_numpy().round(8), row=traced.index
+        )
         for hop, traced in enumerate(hops, start=1)
     ]
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(found, ignore_index=True)
 
 
 def crowds(transfers: pd.DataFrame) -> set[str]:

@@ -23,16 +23,19 @@ def judge(context: Context) -> Assessment:
     asked, money = context.goal.params["direction"], money_in(context)
     who = listed([str(account) for account in context.goal.params["accounts"]])
     # Asked about a pattern, the answer opens with that, and keeps the rest short.
+    onward = bool(context.goal.params.get("onward"))
     findings, position = [], 2 if asked == "both" and "to" not in context.goal.params else 0
     for direction in DIRECTIONS if asked == "both" else [asked]:
         subject, own = {"direction": direction}, totals[totals["direction"] == direction]
         label = "money sent" if DIRECTIONS[direction] else "money received"
         if own.empty:
-            none = say(f"funds.{direction}.none", who=who, cites=trail.id)
+            none = say(f"funds.{direction}.none" + ".onward" * onward, who=who, cites=trail.id)
             bare = Finding("observation", "fact", subject, label, none, (trail.id,))
             findings.append(replace(bare, prose=(none,), position=position))
         for currency, rows in own.groupby("currency", sort=False):
-            opening, onward = _told(context, rows, direction, who)
+            opening, later = _told(context, rows, direction, who)
+            if onward:
+                opening = say(f"funds.{direction}.onward", what=opening)
             told = (*_reached(context, rows, direction, who), opening)
             behind = (trail.frame["direction"] == direction) & (trail.frame["currency"] == currency)
             finding = Finding(
@@ -44,7 +47,7 @@ def judge(context: Context) -> Assessment:
                 (trail.id, step.id),
                 current=float(rows["amount"].iloc[0]),
                 members=tuple(map(money.native, rows["account"].dropna().unique())),
-                prose=told if asked == "both" else (*told, *onward),
+                prose=told if asked == "both" else (*told, *later),
                 position=position,
                 rows=ResultRows(trail.id, tuple(np.flatnonzero(behind).tolist())),
             )

@@ -24,6 +24,8 @@ def in_focus(transfers: pd.DataFrame, goal: Goal) -> "pd.Series":
             keep &= transfers[column] >= low
         if high is not None:
             keep &= transfers[column] <= high
+    if others := goal.params.get("counterparties"):
+        keep &= transfers["sender"].isin(others) | transfers["receiver"].isin(others)
     return keep
 
 

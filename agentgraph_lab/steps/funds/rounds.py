@@ -91,14 +91,25 @@ class Nearby:
         for currency in sorted(self.own["currency"].unique()):
             rows = self.transfers[self.transfers["currency"] == currency]
             for direction, forward in DIRECTIONS.items():
-                side = rows["sender" if forward else "receiver"]
-                start = np.flatnonzero(side.isin(self.flagged) & rows.index.isin(self.own.index))
-                if len(start) and self.goal.params["direction"] in (direction, "both"):
-                    found = follow(rows, start, forward, through, self.most_hops)
+                if self.goal.params["direction"] not in (direction, "both"):
+                    continue
+                start, carried = self._start(rows, forward)
+                if len(start):
+                    found = follow(rows, start, forward, through, self.most_hops, carried)
                     parts.append(found.assign(direction=direction))
         empty = self.transfers.head(0).assign(direction="", hop=0, traced=0.0)
         columns = ["direction", "hop", "sender", "receiver", "time", "amount", "traced", "currency"]
         return pd.concat(parts or [empty], ignore_index=True)[columns]
+
+    def _start(self, rows: pd.DataFrame, forward: bool) -> tuple[np.ndarray, np.ndarray | None]:
+        """The first hop's rows. With `onward` they carry on what came from the other side."""
+        onward = bool(self.goal.params.get("onward"))
+        side = rows["sender" if forward != onward else "receiver"]
+        start = np.flatnonzero(side.isin(self.flagged) & rows.index.isin(self.own.index))
+        if not onward or not len(start):
+            return start, None
+        carriers = follow(rows, start, forward, self.flagged, 2).query("hop == 2")
+        return carriers["row"].to_numpy(), carriers["traced"].to_numpy()
 
     def holders(self, least: float) -> list[str]:
         """The accounts that this share of the traced money reaches, those with most first."""

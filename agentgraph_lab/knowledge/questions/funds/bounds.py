@@ -15,10 +15,14 @@ from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.periods import read_periods
 from agentgraph_lab.knowledge.reading.spans import Span, is_finer
+from agentgraph_lab.knowledge.reading.words import Words, split
 
 Range = list[float | None]
 
-_SIGN = r"[$€£¥]"
+_CODES = r"\b(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR)"
+_SIGN = rf"(?:[$€£¥]|{_CODES} ?)"
+# As much of Europe writes it: 5.000 €.
+_DOTTED = r"(?<![\w.,])[1-9]\d{0,2}(?:\.\d{3})+(?:,\d\d)?(?![.,]?\d)(?:(?<=\.000)|(?= ?(?:€|eur)))"
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "千": 1e3, "万": 1e4, "亿": 1e8}
 _DIGITS = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _SCALE = r"(?:k|m|thousand|million)\b|[千万亿]"
@@ -40,8 +44,8 @@ _AMOUNTS = (
     (rf"\bbetween (?:{_MARKED}|(?!(?:19|20)\d\d\b)(?=\d{{3}})){_SUM} and {_SUM}", "between"),
     (rf"{_SUM} ?(?:or more|and (?:above|over|up)|以上)", "above"),
     (rf"{_SUM} ?(?:or less|and (?:below|under)|以下)", "below"),
-    (rf"(?:{_ABOVE}) ?{_SUM}", "above"),
-    (rf"(?:{_BELOW}) ?{_SUM}", "below"),
+    (rf"(?:{_ABOVE}) ?(?:the |an? )?{_SUM}", "above"),
+    (rf"(?:{_BELOW}) ?(?:the |an? )?{_SUM}", "below"),
     (
         rf"(?:\b(?:about|around|roughly|approximately) |大?约)(?<!what about )"
         rf"(?<!how about ){_MARKED}{_SUM}",
@@ -83,13 +87,17 @@ def blanked(text: str, start: int, end: int) -> str:
 def take_amount(text: str, is_account: Callable[[str], bool]) -> tuple[Range | None, str]:
     """The least and the most of a transfer, and the text without them."""
     found: Range = [None, None]
+    swapped = str.maketrans(".,", ",.")
+    text = re.sub(_DOTTED, lambda match: match[0].translate(swapped), text, flags=re.IGNORECASE)
     for pattern, kind in _AMOUNTS:
         match = re.search(pattern, text, re.IGNORECASE)
         if match is None or (kind in ("about", "exact") and found != [None, None]):
             continue
         if kind in ("between", "exact") and match[1].isdecimal() and is_account(match[1]):
             continue
-        text, value = blanked(text, *match.span()), _value(match[1])
+        # A currency stays, since it may be a value of the transfers.
+        codes = " ".join(re.findall(_CODES, match[0], re.IGNORECASE)[:1]).center(len(match[0]))
+        text, value = text[: match.start()] + codes + text[match.end() :], _value(match[1])
         # "9.5k" and "9,500" are what people call 9,512.40.
         slack = 0.1 if kind == "about" else 0.02 if match[1][-1].isalpha() else 0.005
         if kind == "between":
@@ -158,6 +166,11 @@ def clock_of(first: datetime, last: datetime, now: datetime | None) -> Clock:
 
     data = Span(Span.around(first, "day").start, Span.around(last, "day").end)
     return Clock(now or last, min(now or last, last), data, "second", is_over=is_over)
+
+
+def date_words(text: str) -> Words:
+    onwards = r"\bfrom (?=\S)((?:(?!from).){3,25}?) (?:onwards?|on(?=\W*$))"
+    return split(re.sub(onwards, r"since \1", text, flags=re.IGNORECASE))
 
 
 def names_a_period(reading: Reading) -> bool:

@@ -62,6 +62,8 @@ _FORWARD = (
     rf"{_MONEY}\b.*\b(?:reach(?:ed)?|end(?:ed)? up|c[oa]mes? back|gets? to)",
     r"(?:flow(?:ed)?|gets?|got|travel\w*) from (?:account )?\S+ to",
     _SENT,
+    rf"(?:who|which accounts?) (?:got|receive[sd]) {_MONEY} from {_ONE}",
+    rf"(?:recipients|payees|beneficiaries) of {_ONE}",
 )
 _BACKWARD = (
     r"where\b.*\b(?:c[oa]m(?:e|es|ing) from|originated?)|and c[oa]me from",
@@ -69,7 +71,8 @@ _BACKWARD = (
     rf"where\b.*\b{_MONEY} from\W*$",
     r"(?:who|which accounts?)(?: (?!the )\w+){0,2} (?:fund(?:ed|s|ing)|financ(?:ed|es|ing))"
     r"(?<!'s funds)(?<!received funds)",
-    r"who (?:paid|(?:sent|wired|transferred) (?:money|funds) to)(?! the)",
+    r"(?:who paid|(?:who|which accounts?) (?:sen[dt]s?|wired|transferred) (?:money|funds) to)"
+    r"(?! the)",
     rf"(?:sources?|origins?) of (?:\S+ ){{0,3}}(?:{_MONEY}|wealth)|funded by|funding sources?",
     r"(?:how|where) (?:was|is) .+ funded|backwards?|upstream|(?:trace|follow|track)\b.*\bback",
     rf"{_GOT}|(?:did|does)\b.*\b{_MONEY}\b.*\bcome from",
@@ -85,7 +88,7 @@ ALL = _any(
 )
 LOOK_INTO = _any(
     r"investigate|look into|examine|unusual|odd|strange|wrong|patterns?"
-    r"|schemes?|rings?|involved|acts? with",
+    r"|schemes?|rings?|involved|acts? with|clean|legit(?:imate)?",
     "调查|核查|异常|模式",
 )
 DIRECT = _any(rf"direct(?:ly)?|{_SENT}|{_GOT}", "直接")
@@ -96,6 +99,11 @@ LINKED = _any(
 )
 OUTGOING = _any(r"outgoing|outflows?|outbound|(?:that|which) \S+ (?:sent|paid)", "转出的")
 INCOMING = _any(r"incoming|inflows?|inbound|(?:that|which) \S+ received", "转入的")
+# As in "the money that A17 received", where "what did A17 receive" has another form of the verb.
+_WHO = rf" (?:it|he|she|they|{_ONE})(?: had| has)?"
+_THE_SUM = rf"(?:{_MONEY}(?:{_WHO}| that was)?|(?:\dk?|that|which){_WHO})"
+RECEIVED = re.compile(rf"{_THE_SUM} (?:received|got)\b|收到的", re.IGNORECASE)
+PAID = re.compile(rf"{_THE_SUM} (?:sent|paid)\b|转出的|转给\S{{1,40}}的", re.IGNORECASE)
 _WITHOUT = _any(
     r"without|exclud\w+|except|ignor\w+|leav(?:e|ing) out|(?:apart|aside) from|other than|besides"
     r"|not via|but not|(?<=, )not|non",
@@ -165,14 +173,16 @@ def claim(asked: Asked) -> float:
         finds(SUSPICION) or any(map(finds, MOTIFS.values())),
         (flows or TRACING.search(text)) and (MONEY.search(text) or names_one or follows),
         flows and (re.search(r"\d", text) or said & {"funded", "financed", "funding"}),
-        one and LOOK_INTO.search(text),
+        (one or re.match(r"\s*(?:is|investigate|examine) \d+\b", text, re.I))
+        and LOOK_INTO.search(text),
         re.search(r"\b(?:trace|follow) (?:the|that) [$€£¥]?\d", text, re.IGNORECASE),
         LINKED.search(text),
         follows and _GOES_ON.match(text),
     )
     ranks_leads = re.search(r"\b(?:top \d+|most)(?: most)? suspicious", text, re.IGNORECASE)
     ranks_leads = ranks_leads or (follows and re.search(rf"(?:{TOP})(?: leads)?\W*$", text, re.I))
-    if not any(signs) or (figures and not (one and flows) and not ranks_leads):
+    of_one = one or re.search(r"\b\d{5,}\b", text)
+    if not any(signs) or (figures and not (of_one and flows) and not ranks_leads):
         return 0
     # "Within 3 hops" would otherwise make it a question about neighbours.
     if re.search(HOPS, text, re.I) and MONEY.search(text) and _has_money(asked):
@@ -187,7 +197,8 @@ def _has_money(asked: Asked) -> bool:
 
 
 def direction_in(text: str) -> str | None:
-    forward, backward = bool(FORWARD.search(text)), bool(BACKWARD.search(text))
+    backward = bool(BACKWARD.search(text))
+    forward = bool(FORWARD.search(PAID.sub("money", text) if backward else text))
     return {(True, False): "forward", (False, True): "backward", (True, True): "both"}.get(
         (forward, backward)
     )

@@ -12,7 +12,8 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.money import Money
 from agentgraph_lab.knowledge.questions.funds import bounds, cues, leftovers
-from agentgraph_lab.knowledge.questions.funds.accounts import Accounts, Mention
+from agentgraph_lab.knowledge.questions.funds.accounts import Accounts
+from agentgraph_lab.knowledge.questions.funds.roles import ROLES, roles_of
 from agentgraph_lab.knowledge.questions.funds.values import take_values
 from agentgraph_lab.knowledge.reading import labels
 from agentgraph_lab.knowledge.reading import params as given
@@ -22,18 +23,12 @@ from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.sources.render import to_sql
 
 KEYS = ["accounts", "to", "screen", "direction", "period", "steps", "amount", "motifs", "exclude"]
-KEYS += ["hops", "top", "where", "now", "edge_types", "properties"]
+KEYS += ["counterparties", "onward", "hops", "top", "where", "now", "edge_types", "properties"]
 DIRECTIONS = {"forward": "forward", "backward": "backward", "both": "both_ways"}
 # A label is worded by its key, and any pattern may have parameters of these names.
 LABELS = {"amount": "transfer_amount", "to": "reaching", "steps": "time_steps"}
 LABELS |= {"hops": "most_hops", "top": "strongest"}
 SCREEN = "screen all accounts"
-_REACHES = re.compile(
-    r"(?:\b(?:reach(?:e[sd])?|to|pay|paid|send|up (?:with|at|in))(?: account)?"
-    r"|[到向](?:账户)?)\s*$",
-    re.IGNORECASE,
-)
-_FROM = re.compile(r"(?:\bfrom(?: account)?|来自(?:账户)?)\s*$", re.IGNORECASE)
 
 
 def read(asked: Asked) -> Goal | Question:
@@ -84,6 +79,7 @@ class FundsDraft:
         if text := self._pick("where", where):
             tree = given.condition(text, self.reading.table)
             self._set("where", to_sql(tree), labels.in_words(tree))
+        self._fill_onward()
         self._account_for_the_rest()
         if self.reading.questions:
             return self.reading.questions[0]
@@ -107,14 +103,9 @@ class FundsDraft:
 
     def _fill_accounts(self) -> None:
         accounts, text = self.accounts, self.text
-        said: dict[str, list[Mention]] = {"accounts": [], "to": [], "exclude": []}
-        linked, backwards = cues.LINKED.search(text), cues.direction_in(text) == "backward"
-        for mention in accounts.mentions(text):
-            before = text[: mention.start]
-            far = linked or (_FROM if backwards else _REACHES).search(before)
-            key = "to" if said["accounts"] and far else "accounts"
-            key = "exclude" if cues.is_left_out(text, mention.start) else key
-            said[key].append(mention)
+        named = accounts.mentions(text)
+        said = roles_of(named, text, cues.text_of(self.asked))
+        for mention in named:
             self.text = bounds.blanked(self.text, mention.start, mention.end)
         screens = self.params.get("screen") and not self.params.get("accounts")
         anew = said["accounts"] or cues.ALL.search(text) or "accounts" in self.params
@@ -140,8 +131,9 @@ class FundsDraft:
         if "accounts" not in self.values and traces and not (screens or self.params.get("screen")):
             self._ask_whose(accounts)
         if "accounts" not in self.values:
-            self.values.pop("to", None)
-            self.labels.pop(LABELS["to"], None)
+            for key in ("to", "counterparties"):
+                self.values.pop(key, None)
+                self.labels.pop(LABELS.get(key, key), None)
             self._set("screen", True, "")
             return
         if set(self.values["accounts"]) <= set(self.values.get("exclude", ())):
@@ -177,6 +169,18 @@ class FundsDraft:
             if (value := self._pick(key, said)) is not None and (traces or key == "top"):
                 self._set(key, bounds.given_count(value, key), str(value))
 
+    def _fill_onward(self) -> None:
+        """In "Where did the 500 that A17 received go?", the 500 is no transfer that A17 sent."""
+        text, way = cues.text_of(self.asked), self.values.get("direction")
+        if way not in ("forward", "backward"):
+            return
+        if cues.direction_in(text):
+            self.earlier = {key: value for key, value in self.earlier.items() if key != "onward"}
+        said = (cues.RECEIVED if way == "forward" else cues.PAID).search(text)
+        picks = self.values.keys() & {"period", "steps", "amount", "counterparties"}
+        if self._pick("onward", said and picks):
+            self.values["onward"], self.labels[f"onward_{way}"] = True, ""
+
     def _account_for_the_rest(self) -> None:
         # Whoever gives a parameter may have put the words into it.
         if self.params.get("where"):
@@ -189,7 +193,7 @@ class FundsDraft:
             text = re.sub(
                 r"(?i)\b(?:out(?:going|flows?|bound)|in(?:coming|flows?|bound))", "", text
             )
-        self.reading.words = split(text)
+        self.reading.words = bounds.date_words(text)
         with self.reading.muted():
             bounds.names_a_period(self.reading)
         leftovers.account_for(self.reading, not self.params)
@@ -207,11 +211,11 @@ class FundsDraft:
         reading, text = self.reading, self.text
         if self.asked.typed:
             # Dates are read from the English, where an id must not pass for a year.
-            ids = [one for key in ("accounts", "to", "exclude") for one in self.values.get(key, ())]
+            ids = [one for key in ROLES for one in self.values.get(key, ())]
             text = " ".join(
                 word for word in self.asked.question.split() if word.strip("?") not in ids
             )
-        reading.words = split(text)
+        reading.words = bounds.date_words(text)
         now = self._pick("now", None) and given.moment(self._pick("now", None), "now")
         if now:
             self._set("now", now.isoformat(), now.date().isoformat())
@@ -220,14 +224,14 @@ class FundsDraft:
         value = None if named else self._pick("period", None)
         if not named and "period" not in self.params:
             # Dates that are to be left out name no period, and are asked about.
-            reading.words = split(text)
+            reading.words = bounds.date_words(text)
             bounds.names_a_period(reading)
         if not named and value is None:
             return
         if self.graph.model.time == "number":
             reading.ask("funds:dates", say("funds.ask.dates"), (), "unanswerable")
             return
-        reading.words = split(text)
+        reading.words = bounds.date_words(text)
         if span := bounds.read_period(reading, bounds.clock_of(*self._extent(), now), value):
             self._set("period", span.iso(), span.label)
 

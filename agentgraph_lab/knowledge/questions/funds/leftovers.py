@@ -16,28 +16,30 @@ GO_ON = "ignore it"
 _WORDING = english.among(
     """acct act activity affected after against alert alerted along amount analyst arrive arrived
     associated audit away before behave behavior behaviour behind being belong beneficiary between
-    book both case client coming compliance concern connected connection counterparty crime criminal
-    customer date deposit destination detect direct direction directly dirty downstream during
-    earlier engaged entity eventually every everybody everyone everything everywhere evidence
-    examine exhibit exist final finally financed financial financing fired flag flagged flagging
-    flowed followed following found full fully funding further happen happened happening her him his
-    iban identify including indicate indication instance interesting investigation involve
-    involvement involving kind land landed later lead leave leaving ledger left likely link linked
-    many move moved movement moving mule next no occurring odd onward originally originate
-    originated outward own paid participate party path pay payee payer paying people perform person
-    possible possibly potential potentially quick raised rank reach reached receiver receiving
-    recipient record related relationship report reported result return returned risk risky route
-    row run s sar scan search sender sending sign someone spot stand start step strange subsequently
-    sum summarise summarize suspected suspicion taking team than then ticket together traced tracing
-    trail transferred travel travelled type typology ultimate ultimately uncover unusual upstream
-    used user value wallet wealth whether whom wired within work worth wrong yes"""
+    book both case clean client coming compliance concern connected connection counterparty crime
+    criminal customer date deposit destination detect direct direction directly dirty downstream
+    during earlier engaged entity eur eventually every everybody everyone everything everywhere
+    evidence examine exhibit exist final finally financed financial financing fired flag flagged
+    flagging flowed followed following found full fully funding further gbp happen happened
+    happening her him his iban identify including indicate indication instance interesting
+    investigation involve involvement involving kind land landed later lead leave leaving ledger
+    left legit likely limit link linked many move moved movement moving mule next no occurring odd
+    onward originally originate originated outward own paid participate party path pay payee payer
+    paying people perform person possible possibly potential potentially quick raised rank reach
+    reached receiver receiving recipient record related relationship report reported reporting
+    result return returned risk riskiest risky route row run s sar scan search sender sending sign
+    someone spot stand start step strange subsequently sum summarise summarize suspected suspicion
+    taking team than then threshold ticket together traced tracing trail transferred travel
+    travelled type typology ultimate ultimately uncover unusual upstream usd used user value wallet
+    wealth whether whom wired within work worth wrong yes"""
 )
 # Routine payments are set aside whether or not the question asks for that.
 _ROUTINE = english.among("payroll salary wage rent merchant shop routine regular normal legitimate")
 _NARROWING = english.among(
-    """second minute hour day week month quarter year today yesterday weekday weekend night nightly
-    overnight morning evening holiday recent recently longer shorter fewer least half twice
-    percent foreign abroad overseas offshore international domestic border dormant"""
+    """above below under exceeding second minute hour day week month quarter year today yesterday
+    weekday weekend night nightly overnight morning evening holiday recent recently longer shorter
+    fewer least half twice percent foreign abroad overseas offshore international domestic border
+    dormant"""
 ) | {*english.WEEKDAYS, *english.COUNTS[1:], *english.MONTH_NUMBERS} - {"may"}
 _SIZES = english.among(
     "large larger largest big bigger biggest huge small smaller smallest first last latest same new"

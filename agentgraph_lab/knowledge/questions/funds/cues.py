@@ -180,7 +180,8 @@ def claim(asked: Asked) -> float:
         follows and _GOES_ON.match(text),
     )
     ranks_leads = re.search(r"\b(?:top \d+|most)(?: most)? suspicious", text, re.IGNORECASE)
-    ranks_leads = ranks_leads or (follows and re.search(rf"(?:{TOP})(?: leads)?\W*$", text, re.I))
+    if follows and not ranks_leads:
+        ranks_leads = re.search(rf"(?:{TOP})(?: leads)?\W*$", text, re.IGNORECASE)
     of_one = one or re.search(r"\b\d{5,}\b", text)
     if not any(signs) or (figures and not (of_one and flows) and not ranks_leads):
         return 0

@@ -107,6 +107,40 @@ def test_a_follow_up_is_about_its_own_entity_or_else_the_same(wording):
     assert again.params == {"processes": [LAST.guid], "exclude": ["WS04"]}
 
 
+@pytest.mark.parametrize(
+    ("words", "since", "until"),
+    [
+        ("on March 11th between 9am and 10 am", "09:00", "10:01"),
+        ("from 09:00 to 09:59 on 11 March 2025", "09:00", "10:00"),
+        ("at 11:30 UTC+2", "09:00", "10:00"),
+    ],
+)
+def test_what_a_time_leaves_open_comes_from_the_question_or_the_log(words, since, until):
+    period = read(f"What happened {words}?").params["period"]
+    assert period == [f"2025-03-11 {since}:00", f"2025-03-11 {until}:00"]
+
+
+def test_a_time_outside_the_log_clears_nobody():
+    doubt = read("What happened on March 20?")
+    assert "No process in the log started at that time" in plain(doubt.text)
+    goal = read("What happened on March 20?", replies={doubt.key: "March 11"})
+    assert goal.params["period"][0] == "2025-03-11 00:00:00"
+
+
+@pytest.mark.parametrize(
+    "question", ["Did bob do anything suspicious?", "Any threat on MAILHUB?", "Trace mimikatz.exe"]
+)
+def test_a_stranger_is_not_given_the_whole_log_or_unlike_names(question):
+    doubt = read(question)
+    assert "and nothing like it" in plain(doubt.text) and not doubt.choices
+
+
+@pytest.mark.parametrize("words", ["at 09:30 EST", "yesterday", "without WS99"])
+def test_words_that_had_no_effect_are_named(words):
+    (note,) = read(f"Is anything suspicious {words}?").notes
+    assert words.split()[-1] in plain(note)
+
+
 def test_a_count_is_left_to_the_other_patterns():
     assert read("How many rows per Hostname?").pattern == "summarize"
 

@@ -136,7 +136,7 @@ def read_edges(frame: pd.DataFrame, looks: list[Look]) -> Reading:
 
 def split_endpoint(endpoint: str) -> tuple[str, int]:
     address, _, port = endpoint.rpartition(":")
-    return address, int(port) if port.isdecimal() else 0
+    return address.strip("[]"), int(port) if port.isdecimal() else 0
 
 
 def short_host(host: str) -> str:
@@ -165,6 +165,7 @@ class Log:
         names = [node, split_endpoint(node)[0]]
         if process := self.processes.get(node):
             names += [process.program, process.host, short_host(process.host), process.user]
+            names.append(process.image)
         return any(name.lower() in self._left_out for name in names)
 
     def has(self, look: Look) -> bool:

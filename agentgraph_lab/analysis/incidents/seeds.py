@@ -24,15 +24,19 @@ from agentgraph_lab.analysis.incidents.signs import (
 _DOWNLOAD = timedelta(minutes=2)
 
 
+def toucher(log: Log, contact: Edge) -> Process:
+    return log.processes[contact.target if contact.type == "SERVED_BY" else contact.source]
+
+
 def behind(log: Log, contact: Edge) -> Iterator[Process]:
     """The processes that an edge at an address, a domain or a file points to."""
     if contact.type == "REACHED":
         yield from started_by(log, contact.target, contact.port, contact)
         return
-    process = log.processes[contact.source]
+    process = toucher(log, contact)
     if not process.ordinary or contact.type == "RAN_FROM" or tampering(log, process, contact.last):
         yield process
-    elif process.kind == "carrier" and contact.type != "WROTE":
+    elif process.kind == "carrier" and contact.type not in ("WROTE", "SERVED_BY"):
         # A browser is no suspect, but what it fetched from there is.
         look = Look("Process", process.id, "out", contact.time - SKEW, contact.last + _DOWNLOAD)
         site = contact.target.partition(":")[0]

@@ -55,6 +55,7 @@ MEANINGS = {
     "discovery": Meaning(EVERYDAY, "Discovery", "TA0007"),
     "autostart": Meaning(EVERYDAY, "Persistence", "T1547"),
     "task": Meaning(EVERYDAY, "Persistence", "T1053.005"),
+    "account": Meaning(EVERYDAY, "Persistence", "T1136"),
     "service": Meaning(EVERYDAY, "Persistence", "T1543.003"),
     "remote": Meaning(EVERYDAY, "Lateral Movement", "T1021"),
     "archive": Meaning(EVERYDAY, "Collection", "T1560.001"),
@@ -73,6 +74,7 @@ _COMMANDS = {
         "log_cleared": r"wevtutil\S*\s+(?:cl|clear-log)\b|clear-eventlog",
         "backups_deleted": r"vssadmin.*delete\s+shadows|shadowcopy\s+delete"
         r"|wbadmin.*delete\s+catalog",
+        "account": r"\bnet1?(?:\.exe)?\"?\s+user\s.*/add\b|new-localuser",
         "task": r"schtasks.*/create",
         "service": r"\bsc(?:\.exe)?\W.*\b(?:create|config)\b.*binpath",
         "archive": r"\b(?:7za?|rar)(?:\.exe)?\"?\s+a\s|\btar(?:\.exe)?\"?\s+-?c|compress-archive",

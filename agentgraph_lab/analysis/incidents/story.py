@@ -13,6 +13,8 @@ from agentgraph_lab.analysis.incidents.trace import Cluster
 
 # Dumps and archives, which an intruder writes in order to take them away.
 _LOOT = re.compile(r"\.(?:dmp|bin|zip|7z|rar|cab|dit)$")
+# A page that a web server wrote for itself may be the shell that it then ran.
+_PAGE = re.compile(r"\.(?:as[hmp]x|asp|jspx?|php)$")
 # What the compiler of .NET leaves when a script defines a type.
 _SCRATCH = re.compile(r"\\temp\\(\w{8})\\\1\.")
 _PROGRAM = re.compile(r'^(?:"[^"]*"|\S+)\s*')
@@ -75,6 +77,9 @@ def _of_members(log: Log, cluster: Cluster) -> Iterator[Happening]:
                 yield Happening(edge.time, process, "set", path, edge.count)
             elif (is_runnable(path) or _LOOT.search(path)) and not _SCRATCH.search(path):
                 yield Happening(edge.time, process, "wrote", path, edge.count)
+        for edge in member.did(log, "WROTE") if process.kind == "server" else ():
+            if _PAGE.search(edge.target):
+                yield Happening(edge.time, process, "wrote", edge.target, edge.count)
 
 
 def indicators(log: Log, cluster: Cluster, story: list[Happening]) -> Iterator[Indicator]:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from agentgraph_lab.analysis.incidents.log import Process, short_host
 from agentgraph_lab.analysis.incidents.signs import EVERYDAY, TACTICS, Sign
-from agentgraph_lab.analysis.incidents.story import happenings
+from agentgraph_lab.analysis.incidents.story import happenings, indicators
 from agentgraph_lab.analysis.incidents.trace import MOST_MEMBERS
 from agentgraph_lab.chain import (
     Assessment,
@@ -20,7 +20,7 @@ from agentgraph_lab.chain import (
     say,
 )
 from agentgraph_lab.rules.incident.picture import main_path, picture
-from agentgraph_lab.rules.incident.rounds import some
+from agentgraph_lab.rules.incident.rounds import some, touched
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.incident.case import MOST_SEEDS, Case, Judged, case_at
 from agentgraph_lab.steps.incident.queries import MOST_EDGES
@@ -87,9 +87,11 @@ def _incident(case: Case, one: Judged, step: Step, number: int) -> Finding:
         size=say(f"incident.size.{size}", **counts),
         cites=step.id,
     )
-    prose = (
-        [summary, *_course(case, one, step)] if number == 1 else [summary] * (number <= MOST_TOLD)
-    )
+    prose = [summary, *_course(case, one, step)] if number <= MOST_TOLD else []
+    if number == 1:
+        prose = [*touched(case), *prose]
+    elif number == MOST_TOLD + 1:
+        prose = [say("incident.more", cites=step.id)]
     return Finding(
         "cause" if one.verdict == "incident" else "candidate",
         "incident",
@@ -129,6 +131,8 @@ def _course(case: Case, one: Judged, step: Step) -> Iterator[Sentence]:
     ]
     if moves:
         yield say("incident.moved", values=some(list(dict.fromkeys(moves))))
+    if users := [found.value for found in indicators(log, cluster, story) if found.kind == "user"]:
+        yield say("incident.accounts", values=some(list(dict.fromkeys(users))))
     calls = {tie.via for tie in cluster.ties if tie.how == "remote"}
     endpoints = dict.fromkeys(h.object for h in story if h.what == "connected")
     if outside := [name for name in endpoints if name not in calls]:
@@ -159,7 +163,7 @@ def _tactics(signs: list[Sign], step: Step) -> Iterator[Finding]:
             ),
             (step.id,),
             prose=() if place else (listed,),
-            position=MOST_TOLD + 1,
+            position=MOST_TOLD + 2,
         )
 
 
@@ -172,7 +176,7 @@ def _usual(case: Case, step: Step, unfinished: bool) -> Finding:
         if unfinished
         else "incident.usual"
     )
-    prose = [say(key, values=some(traced), cites=step.id)]
+    prose = [say(key, values=some(traced), cites=step.id), *touched(case)]
     if signs := _worded([sign for one in case.judged for sign in one.signs]):
         prose.append(say("incident.usual.signs", signs=signs[:4]))
     return Finding(

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from agentgraph_lab.analysis.incidents.log import short_host
+from agentgraph_lab.analysis.incidents.seeds import toucher
 from agentgraph_lab.analysis.incidents.signs import ODD, may_be_routine
 from agentgraph_lab.chain import Assessment, EvidenceGraph, Finding, Lead, Sentence, say
 from agentgraph_lab.rules.incident.picture import picture
@@ -56,6 +58,21 @@ def some(names: list[str]) -> tuple[str | Sentence, ...]:
     return (*counted[:_MOST_NAMES], *more)
 
 
+def touched(case: Case) -> list[Sentence]:
+    """Who had to do with the address, domain or file asked about, harmless or not."""
+    called = [short_host(edge.target) for edge in case.contacts if edge.type == "REACHED"]
+    processes = {toucher(case.log, e): None for e in case.contacts if e.type != "REACHED"}
+    names = [f"{process.name} ({short_host(process.host)})" for process in processes]
+    told = {"touched": names, "called": list(dict.fromkeys(called))}
+    prose = [
+        say(f"incident.{key}", values=some(values), cites=case.opening.id)
+        for key, values in told.items()
+        if values
+    ]
+    only_served = {edge.type for edge in case.contacts} == {"SERVED_BY"}
+    return prose + [say("incident.served")] * (only_served and bool(case.seeds))
+
+
 def _unexplained(case: Case) -> list[str]:
     """Odd commands that would be no sign if an agent runs them on other hosts too."""
     unsettled = [j for j in case.judged if all(sign.meaning.weight <= ODD for sign in j.signs)]
@@ -78,6 +95,10 @@ def _chain() -> Lead:
 def _without_trail(context: Context, case: Case, unfinished: bool) -> Assessment:
     was_left_out = bool(case.seeds) or case.opening.name == "start"
     key = "unfinished" if unfinished else "left_out" if was_left_out else case.opening.name
+    if key == "suspects" and "period" in context.goal.params:
+        key = "suspects.then"
+    elif key == "contacts" and (not case.contacts or context.goal.params.keys() & {"host", "user"}):
+        key = "contacts.there"
     sentence = say(f"incident.none.{key}", cites=case.opening.id)
     finding = Finding(
         "observation",
@@ -86,7 +107,7 @@ def _without_trail(context: Context, case: Case, unfinished: bool) -> Assessment
         "no trail",
         sentence,
         (case.opening.id,),
-        prose=(sentence,),
+        prose=(sentence, *touched(case)),
     )
     return Assessment(
         sentence,

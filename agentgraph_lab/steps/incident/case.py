@@ -33,7 +33,10 @@ from agentgraph_lab.steps.incident.queries import in_scope, opening_frontier
 
 START, CONTACTS, SUSPECTS, PREVALENCE = "start", "contacts", "suspects", "prevalence"
 MOST_SEEDS = 100
-_CONTACTS = ("CONNECTED", "RESOLVED", "REACHED", "WROTE", "RAN_FROM", "NAMED", "LOADED")
+_CONTACTS = (
+    *("CONNECTED", "RESOLVED", "REACHED", "SERVED_BY"),
+    *("WROTE", "RAN_FROM", "NAMED", "LOADED"),
+)
 _VERDICTS = ("incident", "doubtful", "usual")
 
 
@@ -52,6 +55,8 @@ class Case:
         self._prevalence = next((step for step in steps if step.name == PREVALENCE), None)
         readings = [self._reading(step) for step in (self.opening, *self.rounds)]
         self.log = Log(readings, [*context.excluded, *self._taken_off()])
+        looks = readings[0].edges
+        self.contacts = [edge for look in looks for edge in self.log.at(look, *_CONTACTS)]
         self.seeds = self._seeds(readings[0])
         self.trace = Trace(self.log, self.seeds[:MOST_SEEDS])
 
@@ -101,8 +106,7 @@ class Case:
     def _seeds(self, opening: Reading) -> list[Process]:
         if self.opening.name != CONTACTS:
             return list(opening.processes.values())
-        edges = [edge for look in opening.edges for edge in self.log.at(look, *_CONTACTS)]
-        found = {process.id: process for edge in edges for process in behind(self.log, edge)}
+        found = {one.id: one for edge in self.contacts for one in behind(self.log, edge)}
         return [process for process in found.values() if in_scope(self._context.goal, process)]
 
 

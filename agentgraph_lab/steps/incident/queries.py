@@ -31,7 +31,8 @@ def processes(context: Context) -> GraphQuery:
 
 
 def contacts(context: Context) -> GraphQuery:
-    return pivot_round(context, opening_frontier(context.goal))
+    """Those that an address only called in to count here, and in no later round."""
+    return _around(context, opening_frontier(context.goal), MOST_EDGES, "SERVED_BY")
 
 
 def opening_frontier(goal: Goal) -> list[Visit]:
@@ -42,7 +43,11 @@ def opening_frontier(goal: Goal) -> list[Visit]:
 
 
 def pivot_round(context: Context, frontier: list[Visit], most: int = MOST_EDGES) -> GraphQuery:
-    wanted = {kind for visit in frontier for kind in _TYPES[visit["label"]]}
+    return _around(context, frontier, most)
+
+
+def _around(context: Context, frontier: list[Visit], most: int, *also: str) -> GraphQuery:
+    wanted = {*also, *(kind for visit in frontier for kind in _TYPES[visit["label"]])}
     # A graph that was loaded from a short log may lack a type.
     types = [kind for kind in context.graph.model.types if kind in wanted]
     return context.graph.around(frontier, types, merge=True, most=most)

@@ -9,15 +9,11 @@ from agentgraph_lab.analysis.incidents.ports import CALL_PORTS, FIRST_RPC_PORT
 from agentgraph_lab.analysis.incidents.programs import NAMED_FILE
 from agentgraph_lab.knowledge.domain import EdgeMapping, End, GraphMapping, NodeMapping
 from agentgraph_lab.knowledge.graph.recognisers import LookUp
-from agentgraph_lab.knowledge.schema import Schema, Table
-from agentgraph_lab.knowledge.sql import column, sql
+from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
+from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.knowledge.sql import sql
 from agentgraph_lab.sources.render import to_sql
 
-# Shippers name the envelope's fields their own way. The first that a table has is taken.
-_ENVELOPE = {
-    "EventID": r"(?:.*_)?event_?id|event_code",
-    "Hostname": r"(?:.*_)?computer(?:_?name)?|host_?name",
-}
 _AUTOSTART = (
     r"\\currentversion\\run(?:once)?\\|\\services\\[^\\]+\\(?:imagepath|parameters\\servicedll)$"
     r"|\\winlogon\\(?:shell|userinit)$|\\shell\\(?:open|runas)\\command\\|\\debugger$"
@@ -32,6 +28,11 @@ _HANDLE = {
     "unbacked": "LOWER(CAST(STRPOS($CallTrace, 'UNKNOWN') > 0 AS TEXT))",
 }
 _PORT = {"port": "TRY_CAST($DestinationPort AS INT)"}
+# Without its brackets, an IPv6 address and its port would read as another address.
+_ENDPOINT = (
+    "CASE WHEN STRPOS($DestinationIp, ':') > 0 THEN '[' || $DestinationIp || ']'"
+    " ELSE $DestinationIp END || ':' || $DestinationPort"
+)
 _PROCESS, _HOST = ("Process", "$ProcessGuid"), ("Host", "$Hostname")
 _SOURCE, _TARGET = ("Process", "$SourceProcessGuid"), ("Process", "$TargetProcessGuid")
 _End = tuple[str, str]
@@ -76,14 +77,8 @@ _EDGES: tuple[tuple[str, tuple[int, ...], _End, _End, str, dict[str, str]], ...]
     ("LOADED", (7,), _PROCESS, ("File", "LOWER($ImageLoaded)"), "LOWER($Signed) = 'false'", {}),
     ("SET", (13,), _PROCESS, ("Registry", "LOWER($TargetObject)"), _STARTS, {"value": "$Details"}),
     ("CONFIGURED", (13,), _PROCESS, _HOST, _STARTS, {"value": "$Details"}),
-    (
-        "CONNECTED",
-        (3,),
-        _PROCESS,
-        ("Endpoint", "$DestinationIp || ':' || $DestinationPort"),
-        _OUT,
-        {},
-    ),
+    ("CONNECTED", (3,), _PROCESS, ("Endpoint", _ENDPOINT), _OUT, {}),
+    ("SERVED_BY", (3,), ("Address", "$SourceIp"), _PROCESS, f"{_IN} AND NOT {_CALL}", {}),
     ("CALLED", (3,), _PROCESS, ("Address", "$DestinationIp"), f"{_OUT} AND {_CALL}", _PORT),
     ("REACHED", (3,), ("Address", "$SourceIp"), _HOST, f"{_IN} AND {_CALL}", _PORT),
     (
@@ -114,58 +109,23 @@ _OWN = {
 _OF_PARENT = {"command": "$ParentCommandLine"}
 
 
-class _Fields:
-    """A table's columns by Sysmon's names, as text. One that the table lacks is NULL."""
-
-    def __init__(self, table: Table, prefix: str) -> None:
-        self.table, self._prefix = table, re.escape(prefix)
-
-    def columns(self, name: str) -> list[str]:
-        # Event 10 spells GUID in capitals, which gives a DataFrame a second, numbered column.
-        pattern = _ENVELOPE.get(name, rf"{self._prefix}{name}(?:_\d)?")
-        found = [own for own in self.table.own_columns if re.fullmatch(pattern, own, re.IGNORECASE)]
-        return sorted(found, key=len)[:1] if name in _ENVELOPE else found
+class _Fields(Fields):
+    """Fills a piece of SQL with the table's columns."""
 
     def __call__(self, shape: str) -> str:
-        parts = {name: self._text(name) for name in re.findall(r"\$([A-Z]\w+)", shape)}
+        parts = {name: self.text(name) for name in re.findall(r"\$([A-Z]\w+)", shape)}
         return to_sql(sql(shape, named_file=NAMED_FILE, autostart=_AUTOSTART, **parts))
 
     def of(self, events: tuple[int, ...], condition: str = "") -> str:
-        is_text = self.table.columns[self.columns("EventID")[0]].type == "text"
-        event = column(self.columns("EventID")[0]).isin(*(map(str, events) if is_text else events))
+        event = self.is_event(*events)
         return to_sql(exp.and_(event, self(condition), dialect="duckdb") if condition else event)
-
-    def _text(self, name: str) -> exp.Expr:
-        first, *rest = [self._as_text(own, name) for own in self.columns(name)] or [
-            sql("CAST(NULL AS TEXT)")
-        ]
-        return exp.Coalesce(this=first, expressions=rest) if rest else first
-
-    def _as_text(self, own: str, name: str) -> exp.Expr:
-        kind = self.table.columns[own].type
-        if kind == "text" or name == "UtcTime":
-            return column(own)
-        # Gaps turn pandas' whole numbers into floats.
-        shape = "CAST(CAST($x AS BIGINT) AS TEXT)" if kind == "float" else "CAST($x AS TEXT)"
-        return sql(shape, x=column(own))
 
 
 def recognise(schema: Schema, query: LookUp) -> GraphMapping | None:
-    logs = [fields for table in schema.values() if (fields := _sysmon(table))]
+    logs = [fields for table in schema.values() if not (fields := _Fields(table)).lacks()]
     nodes = tuple(node for fields in logs for node in _nodes(fields))
     edges = tuple(edge for fields in logs for edge in _edges(fields))
     return GraphMapping(nodes, edges) if logs else None
-
-
-def _sysmon(table: Table) -> _Fields | None:
-    for name in table.own_columns:
-        if found := re.fullmatch(r"(.*_)?ProcessGuid", name, re.IGNORECASE):
-            fields = _Fields(table, found[1] or "")
-            if all(
-                fields.columns(needed) for needed in ("EventID", "UtcTime", "Hostname", "Image")
-            ):
-                return fields
-    return None
 
 
 def _nodes(fields: _Fields) -> Iterator[NodeMapping]:
@@ -191,8 +151,11 @@ def _nodes(fields: _Fields) -> Iterator[NodeMapping]:
         yield NodeMapping(
             "Process", table, fields(guid), name, properties | ({} if one else started)
         )
-    yield NodeMapping("Host", table, fields("$Hostname"))
-    yield NodeMapping("User", table, fields("$User"))
+    # The names are those by which a person leaves one out.
+    yield NodeMapping("Host", table, fields("$Hostname"), fields("SPLIT_PART($Hostname, '.', 1)"))
+    yield NodeMapping("User", table, fields("$User"), fields("SPLIT_PART($User, '\\', -1)"))
+    address, called = fields("$DestinationIp"), fields.of((3,), _OUT)
+    yield NodeMapping("Endpoint", table, fields(_ENDPOINT), address, where=called)
 
 
 def _edges(fields: _Fields) -> Iterator[EdgeMapping]:

@@ -30,8 +30,14 @@ def choose(
         if len(group) > 1 and found.indicators:
             touching = grounder.touching(found.indicators)
             group = [process for process in group if process.id in touching] or group
-        # A hash or a path names a file, and so every run of it.
-        is_file = name in said.hashes or (name in said.paths and group and group[0].kind == "loose")
+        # A hash, or an uninstalled program, is one file, and so stands for every run of it.
+        is_file = name in said.hashes or (
+            len({p.image.lower() for p in group}) == 1 and group[0].kind == "loose"
+        )
+        # So do the commands that name an address or a file.
+        is_file |= not name.startswith("PID ") and not any(
+            name.lower() in (p.program, p.image.lower()) for p in named
+        )
         asked_before = 0
         while not group or (len(group) > 1 and not is_file):
             offered = newest_first(group or named)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from agentgraph_lab.analysis.incidents.log import short_host
@@ -10,8 +11,10 @@ from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
+from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
 from agentgraph_lab.knowledge.query_edits import checked_filter
 from agentgraph_lab.knowledge.questions.incident.choosing import choose, described
+from agentgraph_lab.knowledge.questions.incident.counting import count_in, read_count
 from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder, Unknown
 from agentgraph_lab.knowledge.questions.incident.mentions import (
     Mentions,
@@ -28,14 +31,18 @@ STARTS = ("processes", "indicators", "screen")
 PARAMETERS = (*STARTS, "host", "user", "period", "depth", "exclude", "where")
 DEEPEST = 24
 MOST_STARTS = 100
+_RELIED_ON = ("CommandLine", "ParentProcessGuid", "ParentImage")
 _OF_SECURITY = re.compile(
     r"\b(?:alert|incident|intru|attack|compromis|malware|malicious|suspicious|breach|infect|threat"
-    r"|lateral|hacked|implant|backdoor|beacon|exfiltrat|persistence|ioc\b|false (?:alarm|positive))"
+    r"|lateral|hacked|implant|backdoor|beacon|exfiltrat|persistence|ioc\b|false (?:alarm|positive)"
+    r"|credential|ransom|phish|web ?shell|c2\b|inject|escalat|patient zero|initial access)"
     r"|告警|警报|入侵|攻击|可疑|恶意|失陷|安全事件|横向"
 )
 _OF_TRACING = re.compile(
     r"\b(?:trace|investigate|origin|root cause|unusual|wrong|happened|going on|benign|c[oa]me from)"
-    r"|\bwhat (?:did|has) .* (?:do|done)\b|\bhow did\b|追踪|溯源|调查|异常|发生了|做了什么"
+    r"|\bwhat (?:did|has) .* (?:do|done)\b|\bhow did\b"
+    r"|\b(?:why|who|what|when|did|was)\b.*\b(?:r[au]n|start|launch|spawn|execut|download|dropp?)"
+    r"(?:e|ed)?\b|追踪|溯源|调查|异常|发生了|做了什么"
 )
 _OF_COUNTING = re.compile(
     r"\b(?:how many|number of|count|per|top \d+|average|most (?:common|frequent)|trend|share of)\b"
@@ -49,7 +56,7 @@ def is_process_log(graph: Graph | None) -> bool:
 
 def claim(asked: Asked) -> float:
     text = (asked.typed or asked.question).lower()
-    if asked.params.keys() & {"processes", "indicators"}:
+    if asked.params.keys() & {"processes", "indicators"} or count_in(asked):
         surely = 0.95
     elif _OF_SECURITY.search(text):
         surely = 0.3 if _OF_COUNTING.search(text) and not re.search("incident|alert", text) else 0.9
@@ -57,7 +64,13 @@ def claim(asked: Asked) -> float:
         return 0
     else:
         surely = 0.85 if _OF_TRACING.search(text) else 0.7 * mentions_in(plainly(text)).has_entity
-    return surely if surely and is_process_log(asked.graph) else 0
+    return surely if surely and (is_process_log(asked.graph) or _lacking(asked)) else 0
+
+
+def _lacking(asked: Asked) -> list[str]:
+    """The one field that keeps a table from being read as Sysmon's."""
+    lacks = (Fields(table).lacks() for table in asked.schema.values() if asked.has_tables)
+    return next((one for one in lacks if len(one) == 1), [])
 
 
 def read(asked: Asked) -> Goal | Question:
@@ -66,7 +79,9 @@ def read(asked: Asked) -> Goal | Question:
     given.check(params, PARAMETERS)
     graph = asked.graph
     if graph is None or not is_process_log(graph):
-        return Question("incident:no_log", say("incident.no_log"), outcome="unanswerable")
+        lack = _lacking(asked)
+        problem = say("incident.no_field", value=lack[0]) if lack else say("incident.no_log")
+        return Question("incident:no_log", problem, outcome="unanswerable")
     grounder = Grounder(asked, graph)
     if not grounder.hosts:
         return Question("incident:empty", say("incident.empty"), outcome="unanswerable")
@@ -76,6 +91,8 @@ def read(asked: Asked) -> Goal | Question:
     attempt = 0
     while True:
         try:
+            if count := count_in(asked):
+                return read_count(asked, count, grounder)
             return _goal(asked, graph, grounder, text, left_out, params)
         except Unknown as unknown:
             key = f"incident:unknown:{digest(unknown.name, text, attempt)}"
@@ -85,6 +102,7 @@ def read(asked: Asked) -> Goal | Question:
                 problem = say(f"incident.unknown.{near}", kind=kind, value=unknown.name)
                 return Question(key, problem, tuple(unknown.near), outcome="unanswerable")
             text, params = text.replace(unknown.name, reply), _mended(params, unknown.name, reply)
+            asked = replace(asked, question=asked.question.replace(unknown.name, reply))
             attempt += 1
 
 
@@ -98,13 +116,18 @@ def _goal(
 ) -> Goal | Question:
     said = mentions_in(text)
     found = _grounded(grounder, said, params)
+    notes = [say("incident.note.time_unread", value=words) for words in said.unread]
+    if left_out and not _left_out(grounder, left_out):
+        notes.append(say("incident.note.kept", value=left_out.strip()))
+    if asked.has_tables and (lacks := Fields(asked.schema[graph.model.table]).lacks(_RELIED_ON)):
+        notes.append(say("incident.note.fields", values=tuple(lacks)))
     before = asked.previous.params if asked.previous and asked.previous.pattern == PATTERN else {}
     names_nothing = found == Grounded() and not said.moments and not params.keys() & set(STARTS)
     if before and names_nothing and not re.search(r"\b(?:anything|else|whole)\b|其他", text):
         also = [*_texts(before, "exclude"), *_texts(params, "exclude")]
         again = {**before, **params, "exclude": also + _left_out(grounder, left_out)}
-        return read(replace(asked, question="", typed="", params=again, previous=None))
-    notes = [say("incident.note.time_unread", value=words) for words in said.unread]
+        same = read(replace(asked, question="", typed="", params=again, previous=None))
+        return replace(same, notes=tuple(notes)) if isinstance(same, Goal) else same
     goal: dict[str, Any] = {}
     if found.processes:
         chosen = choose(asked, grounder, said, found)
@@ -119,6 +142,14 @@ def _goal(
         goal |= {"indicators": indicators} if indicators else {"screen": True}
         labels = {"incident_start": _some(indicators)} if indicators else {"incident_screen": ""}
         labels |= _scope(grounder, said, found, params, goal)
+        if "screen" in goal and "period" in goal and (span := grounder.span):
+            first, last = (end.isoformat(" ", "seconds") for end in span)
+            if goal["period"][1] <= first or goal["period"][0] > last:
+                key = f"incident:period:{digest(goal['period'])}"
+                if (reply := asked.replies.get(key)) is None or not mentions_in(reply).moments:
+                    problem = say("incident.outside", value=first, text=last)
+                    return Question(key, problem, (f"{first} – {last}",), outcome="unanswerable")
+                labels |= _scope(grounder, mentions_in(reply), found, {}, goal)
     if exclude := _texts(params, "exclude") + _left_out(grounder, left_out):
         goal["exclude"] = list(dict.fromkeys(exclude))
         labels["incident_without"] = _some(goal["exclude"])
@@ -161,7 +192,8 @@ def _scope(
         if not moments:
             raise InputError(f"period must be a day or a pair of times, not {params['period']!r}.")
     if moments:
-        period = period_of([m if m.dated else m.on(grounder.last_time) for m in moments])
+        last = grounder.span[1] if grounder.span else datetime.now()
+        period = period_of([moment.on(last) for moment in moments])
         if len(moments) == 2 and "period" in params:
             period = (moments[0].start, moments[1].start)
         goal["period"] = [end.isoformat(" ") for end in period]
@@ -174,6 +206,8 @@ def _left_out(grounder: Grounder, text: str) -> list[str]:
     known = [w for w in said.words if grounder.hosts_named(w) or grounder.users_named(w)]
     users = [user for name in (*known, *said.dotted) for user in grounder.users_named(name)]
     guids = [p.id for g in grounder.ground(Mentions(said.guids)).processes.values() for p in g]
+    programs = grounder.programs_named([word for word in said.words if word not in known])
+    known += dict.fromkeys(process.program for process in programs)
     return [*guids, *said.addresses, *said.paths, *said.dotted, *said.users, *known, *users]
 
 

@@ -5,29 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from ipaddress import ip_address
 
 from agentgraph_lab.analysis.incidents.log import Process, process_of, short_host, split_endpoint
 from agentgraph_lab.analysis.incidents.programs import is_openable
 from agentgraph_lab.knowledge.graph import Graph, Visit
 from agentgraph_lab.knowledge.graph.interface import Match
 from agentgraph_lab.knowledge.questions.incident.mentions import Mentions, is_address
+from agentgraph_lab.knowledge.questions.incident.names import (
+    PLAIN,
+    in_full,
+    is_a_name,
+    resembling,
+    spellings,
+)
 from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.reading.trees import nearest
 
 MOST_FOUND = 200_000
-# Words of a question that are also the names of programs, accounts or hosts.
-_PLAIN = frozenset(
-    re.findall(
-        r"\w+",
-        """a an the this that these those it its is was are were be been has have had do does did
-        not no of to in on at by for from with and or as any all each every which what where
-        when who why how find more net control system write setup update service services help
-        print sort start run process processes host hosts user users account network local log
-        logs trace alert incident there here our my one other another compromised affected
-        involved activity time agent""",
-    )
-)
 
 
 class Unknown(Exception):
@@ -36,7 +29,7 @@ class Unknown(Exception):
     def __init__(self, kind: str, name: str, known: Iterable[str] = ()) -> None:
         super().__init__(name)
         self.kind, self.name = kind, name
-        self.near = nearest(name, sorted(set(known)), cutoff=70)
+        self.near = resembling(name, known)
 
 
 @dataclass
@@ -62,10 +55,11 @@ class Grounder:
         return list(self._query(self._graph.nodes(None, ["User"]))["id"])
 
     @cached_property
-    def last_time(self) -> datetime:
+    def span(self) -> tuple[datetime, datetime] | None:
+        """From the first start of a process to the last."""
         hosts: list[Visit] = [{"label": "Host", "id": host} for host in self.hosts]
-        times = self._query(self._graph.degrees(hosts, ["RAN"]))["last_time"].dropna()
-        return max(times, default=datetime.min)
+        starts = self._query(self._graph.degrees(hosts, ["RAN"])).dropna(subset="time")
+        return (min(starts["time"]), max(starts["last_time"])) if len(starts) else None
 
     def ground(self, said: Mentions) -> Grounded:
         """Raises `Unknown`."""
@@ -77,7 +71,7 @@ class Grounder:
         for address in said.addresses:
             self._address(address, found)
         for name in (*said.paths, *said.dotted):
-            self._name(name, found)
+            self._name(name, said.text.lower(), found)
         self._words(said, found)
         for pid in said.pids:
             self._narrow(found, f"PID {pid}", self._processes([pid], "pid"), Unknown("pid", pid))
@@ -105,6 +99,9 @@ class Grounder:
             raise Unknown("user", name, self.users)
         return found
 
+    def programs_named(self, words: list[str]) -> list[Process]:
+        return self._processes([f"{word}.exe" for word in words], "name") if words else []
+
     def _narrow(self, found: Grounded, name: str, having: list[Process], lack: Unknown) -> None:
         if not having:
             raise lack
@@ -124,34 +121,48 @@ class Grounder:
         return [process_of(row) for row in rows]
 
     def _address(self, text: str, found: Grounded) -> None:
-        whole = _spellings(text)
+        ip, port = split_endpoint(text) if re.search(r"[.\]].*:\d+$", text) else (text, 0)
+        whole = spellings(ip)
         visits: list[Visit] = [{"label": "Address", "id": ip, "direction": "in"} for ip in whole]
         if owners := list(
             self._query(self._graph.around(visits, ["HAS_ADDRESS"], merge=True))["far"]
         ):
             found.hosts += owners
             return
-        known = self._ids([form.partition(":")[0] or ":" for form in whole], "Endpoint", "contains")
-        if endpoints := [end for end in known if {end, split_endpoint(end)[0]} & whole]:
-            found.indicators += endpoints
-        elif callers := [ip for ip in self._ids(list(whole), "Address") if ip in whole]:
+        known = {end: split_endpoint(end) for end in self._ids(list(whole), "Endpoint", "contains")}
+        if ends := [end for end, at in known.items() if at[0] in whole and port in (0, at[1])]:
+            found.indicators += ends
+        elif callers := [one for one in self._ids(list(whole), "Address") if not port]:
             found.indicators += callers
+        elif naming := self._naming(text):
+            found.processes[text] = naming
         else:
-            same_net = self._ids([text.partition(".")[0] + "."], "Endpoint", "contains")
+            same_net = self._ids([re.split(r"(?<=[.:])", ip)[0]], "Endpoint", "contains")
             raise Unknown("address", text, (split_endpoint(end)[0] for end in same_net))
 
-    def _name(self, name: str, found: Grounded) -> None:
+    def _naming(self, name: str) -> list[Process]:
+        """A command may name what no event of its own was logged for."""
+        whole = re.compile(rf"(?<![\w-])(?<!\d\.){re.escape(name)}(?!\.?[\w-])", re.IGNORECASE)
+        return [
+            p for p in self._processes([name], "command", "contains") if whole.search(p.command)
+        ]
+
+    def _name(self, name: str, question: str, found: Grounded) -> None:
         is_path, is_program = "\\" in name, name.lower().endswith(".exe")
-        if is_program and (running := self._processes([name], "image" if is_path else "name")):
-            found.processes[name] = running
+        ending = self._processes([name], "image", "suffix") if is_program else []
+        images = in_full(name, {process.image for process in ending}, question)
+        if running := [process for process in ending if process.image in images]:
+            found.processes[name if is_path else running[0].name] = running
         elif not is_path and (hosts := self.hosts_named(name)):
             found.hosts += hosts
         elif not is_path and (users := self.users_named(name)):
             found.users += users
         elif domains := not is_path and self._domains(name):
             found.indicators += domains
-        elif files := self._ids([name if is_path else f"\\{name}"], "File", "suffix"):
+        elif files := in_full(name, self._ids([name], "File", "suffix"), question):
             found.indicators += files
+        elif naming := self._naming(name):
+            found.processes[name] = naming
         elif is_program:
             raise Unknown(
                 "process", name, self._query(self._graph.counts("Process", "name"))["value"]
@@ -171,7 +182,7 @@ class Grounder:
 
     def _words(self, said: Mentions, found: Grounded) -> None:
         rest = []
-        for word in (word for word in said.words if word.lower() not in _PLAIN or word.isupper()):
+        for word in (word for word in said.words if word.lower() not in PLAIN or word.isupper()):
             kind = said.introduced.get(word)
             looks_named = bool(re.search(r"[\d_-]", word) and re.search("[A-Za-z]", word))
             if hosts := self.hosts_named(word, kind == "hosts" and looks_named):
@@ -182,9 +193,9 @@ class Grounder:
                 rest.append(word)
         if found.processes or found.indicators or not rest:
             return
-        for process in self._processes([f"{word}.exe" for word in rest], "name"):
+        for process in self.programs_named(rest):
             found.processes.setdefault(process.program, []).append(process)
-        named = (word for word in rest if re.fullmatch(r"[A-Za-z]+[-_]?\d+\w*", word))
+        named = (word for word in rest if is_a_name(word, said))
         if not (found.processes or said.pids or said.hashes) and (stray := next(named, None)):
             raise Unknown("name", stray, [*map(short_host, self.hosts), *self.users])
 
@@ -208,10 +219,3 @@ def visits_to(indicators: Sequence[str]) -> list[Visit]:
             label = "Endpoint" if ":" in name else "Domain"
             visits.append({"label": label, "id": name, "direction": "in"})
     return visits
-
-
-def _spellings(text: str) -> set[str]:
-    """Sysmon writes all eight groups of an IPv6 address, without their leading zeros."""
-    if "." in text or not is_address(text):
-        return {text}
-    return {text, ":".join(f"{int(part, 16):x}" for part in ip_address(text).exploded.split(":"))}

@@ -1,0 +1,129 @@
+"""Counts in a responder's words. A log's rows are events of many kinds, so few are row counts."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlglot import exp
+
+from agentgraph_lab.analysis.incidents.log import split_endpoint
+from agentgraph_lab.chain import Goal, Question
+from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
+from agentgraph_lab.knowledge.questions import summarize
+from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder
+from agentgraph_lab.knowledge.questions.incident.mentions import is_address, mentions_in, plainly
+from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.sql import sql
+from agentgraph_lab.sources.render import to_sql
+
+_FIELDS = {
+    "Hostname": "host|machine|computer|workstation",
+    "User": "user|account",
+    "Image": "program|executable",
+    "DestinationIp": r"(?:destination )?(?:(?:ip )?addresse?|ip)|destination",
+    "QueryName": "domain",
+}
+_EVENTS = {
+    1: r"process(?:es| starts| creations)?|r[au]n|runs|start(?:ed)?|launch(?:ed)?|executed?",
+    3: r"(?:network )?connections?|connect(?:ed)?|contact(?:ed)?",
+    22: r"(?:dns )?(?:quer(?:y|ie[sd])|look-?ups?|requests?)|resolved?",
+}
+_ANY_FIELD = "|".join(_FIELDS.values())
+_COUNT = re.compile(
+    rf"\b(?:how many|number of|count(?: of)?)(?: the| distinct| different| unique)* "
+    rf"(?:({_ANY_FIELD})s|({'|'.join(_EVENTS.values())}|events|times))\b"
+    rf"|^(?:which|what) (?=(?:{_ANY_FIELD})s? \w+ the most)",
+    re.IGNORECASE,
+)
+_BY = re.compile(rf"\b(?:per|by|each|every|which|what) ({_ANY_FIELD})s?\b", re.IGNORECASE)
+_FILLER = re.compile(
+    rf"{'|'.join(_EVENTS.values())}|{_ANY_FIELD}|events|dns|network|the|most|are|is|was|were|there"
+    r"|did|do|does|has|have|had|been|in|on|to|for|by|from|this|logs?|made|make|total|which|what",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Count:
+    """`distinct` and `by` are fields. `rest` is the question without them."""
+
+    fields: Fields
+    distinct: str
+    by: list[str]
+    rest: str
+
+
+def count_in(asked: Asked) -> Count | None:
+    """From the words and the columns' names alone."""
+    text = plainly(asked.question)
+    if asked.params or not asked.has_tables or not (found := _COUNT.search(text)):
+        return None
+    logs = [fields for table in asked.schema.values() if not (fields := Fields(table)).lacks()]
+    if len(logs) != 1:
+        return None
+    rest = text.replace(found[0], f" {found[2] or ''} ", 1) if found[1] or found[2] else text
+    rest = _BY.sub(" ", re.sub(r"\btimes\b", " ", rest))
+    return Count(logs[0], _field(found[1] or ""), list(map(_field, _BY.findall(text))), rest)
+
+
+def read_count(asked: Asked, count: Count, grounder: Grounder) -> Goal | Question:
+    """With any word that is not placed here, the question goes to `summarize` as it is.
+
+    Raises `Unknown`.
+    """
+    plain = replace(asked, pattern="summarize", previous=None)
+    if (params := _params(count, grounder)) is None:
+        return summarize.read(plain)
+    table = count.fields.table.name
+    return summarize.read(replace(plain, question="", typed="", params=params, table=table))
+
+
+def _params(count: Count, grounder: Grounder) -> dict[str, Any] | None:
+    said, fields = mentions_in(count.rest), count.fields
+    words = [word for word in said.words if not _FILLER.fullmatch(word)]
+    if said.moments or said.unread or said.guids or said.pids or said.hashes:
+        return None
+    found = grounder.ground(replace(said, words=words))
+    programs = {name.lower().removesuffix(".exe") for name in found.processes}
+    if any(
+        not (w.lower() in programs or grounder.hosts_named(w) or grounder.users_named(w))
+        for w in words
+    ):
+        return None
+    wanted = _wanted(found, with_port=any(re.search(r"[.\]].*:", a) for a in said.addresses))
+    events = [e for e, form in _EVENTS.items() if re.search(rf"\b(?:{form})\b", count.rest, re.I)]
+    # An address that is a host's own could be either end of a connection.
+    is_ambiguous = len(events) > 1 or (said.addresses and "DestinationIp" not in wanted)
+    if is_ambiguous or any("\\" in name or is_address(name) for name in found.indicators):
+        return None
+    if "QueryName" in wanted and events == [3]:
+        return None
+    if fields.lacks(tuple(filter(None, (count.distinct, *count.by, *wanted)))):
+        return None
+    conditions = [fields.is_event(*events)] if events else []
+    for name, values in wanted.items():
+        subject = fields.text(name)
+        subject = sql("LOWER($x)", x=subject) if name == "QueryName" else subject
+        conditions.append(subject.isin(*dict.fromkeys(values)))
+    metric = sql("COUNT(DISTINCT $x)", x=fields.text(count.distinct)) if count.distinct else None
+    params: dict[str, Any] = {"metric": to_sql(metric) if metric else "COUNT(*)"}
+    if count.by:
+        params |= {"dimensions": [to_sql(fields.text(n)) for n in count.by], "order": "highest"}
+    return params | ({"where": to_sql(exp.and_(*conditions))} if conditions else {})
+
+
+def _wanted(found: Grounded, with_port: bool) -> dict[str, list[str]]:
+    ends = [split_endpoint(name) for name in found.indicators if ":" in name]
+    values = {
+        "Hostname": found.hosts,
+        "User": found.users,
+        "Image": sorted({p.image for group in found.processes.values() for p in group}),
+        "DestinationIp": [address for address, _ in ends],
+        "DestinationPort": [str(port) for _, port in ends if with_port],
+        "QueryName": [name for name in found.indicators if ":" not in name],
+    }
+    return {name: held for name, held in values.items() if held}
+
+
+def _field(word: str) -> str:
+    return next((name for name, form in _FIELDS.items() if re.fullmatch(form, word, re.I)), "")

@@ -32,7 +32,7 @@ def web():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(simulation.log, "LOST", {})
         host = simulation.log.Host(log, "WEB1", "192.0.2.1", "ann", 0)
-        server = host.running["svchost"].start(10, "inetsrv\\w3wp.exe")
+        server = host.running["svchost"].start(10, "C:\\Windows\\System32\\inetsrv\\w3wp.exe")
         server.connect(50, host.ip, 443)
         log.records[-1] |= {"Initiated": "false", "SourceIp": "203.0.113.9"}
         server.write(55, "C:\\inetpub\\wwwroot\\up.aspx")
@@ -86,6 +86,10 @@ def test_the_elastic_common_schema_is_read(web, tmp_path):
     assert ask("How many processes did ann start?", pd.DataFrame(records)).result.iloc[0, 0] == 1
 
 
+def test_a_count_in_chinese_keeps_its_split(web):
+    assert ask("每台主机有多少事件？", web[0]).goal.params["dimensions"] == ["Hostname"]
+
+
 def test_a_missing_field_is_named(web):
     inv = ask("Trace 203.0.113.9", web[0].drop(columns="ProcessGuid"), review="none")
     assert inv.outcome == "unanswerable" and "no field ProcessGuid" in inv.answer
@@ -96,6 +100,7 @@ def test_a_missing_field_is_named(web):
     ("question", "count"),
     [
         ("How many times did w3wp.exe run?", 1),
+        ("How many processes did cmd start?", 2),
         ("How many connections on WEB1?", 2),
         ("How many hosts contacted 2001:db8::66?", 1),
     ],

@@ -47,6 +47,9 @@ def read(question, **more):
             "Where did printfix26.dll come from?",
             {"indicators": ["c:\\programdata\\printfix26.dll"]},
         ),
+        ("Show me the parents of wevtutil", {"processes": [LAST.guid]}),
+        ("How many hosts were compromised?", {"screen": True}),
+        (f"Check hxxp://{INTRUSION.server[0]}/a.bin", {"indicators": [ADDRESS]}),
         ("What happened on 192.0.2.12?", {"screen": True, "host": ["WS01.corp.example"]}),
         (
             "What did user02 do between 09:00 and 09:59, excluding WS04?",

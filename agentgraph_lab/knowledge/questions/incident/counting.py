@@ -6,12 +6,17 @@ from typing import Any
 
 from sqlglot import exp
 
-from agentgraph_lab.analysis.incidents.log import split_endpoint
+from agentgraph_lab.analysis.incidents.log import Process, split_endpoint
 from agentgraph_lab.chain import Goal, Question
 from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
 from agentgraph_lab.knowledge.questions import summarize
 from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder
-from agentgraph_lab.knowledge.questions.incident.mentions import is_address, mentions_in, plainly
+from agentgraph_lab.knowledge.questions.incident.mentions import (
+    is_address,
+    mentions_in,
+    period_of,
+    plainly,
+)
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.sql import sql
 from agentgraph_lab.sources.render import to_sql
@@ -19,6 +24,7 @@ from agentgraph_lab.sources.render import to_sql
 _FIELDS = {
     "Hostname": "host|machine|computer|workstation",
     "User": "user|account",
+    "ParentImage": "parent(?: process(?:e(?=s))?)?",
     "Image": "program|executable",
     "DestinationIp": r"(?:destination )?(?:(?:ip )?addresse?|ip)|destination",
     "QueryName": "domain",
@@ -28,16 +34,26 @@ _EVENTS = {
     3: r"(?:network )?connections?|connect(?:ed)?|contact(?:ed)?",
     22: r"(?:dns )?(?:quer(?:y|ie[sd])|look-?ups?|requests?)|resolved?",
 }
+# A question in Chinese comes here in English, but for the words that name no column.
+_CHINESE = {"主机": "hosts", "用户": "users", "进程": "processes"}
+_ONLY_IN = {"ParentImage": 1, "DestinationIp": 3, "QueryName": 22}
+_CHILDREN = re.compile(r"\b(?:processes|programs?)\b.*(?: did| does| has|ed by) ", re.IGNORECASE)
 _ANY_FIELD = "|".join(_FIELDS.values())
+_VERBS = "|".join(_EVENTS.values())
+# To list processes is to list their programs.
+_PROCESSES = re.compile(r"\b(which|what|common|frequent) process(?:es)?\b", re.IGNORECASE)
 _COUNT = re.compile(
     rf"\b(?:how many|number of|count(?: of)?)(?: the| distinct| different| unique)* "
-    rf"(?:({_ANY_FIELD})s|({'|'.join(_EVENTS.values())}|events|times))\b"
-    rf"|^(?:which|what) (?=(?:{_ANY_FIELD})s? \w+ the most)",
+    rf"(?:({_ANY_FIELD})s|({_VERBS}|events|times))\b"
+    rf"|^(?:which|what) (?=(?:{_ANY_FIELD})s? (?:\w+ the most|ran\b|did \S+ (?:{_VERBS})\b))"
+    rf"|\bmost (?:common|frequent) (?={_ANY_FIELD})",
     re.IGNORECASE,
 )
-_BY = re.compile(rf"\b(?:per|by|each|every|which|what) ({_ANY_FIELD})s?\b", re.IGNORECASE)
+_BY = re.compile(
+    rf"\b(?:per|by|each|every|which|what|common|frequent) ({_ANY_FIELD})s?\b", re.IGNORECASE
+)
 _FILLER = re.compile(
-    rf"{'|'.join(_EVENTS.values())}|{_ANY_FIELD}|events|dns|network|the|most|are|is|was|were|there"
+    rf"{_VERBS}|{_ANY_FIELD}|events|dns|network|the|most|are|is|was|were|there"
     r"|did|do|does|has|have|had|been|in|on|to|for|by|from|this|logs?|made|make|total|which|what",
     re.IGNORECASE,
 )
@@ -51,11 +67,16 @@ class Count:
     distinct: str
     by: list[str]
     rest: str
+    of_children: bool
 
 
 def count_in(asked: Asked) -> Count | None:
     """From the words and the columns' names alone."""
-    text = plainly(asked.question)
+    text = re.sub(f"[台个]?({'|'.join(_CHINESE)})", lambda word: _CHINESE[word[1]], asked.question)
+    if re.search(r"[^\W\x00-\x7f]", text):
+        return None
+    text, listed = _PROCESSES.subn(r"\1 program", plainly(text))
+    text += " started" * listed
     if asked.params or not asked.has_tables or not (found := _COUNT.search(text)):
         return None
     logs = [fields for table in asked.schema.values() if not (fields := Fields(table)).lacks()]
@@ -63,7 +84,8 @@ def count_in(asked: Asked) -> Count | None:
         return None
     rest = text.replace(found[0], f" {found[2] or ''} ", 1) if found[1] or found[2] else text
     rest = _BY.sub(" ", re.sub(r"\btimes\b", " ", rest))
-    return Count(logs[0], _field(found[1] or ""), list(map(_field, _BY.findall(text))), rest)
+    by = list(map(_field, _BY.findall(text)))
+    return Count(logs[0], _field(found[1] or ""), by, rest, bool(_CHILDREN.search(text)))
 
 
 def read_count(asked: Asked, count: Count, grounder: Grounder) -> Goal | Question:
@@ -81,17 +103,20 @@ def read_count(asked: Asked, count: Count, grounder: Grounder) -> Goal | Questio
 def _params(count: Count, grounder: Grounder) -> dict[str, Any] | None:
     said, fields = mentions_in(count.rest), count.fields
     words = [word for word in said.words if not _FILLER.fullmatch(word)]
-    if said.moments or said.unread or said.guids or said.pids or said.hashes:
+    if said.unread or said.guids or said.pids or said.hashes:
         return None
     found = grounder.ground(replace(said, words=words))
-    programs = {name.lower().removesuffix(".exe") for name in found.processes}
-    if any(
-        not (w.lower() in programs or grounder.hosts_named(w) or grounder.users_named(w))
-        for w in words
-    ):
+    # A name that only a command holds is no program's.
+    programs = {name for name, (one, *_) in found.processes.items() if _is_called(one, name)}
+    strays = (w for w in words if not (grounder.hosts_named(w) or grounder.users_named(w)))
+    if programs != set(found.processes) or {f"{w.lower()}.exe" for w in strays} - programs:
         return None
     wanted = _wanted(found, with_port=any(re.search(r"[.\]].*:", a) for a in said.addresses))
     events = [e for e, form in _EVENTS.items() if re.search(rf"\b(?:{form})\b", count.rest, re.I)]
+    named = (count.distinct, *count.by, *wanted)
+    events = events or list({_ONLY_IN[name] for name in named if name in _ONLY_IN})
+    if events == [1] and "Image" in wanted and count.of_children:
+        wanted["ParentImage"] = wanted.pop("Image")
     # An address that is a host's own could be either end of a connection.
     is_ambiguous = len(events) > 1 or (said.addresses and "DestinationIp" not in wanted)
     if is_ambiguous or any("\\" in name or is_address(name) for name in found.indicators):
@@ -105,6 +130,13 @@ def _params(count: Count, grounder: Grounder) -> dict[str, Any] | None:
         subject = fields.text(name)
         subject = sql("LOWER($x)", x=subject) if name == "QueryName" else subject
         conditions.append(subject.isin(*dict.fromkeys(values)))
+    if said.moments:
+        if not grounder.span:
+            return None
+        since, until = period_of([moment.on(grounder.span[1]) for moment in said.moments])
+        shape = "$time >= $since AND $time < $until"
+        time = sql("CAST($time AS TIMESTAMP)", time=fields.text("UtcTime"))
+        conditions.append(sql(shape, time=time, since=since, until=until))
     metric = sql("COUNT(DISTINCT $x)", x=fields.text(count.distinct)) if count.distinct else None
     params: dict[str, Any] = {"metric": to_sql(metric) if metric else "COUNT(*)"}
     if count.by:
@@ -127,3 +159,7 @@ def _wanted(found: Grounded, with_port: bool) -> dict[str, list[str]]:
 
 def _field(word: str) -> str:
     return next((name for name, form in _FIELDS.items() if re.fullmatch(form, word, re.I)), "")
+
+
+def _is_called(process: Process, name: str) -> bool:
+    return name.lower() in (process.program, process.image.lower())

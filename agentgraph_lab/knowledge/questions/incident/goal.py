@@ -14,7 +14,8 @@ from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
 from agentgraph_lab.knowledge.query_edits import checked_filter
 from agentgraph_lab.knowledge.questions.incident.choosing import choose, described
-from agentgraph_lab.knowledge.questions.incident.counting import count_in, read_count
+from agentgraph_lab.knowledge.questions.incident.counting import read_count
+from agentgraph_lab.knowledge.questions.incident.cues import is_process_log, lacking, plain_count
 from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder, Unknown
 from agentgraph_lab.knowledge.questions.incident.mentions import (
     Mentions,
@@ -32,45 +33,6 @@ PARAMETERS = (*STARTS, "host", "user", "period", "depth", "exclude", "where")
 DEEPEST = 24
 MOST_STARTS = 100
 _RELIED_ON = ("CommandLine", "ParentProcessGuid", "ParentImage")
-_OF_SECURITY = re.compile(
-    r"\b(?:alert|incident|intru|attack|compromis|malware|malicious|suspicious|breach|infect|threat"
-    r"|lateral|hacked|implant|backdoor|beacon|exfiltrat|persistence|ioc\b|false (?:alarm|positive)"
-    r"|credential|ransom|phish|web ?shell|c2\b|inject|escalat|patient zero|initial access)"
-    r"|告警|警报|入侵|攻击|可疑|恶意|失陷|安全事件|横向"
-)
-_OF_TRACING = re.compile(
-    r"\b(?:trace|investigate|origin|root cause|unusual|wrong|happened|going on|benign|c[oa]me from)"
-    r"|\bwhat (?:did|has) .* (?:do|done)\b|\bhow did\b"
-    r"|\b(?:why|who|what|when|did|was)\b.*\b(?:r[au]n|start|launch|spawn|execut|download|dropp?)"
-    r"(?:e|ed)?\b|追踪|溯源|调查|异常|发生了|做了什么"
-)
-_OF_COUNTING = re.compile(
-    r"\b(?:how many|number of|count|per|top \d+|average|most (?:common|frequent)|trend|share of)\b"
-    r"|多少|统计|平均"
-)
-
-
-def is_process_log(graph: Graph | None) -> bool:
-    return graph is not None and {"SPAWNED", "RAN", "INJECTED"} <= set(graph.model.types)
-
-
-def claim(asked: Asked) -> float:
-    text = (asked.typed or asked.question).lower()
-    if asked.params.keys() & {"processes", "indicators"} or count_in(asked):
-        surely = 0.95
-    elif _OF_SECURITY.search(text):
-        surely = 0.3 if _OF_COUNTING.search(text) and not re.search("incident|alert", text) else 0.9
-    elif _OF_COUNTING.search(text):
-        return 0
-    else:
-        surely = 0.85 if _OF_TRACING.search(text) else 0.7 * mentions_in(plainly(text)).has_entity
-    return surely if surely and (is_process_log(asked.graph) or _lacking(asked)) else 0
-
-
-def _lacking(asked: Asked) -> list[str]:
-    """The one field that keeps a table from being read as Sysmon's."""
-    lacks = (Fields(table).lacks() for table in asked.schema.values() if asked.has_tables)
-    return next((one for one in lacks if len(one) == 1), [])
 
 
 def read(asked: Asked) -> Goal | Question:
@@ -79,7 +41,7 @@ def read(asked: Asked) -> Goal | Question:
     given.check(params, PARAMETERS)
     graph = asked.graph
     if graph is None or not is_process_log(graph):
-        lack = _lacking(asked)
+        lack = lacking(asked)
         problem = say("incident.no_field", value=lack[0]) if lack else say("incident.no_log")
         return Question("incident:no_log", problem, outcome="unanswerable")
     grounder = Grounder(asked, graph)
@@ -91,7 +53,7 @@ def read(asked: Asked) -> Goal | Question:
     attempt = 0
     while True:
         try:
-            if count := count_in(asked):
+            if count := plain_count(asked):
                 return read_count(asked, count, grounder)
             return _goal(asked, graph, grounder, text, left_out, params)
         except Unknown as unknown:
@@ -197,7 +159,9 @@ def _scope(
         if len(moments) == 2 and "period" in params:
             period = (moments[0].start, moments[1].start)
         goal["period"] = [end.isoformat(" ") for end in period]
-        labels["period"] = " – ".join(goal["period"])
+        labels["period"] = " – ".join(
+            end.isoformat(" ") if 1970 < end.year < 2200 else "…" for end in period
+        )
     return labels
 
 

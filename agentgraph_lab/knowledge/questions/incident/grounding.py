@@ -185,10 +185,14 @@ class Grounder:
         for word in (word for word in said.words if word.lower() not in PLAIN or word.isupper()):
             kind = said.introduced.get(word)
             looks_named = bool(re.search(r"[\d_-]", word) and re.search("[A-Za-z]", word))
-            if hosts := self.hosts_named(word, kind == "hosts" and looks_named):
+            if hosts := self.hosts_named(word):
                 found.hosts += hosts
-            elif users := self.users_named(word, kind == "users" and not word.endswith("ed")):
+            elif users := self.users_named(word):
                 found.users += users
+            elif (kind == "hosts" and looks_named) or (kind == "users" and not word.endswith("ed")):
+                if not (naming := self._naming(word)):
+                    (self.hosts_named if kind == "hosts" else self.users_named)(word, True)
+                found.processes[word] = naming
             else:
                 rest.append(word)
         if found.processes or found.indicators or not rest:
@@ -197,7 +201,9 @@ class Grounder:
             found.processes.setdefault(process.program, []).append(process)
         named = (word for word in rest if is_a_name(word, said))
         if not (found.processes or said.pids or said.hashes) and (stray := next(named, None)):
-            raise Unknown("name", stray, [*map(short_host, self.hosts), *self.users])
+            if not (naming := self._naming(stray)):
+                raise Unknown("name", stray, [*map(short_host, self.hosts), *self.users])
+            found.processes[stray] = naming
 
     def _processes(self, values: list[str], of: str, match: Match = "exact") -> list[Process]:
         rows = self._query(self._graph.find(values, ["Process"], [of], match, MOST_FOUND))

@@ -52,8 +52,9 @@ _FORMS = {
 _INTRODUCED = {
     "hosts": r"(?:\b(?:on|host|machine|computer|server|workstation)\s+|主机\s*)([\w-]+)",
     "users": r"(?:\b(?:user|account)\s+|用户\s*)([\w-]+)",
-    "names": r"\b(?:did|is|was|has|trace|investigate) ([\w-]+)(?= (?:do|doing|done|run|running)\b"
-    r"| (?:been )?(?:compromised|infected|hacked)\b)",
+    "names": r"(?:\b(?:did|is|was|has) (?=[\w-]+ (?:do|doing|done|run|running"
+    r"|(?:been )?(?:compromised|infected|hacked))\b)"
+    r"|^(?:trace|investigate) (?=[\w-]+\W*$))([\w-]+)",
 }
 _AROUND = timedelta(minutes=30)
 
@@ -131,6 +132,8 @@ def mentions_in(text: str) -> Mentions:
         names = list(dict.fromkeys(re.findall(form, text, _FLAGS)))
         getattr(found, "dotted" if kind == "urls" else kind).extend(names)
         text = re.sub(form, " , ", text, flags=_FLAGS)
+    found.addresses += filter(is_address, found.dotted)
+    found.dotted = [name for name in found.dotted if not is_address(name)]
     found.addresses = [
         name for name in found.addresses if "." in name or "]" in name or is_address(name)
     ]

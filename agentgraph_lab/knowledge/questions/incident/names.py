@@ -21,7 +21,8 @@ PLAIN = frozenset(
         logs trace alert incident there here our my one other another compromised affected
         involved activity time agent anyone anybody anything someone somebody something nothing
         everyone we i you he she they else malware ransomware code data machine server computer
-        attacker intruder adversary program command script file environment domain software""",
+        attacker intruder adversary program command script file environment domain software
+        rdp smb wmi winrm dns vpn ssh http https usb utc further everything incidents alerts""",
     )
 )
 

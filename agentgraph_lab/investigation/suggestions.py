@@ -9,7 +9,7 @@ from agentgraph_lab.chain import Goal
 from agentgraph_lab.errors import AgentGraphError
 from agentgraph_lab.knowledge.graph import Graph, find_graph
 from agentgraph_lab.knowledge.money import Money, end_columns
-from agentgraph_lab.knowledge.questions.incident.goal import is_process_log
+from agentgraph_lab.knowledge.questions.incident.cues import is_process_log
 from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.schema import Table

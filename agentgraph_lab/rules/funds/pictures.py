@@ -10,7 +10,8 @@ from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import money_in
 from agentgraph_lab.steps.funds.shapes import centre
 
-MOST_LINKS, MOST_BESIDE_LEADS, MOST_EVENTS, MOST_WEIGHED = 25, 6, 30, 5_000
+MOST_LINKS, MOST_BESIDE_LEADS, MOST_EVENTS, MOST_WEIGHED = 25, 6, 40, 5_000
+MOST_OF_TRAIL = 15
 
 
 def of_trail(context: Context, trail: pd.DataFrame, flagged: Collection[str]) -> EvidenceGraph:
@@ -25,15 +26,13 @@ def of_leads(
     states: dict[str, State] = {a: "path" for p in parts for a in (*p["sender"], *p["receiver"])}
     states |= {centre(rows): "culprit" for rows in shapes}
     states |= dict.fromkeys(flagged, "start")
-    events = [
-        event
-        for rows in shapes
-        for event in _events(rows.head(MOST_EVENTS // len(shapes) + 1), centre(rows))
-    ]
+    fits = sum(map(len, shapes)) <= MOST_EVENTS
+    each = MOST_EVENTS if fits else MOST_EVENTS // len(shapes) + 1
+    events = [event for rows in shapes for event in _events(rows.head(each), centre(rows))]
     if trail is not None:
         main = _main_trail(trail, MOST_BESIDE_LEADS if shapes else MOST_LINKS)
         parts.append(_pairs(main).assign(main=False))
-        events = events or _events(main.nlargest(MOST_EVENTS // 2, "traced"), None)
+        events = events or _events(main.nlargest(MOST_OF_TRAIL, "traced"), None)
     if not parts:
         return EvidenceGraph(replaces=True)
     return _picture(context, pd.concat(parts), states, tuple(events))

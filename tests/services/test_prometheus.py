@@ -49,6 +49,17 @@ def instrumented():
             yield "http_duration_seconds_bucket", f'{labels},le="{le}"', within
 
 
+def in_own_words():
+    """No name says that it is a request or a duration, and no status is a number."""
+    for name, labels, values in instrumented():
+        name = name.replace("http_requests", "shop_orders").replace("http_duration", "shop_serve")
+        labels = labels.replace('code="200"', 'outcome="ok"').replace(
+            'code="503"', 'outcome="error"'
+        )
+        if 'app="checkout"' in labels:
+            yield name, labels.replace("library", "own"), values
+
+
 def edges():
     once = pd.Series([1.0], shop()["metrics"]["time"][:1])
     for team in ("plain", "library"):
@@ -63,7 +74,7 @@ def address(tmp_path_factory):
     folder, address = tmp_path_factory.mktemp("prometheus"), f"127.0.0.1:{free_port()}"
     lines = [
         f"{name}{{{labels}}} {value} {moment.timestamp():.0f}\n"
-        for name, labels, values in (*gauges(), *instrumented(), *edges())
+        for name, labels, values in (*gauges(), *instrumented(), *in_own_words(), *edges())
         for moment, value in values.items()
     ]
     (folder / "samples").write_text("".join(lines) + "# EOF\n")
@@ -133,6 +144,23 @@ def test_counters_are_rates_and_histograms_quantiles(address):
     assert normal["http_duration_seconds_p95"] == pytest.approx(-mean * np.log(0.05), rel=0.2)
 
 
+def test_a_teams_own_names_are_read(address):
+    own, usual = (ask(QUESTION, url(address, team))["symptom"] for team in ("own", "library"))
+    own, usual = (frame.set_index("metric")["during"] for frame in (own, usual))
+    assert own["shop_serve_seconds_p95"] == usual["http_duration_seconds_p95"]
+    assert own["shop_orders_error_ratio"] == usual["http_requests_error_ratio"] > 0
+
+
+def test_the_address_in_a_browser_will_do(address):
+    copied = url(f"{address}/graph") + "&g0.expr=up&g0.tab=1"
+    assert ranked(ask(QUESTION, copied), "cause") == ["fraud-check"]
+
+
+def test_a_ranking_is_not_answered_from_the_list_of_metrics(address):
+    inv = ask("Which service has the highest cpu?", url(address))
+    assert inv.outcome == "unanswerable" and "only the cause" in inv.answer
+
+
 def test_a_long_range_takes_a_longer_step(address):
     inv = ask(QUESTION, url(address), params={"baseline": ("2025-05-20", "2025-06-03 03:00")})
     assert inv.goal.params["step"] == 14 * 60 and not inv["symptom"].empty
@@ -161,9 +189,9 @@ def test_a_failure_to_connect_shows_no_password(address, monkeypatch):
     monkeypatch.setenv("PROMETHEUS_USER", "ops")
     monkeypatch.setenv("PROMETHEUS_PASSWORD", PASSWORD)
     for given, problem in [
-        (url(address, password=f"{PASSWORD}x"), "refused access"),
+        (url(address, password=f"{PASSWORD}x"), "not accepted"),
         # The settings are another server's.
-        (f"http://{address}", "refused access"),
+        (f"http://{address}", "No credentials were sent"),
         (url(f"127.0.0.1:{free_port()}"), "does not answer"),
         (url(f"{address}/elsewhere"), "as Prometheus does"),
         (url(address, password=f"{PASSWORD}/x"), "%2F"),

@@ -8,7 +8,7 @@ from simulated_shop import Fault, simulate
 from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.changes import changes, on_grid
 from agentgraph_lab.analysis.services.kinds import meaning
-from agentgraph_lab.analysis.services.onset import onset
+from agentgraph_lab.analysis.services.onset import incidents
 from agentgraph_lab.analysis.services.ranking import rank
 
 START, MINUTE = datetime(2025, 6, 3, 1), timedelta(minutes=1)
@@ -46,6 +46,8 @@ def suspects(series, calls, normal=30, **options):
         ("requests_failed", "errors", "own", 1),
         ("Success %", "errors", "own", -1),
         ("memory_limit_bytes", "other", "own", 1),
+        ("http_server_requests_seconds_max", "latency", "own", 1),
+        ("grpc_server_handling_seconds_count", "traffic", "own", 1),
         ("平均延迟", "latency", "own", 1),
     ],
 )
@@ -119,5 +121,6 @@ def test_noise_has_neither_onset_nor_cause_and_a_fault_has_both():
             tables = simulate(faults, seed, minutes=80)
             metrics, calls = tables["metrics"], Calls(map(tuple, tables["calls"].to_numpy()))
             causes = [s.service for s in rank(compared(metrics), calls, "checkout") if s.is_cause]
-            began = onset(on_grid(metrics[metrics["metric"] == "latency_ms"], START, 60))
-            assert (causes, began) == ((["ledger-db"], START) if faults else ([], None))
+            grid = on_grid(metrics[metrics["metric"] == "latency_ms"], START, 60)
+            began = [incident.began for incident in incidents(grid)]
+            assert (causes, began) == ((["ledger-db"], [START]) if faults else ([], []))

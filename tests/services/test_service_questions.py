@@ -184,7 +184,7 @@ def test_service_symptom_and_time_are_read(question, service, symptom):
     assert goal.pattern == "service-root-cause"
     assert (goal.params["service"], goal.params.get("symptom")) == (service, symptom)
     assert goal.params["period"][0] == "2025-06-03T03:00:00"
-    assert not [note for note in goal.notes if note.key == "reading.ignored"]
+    assert not [note for note in goal.notes if note.key == "services.unused"]
     assert read(question, **goal.params).params == goal.params
 
 

@@ -3,6 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
+from agentgraph_lab.analysis.services.spelling import respelt
+
 
 class Calls:
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
@@ -14,6 +16,10 @@ class Calls:
         for caller, callee in self.pairs:
             self.callees[caller].append(callee)
             self.callers[callee].append(caller)
+
+    def spelt_as(self, services: Collection[str]) -> "Calls":
+        own = respelt({end for pair in self.pairs for end in pair}, services)
+        return Calls((own.get(a, a), own.get(b, b)) for a, b in self.pairs) if own else self
 
     def without(self, services: Collection[str]) -> "Calls":
         rest = Calls(pair for pair in self.pairs if not any(end in services for end in pair))

@@ -16,6 +16,8 @@ STRAIN = 0.25
 # Memory that falls to this much of what it just was tells of a restart.
 RESTARTED = 0.7
 SURGE = 1.5
+# It takes this many samples to tell that a service always reports.
+STEADY = 20
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Series:
 class Health:
     series: list[Series] = field(default_factory=list)
     strain: Series | None = None
+    # It reported steadily until the period, and then stopped.
+    silent: bool = False
 
     def of(self, *kinds: str, side: str = "own") -> list[Series]:
         return [s for s in self.series if s.means.kind in kinds and s.means.side == side]
@@ -111,7 +115,8 @@ class Health:
     def suspicious(self) -> bool:
         """Whether it is worth looking at what it calls. So is a service that has no metrics."""
         own = self.of(*SYMPTOMS)
-        return not own or bool(self.strain) or any(s.score >= SUSPICIOUS for s in own)
+        is_hidden = not own or self.silent
+        return is_hidden or bool(self.strain) or any(s.score >= SUSPICIOUS for s in own)
 
 
 def clearest(found: Iterable[Series]) -> Series | None:
@@ -131,7 +136,19 @@ def health_of(changes: pd.DataFrame) -> dict[str, Health]:
     typical = {metric: median(values) for metric, values in levels.items()}
     for health in found.values():
         health.strain = clearest(s for kind in RESOURCES for s in _strained(health, kind, typical))
+    for name in _silent(changes):
+        found[name].silent = True
     return found
+
+
+def _silent(changes: pd.DataFrame) -> list[str]:
+    """A service that is seldom called has gaps at any time, so it must have had next to none."""
+    before, during = changes["normal_samples"], changes["samples"]
+    if not len(changes) or before.max() < STEADY or during.max() < 3:
+        return []
+    was_steady = (before >= 0.95 * before.max()) & changes["just_before"].notna()
+    goes_on = during > during.max() / 2
+    return sorted(set(changes["service"][was_steady]) - set(changes["service"][goes_on]))
 
 
 def _strained(health: Health, kind: str, typical: dict[str, float]) -> list[Series]:

@@ -26,10 +26,12 @@ _KINDS: tuple[tuple[Kind, str], ...] = (
         r"latency|latencies|lat|duration|(?:response|resp) time|rt|delay|延迟|耗时|时延|响应时间",
     ),
     ("queue", "queue|backlog|lag|pool|saturation|connections|队列|连接"),
+    ("latency", r"(?:milli|micro)?seconds (?:p ?\d+|mean|avg|max|count)"),
     ("network", "network|net|bytes|packets|rx|tx|网络"),
     (
         "traffic",
-        "requests?|reqs?|rps|qps|tps|rpm|throughput|workload|traffic|calls|ops|hits|请求|流量",
+        "requests?|reqs?|rps|qps|tps|rpm|throughput|workload|traffic|calls|ops|hits|handled"
+        "|responses|请求|流量",
     ),
     ("latency", r"p ?(?:50|75|9\d+)|ms"),
 )

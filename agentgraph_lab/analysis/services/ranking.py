@@ -47,6 +47,15 @@ def symptom_of(health: Health | None, metric: str | None) -> Series | None:
     return found if metric or (found and found.unusual) else health.strain or found
 
 
+def symptom_instead(health: Health | None, asked: Series | None) -> Series | None:
+    """People say "timing out" of a slow service, and "slow" of one that fails."""
+    if not (health and asked and asked.verdict == "normal" and asked.means.kind in SYMPTOMS):
+        return None
+    if any(series.unusual for series in health.of(asked.means.kind)):
+        return None
+    return clearest(series for series in health.of(*SYMPTOMS) if series.unusual)
+
+
 def rank(
     changes: pd.DataFrame,
     calls: Calls,
@@ -71,6 +80,8 @@ def rank(
     suspects = sorted((s for s in suspects if s.weight > 0), key=lambda s: (-s.weight, s.service))
     if suspects and _is_cause(suspects, health, symptom, changed, calls):
         suspects[0] = replace(suspects[0], is_cause=suspects[0].service in related)
+    if suspects and symptom and symptom.unusual and suspects[0].service in related:
+        suspects = _behind_the_first(suspects, health, calls)
     if not alerting:
         return suspects
     ill = calls.routes(alerting, lambda name: name not in health or health[name].suspicious)
@@ -78,6 +89,27 @@ def rank(
     return [
         replace(s, path=tuple(path_to(s.service, ill) or path_to(s.service, anyhow)))
         for s in suspects
+    ]
+
+
+def _behind_the_first(
+    suspects: list[Suspect], health: Mapping[str, Health], calls: Calls
+) -> list[Suspect]:
+    """A service that is down has no metrics to blame, so the blame stops at its caller."""
+    first = suspects[0]
+    if first.fault not in (*SYMPTOMS, "waiting", "network") or not first.telling.unusual:
+        return suspects
+    caller = first.telling.service
+    down = [c for c in calls.callees.get(caller, ()) if c in health and health[c].silent]
+    if not down:
+        return suspects
+    is_cause = len(down) == 1 and first.weight >= ENOUGH
+    silent = [Suspect(name, first.weight, "silent", first.telling, (), is_cause) for name in down]
+    rest = (replace(s, is_cause=False) for s in suspects if s.service not in down)
+    victims = {name for service in down for name in calls.callers[service]}
+    return silent + [
+        replace(s, fault="victim") if s.service in victims and not health[s.service].strain else s
+        for s in rest
     ]
 
 
@@ -155,6 +187,9 @@ def _is_cause(
     if not (first.telling.unusual and (symptom is None or symptom.unusual)):
         return False
     if first.fault in ("victim", "waiting"):
+        return False
+    # Leaving out a service does not make its caller guilty.
+    if first.service in calls.incomplete and first.service not in changed:
         return False
     # That the alerting service is slow is the question, and no answer.
     is_alerting = symptom is not None and first.service == symptom.service

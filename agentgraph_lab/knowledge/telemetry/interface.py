@@ -8,7 +8,7 @@ from datetime import datetime
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.knowledge.schema import Table
+from agentgraph_lab.knowledge.schema import Column, Table
 
 LookUp = Callable[[exp.Expr | str], pd.DataFrame]
 
@@ -33,6 +33,10 @@ class Selection:
         return is_wanted and service not in self.skip and metric in (self.metrics or [metric])
 
 
+def complete_values(column: Column) -> tuple[str, ...]:
+    return column.values if column.complete else ()
+
+
 class Telemetry(ABC):
     """`metrics` are names. `first` and `last` bound the samples."""
 
@@ -44,6 +48,10 @@ class Telemetry(ABC):
     is_certain: bool = True
     # The columns that place a sample, and so are no filter.
     columns: tuple[str, ...] = ()
+    # The samples are rows of the table, which other patterns can read too.
+    has_rows: bool = True
+    # All the services, or none if it takes a query to list them.
+    profiled_services: tuple[str, ...] = ()
 
     def load(self, look_up: LookUp) -> None:  # noqa: B027
         """Find out what the profile does not tell. Until then `metrics` may be empty."""

@@ -11,7 +11,12 @@ from agentgraph_lab.analysis.services.kinds import RESOURCES, SYMPTOMS, meaning
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.schema import Schema, Table
 from agentgraph_lab.knowledge.sql import column, select
-from agentgraph_lab.knowledge.telemetry.interface import LookUp, Selection, Telemetry
+from agentgraph_lab.knowledge.telemetry.interface import (
+    LookUp,
+    Selection,
+    Telemetry,
+    complete_values,
+)
 from agentgraph_lab.sources.prometheus.discovery import CATALOGUE
 from agentgraph_lab.sources.prometheus.ranges import RangeQuery
 from agentgraph_lab.sources.prometheus.source import SERVICES
@@ -24,6 +29,7 @@ _KINDS = (*SYMPTOMS, "traffic", *RESOURCES)
 # About the monitoring itself, or no measurement.
 _SKIPPED = re.compile(r"^(?:go|prometheus|promhttp|net_conntrack)_|_(?:created|info)$|[^\w:]")
 _NO_FAULT_OF_THE_SERVER = "OK|Canceled|InvalidArgument|NotFound|AlreadyExists|Unauthenticated"
+_FAILED = "(?i)5..|(server_|status_code_)?(err|fail|timeout|exception).*"
 _HISTORY = timedelta(days=3650)
 # From the selector's matchers and the window of a rate.
 Expression = Callable[[str, str], str]
@@ -41,7 +47,10 @@ class Listed:
 
 
 class Prometheus(Telemetry):
-    def __init__(self, table: Table) -> None:
+    has_rows = False
+
+    def __init__(self, table: Table, services: Table) -> None:
+        self.profiled_services = complete_values(services.columns["service"])
         self.table, self.columns, self.metrics = table, CATALOGUE, ()
         self.last = table.times[0].last
         self.first = self.last - _HISTORY
@@ -104,7 +113,8 @@ def _expressions(metric: Listed, names: Collection[str]) -> Iterator[tuple[str, 
         return lambda m, w: f"histogram_quantile({share}, {rate(name, m, w, f'{by}, le')})"
 
     def failing(matchers: str, window: str) -> str:
-        test = f'!~"{_NO_FAULT_OF_THE_SERVER}"' if "grpc" in metric.status_label else '=~"5.."'
+        is_grpc = "grpc" in metric.status_label
+        test = f'!~"{_NO_FAULT_OF_THE_SERVER}"' if is_grpc else f'=~"{_FAILED}"'
         every = rate(name, matchers, window)
         failed = rate(name, f"{matchers},{metric.status_label}{test}", window)
         # Until its first failure a service has no such series.
@@ -112,18 +122,20 @@ def _expressions(metric: Listed, names: Collection[str]) -> Iterator[tuple[str, 
 
     if _SKIPPED.search(name):
         return
+    is_duration = meaning(f"{stem}_mean").kind == "latency"
     if ending == "bucket":
-        if meaning(stem).kind == "latency":
+        if is_duration:
             yield from ((f"{stem}_p{round(100 * share)}", quantile(share)) for share in QUANTILES)
     elif ending == "sum" and f"{stem}_count" in names:
-        if meaning(stem).kind == "latency":
+        if is_duration:
             yield f"{stem}_mean", lambda m, w: f"{rate(name, m, w)} / {rate(f'{stem}_count', m, w)}"
     elif metric.type == "counter" or (metric.type != "gauge" and _counts(stem, ending, names)):
         plain = name.removesuffix("_total")
         yield f"{plain}_per_second", lambda m, w: rate(name, m, w)
-        if metric.status_label and meaning(plain).kind == "traffic":
+        if metric.status_label and meaning(plain).kind in ("traffic", "other"):
             yield f"{plain.removesuffix('_count')}_error_ratio", failing
-    else:
+    # The quantiles of a summary of requests are no count of them.
+    elif not (f"{name}_sum" in names and meaning(name).kind == "traffic"):
         combined = "sum" if meaning(name).kind == "traffic" else "avg"
         yield name, lambda m, w: f"{combined} by ({by}) ({name}{{{m}}})"
 
@@ -134,4 +146,6 @@ def _counts(stem: str, ending: str, names: Collection[str]) -> bool:
 
 def prometheus_in(schema: Schema) -> Telemetry | None:
     listings = (table for table in schema.values() if tuple(table.own_columns) == CATALOGUE)
-    return next((Prometheus(table) for table in listings if SERVICES in schema), None)
+    return next(
+        (Prometheus(table, schema[SERVICES]) for table in listings if SERVICES in schema), None
+    )

@@ -1,6 +1,5 @@
 """Metrics in a table: a row for each value, for each service and time, or for each time."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 
@@ -10,8 +9,14 @@ from sqlglot import exp
 from agentgraph_lab.analysis.services.kinds import RESOURCES, SYMPTOMS, meaning
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
 from agentgraph_lab.knowledge.sql import column, parse, select, sql
+from agentgraph_lab.knowledge.telemetry.column_names import series_in
 from agentgraph_lab.knowledge.telemetry.companions import calls_table, service_column, texts
-from agentgraph_lab.knowledge.telemetry.interface import LookUp, Selection, Telemetry
+from agentgraph_lab.knowledge.telemetry.interface import (
+    LookUp,
+    Selection,
+    Telemetry,
+    complete_values,
+)
 from agentgraph_lab.sources.names import vocabulary, words
 from agentgraph_lab.sources.render import to_sql
 
@@ -61,7 +66,7 @@ class ByService(MetricTable):
         self, table: Table, metrics: Iterable[str], service: Column, *more: Column
     ) -> None:
         super().__init__(table, metrics, service, *more)
-        self._service = service
+        self._service, self.profiled_services = service, complete_values(service)
 
     def services(self, look_up: LookUp) -> list[str]:
         if self._service.complete:
@@ -114,9 +119,10 @@ class Flat(MetricTable):
     def __init__(self, table: Table, series: dict[str, tuple[str, str]]) -> None:
         super().__init__(table, (metric for _, metric in series.values()))
         self._series = series
+        self.profiled_services = tuple(sorted({service for service, _ in series.values()}))
 
     def services(self, look_up: LookUp) -> list[str]:
-        return sorted({service for service, _ in self._series.values()})
+        return list(self.profiled_services)
 
     def _columns(self, selection: Selection) -> dict[str, exp.Expr]:
         return {name: column(name) for name, pair in self._series.items() if selection.takes(*pair)}
@@ -151,7 +157,7 @@ def metric_table(table: Table, schema: Schema) -> Telemetry | None:
         others = [c for c in own if c.role == "dimension" and c.type == "text" and c is not service]
         found.is_certain = bool(listed) or (len(_kinds(found.metrics)) > 1 and not others)
     elif found is None:
-        series = _series(numbers, known)
+        series = series_in([number.name for number in numbers], known)
         found = Flat(table, series) if len({name for name, _ in series.values()}) > 1 else None
     return found if found and _kinds(found.metrics) & {*SYMPTOMS, "cpu"} else None
 
@@ -167,15 +173,3 @@ def _long(table: Table, service: Column | None, numbers: list[Column]) -> Long |
     if service is None and len(others) == 1 and len(_kinds(metric.values)) > 1:
         service = others[0]
     return Long(table, service, metric, values[0]) if service else None
-
-
-def _series(numbers: list[Column], known: set[str]) -> dict[str, tuple[str, str]]:
-    """A service is named first. Unless it is known, it ends where a word for a metric starts."""
-    found = {}
-    for name in (number.name for number in numbers):
-        cuts = [(name[: m.start()], name[m.end() :]) for m in re.finditer(r"[_.:/| ]+", name)]
-        by_service = [cut for cut in cuts[::-1] if cut[0] in known]
-        by_word = [cut for cut in cuts if cut[0] and _kinds(re.split(r"[_.:/| ]", cut[1])[:1])]
-        if fitting := by_service or [cut for cut in by_word if _kinds([cut[0]]) <= {"queue"}]:
-            found[name] = fitting[0]
-    return found

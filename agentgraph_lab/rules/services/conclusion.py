@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
+from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.kinds import RESOURCES, SYMPTOMS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Outcome, Sentence, caveat, say
 from agentgraph_lab.rules.services.picture import whole_picture
-from agentgraph_lab.rules.services.wording import clock, figures, rows_of, since, what
+from agentgraph_lab.rules.services.wording import clock, figures, listed, rows_of, since, what
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.services.search import SAMPLES, Search
 
@@ -17,7 +18,7 @@ WORTH_TELLING = 0.15
 
 def judge(context: Context) -> Assessment:
     search, suspects = Search(context), context.frame
-    findings = [_finding(context, row) for row in range(len(suspects))]
+    findings = [_finding(search, row) for row in range(len(suspects))]
     is_clear = (suspects["verdict"] == "unusual") | suspects["fault"].isin([*RESOURCES, "restart"])
     confirmed = search.symptom is None or search.symptom.verdict != "normal"
     worth = (suspects["weight"] >= WORTH_TELLING) & (is_clear | confirmed)
@@ -25,14 +26,17 @@ def judge(context: Context) -> Assessment:
     told = [row for row in range(len(suspects)) if worth.iloc[row]][:2]
     outcome: Outcome = "inconclusive"
     if findings and findings[0].role == "cause":
-        outcome, prose = "answered", _about_the_cause(context)
-        prose += [say("services.runner_up", **_parts(context, row)) for row in told[1:]]
+        outcome, prose = "answered", _about_the_cause(search)
+        rivals = [row for row in told[1:] if not _is_the_symptom(search, row)]
+        prose += [say("services.runner_up", **_parts(search, row)) for row in rivals]
     elif told:
         prose = [say("services.inconclusive" if confirmed else "services.unfelt")]
         keys = ("services.likeliest", "services.runner_up")
-        prose += [say(key, **_parts(context, row)) for key, row in zip(keys, told, strict=False)]
+        prose += [say(key, **_parts(search, row)) for key, row in zip(keys, told, strict=False)]
     elif search.symptom is None or search.symptom.unusual:
         prose = [say("services.inconclusive")]
+    elif any(series.unusual for series in search.health[search.alerting].of(*SYMPTOMS)):
+        prose = [say("services.unfelt")]
     else:
         outcome, prose = "nothing_unusual", [say("services.nothing")]
     if findings:
@@ -61,7 +65,30 @@ def judge(context: Context) -> Assessment:
     )
 
 
-def _parts(context: Context, row: int) -> dict[str, Sentence | str]:
+def _is_the_symptom(search: Search, row: int) -> bool:
+    suspect = search.context.frame.iloc[row]
+    return bool(suspect["service"] == search.alerting and suspect["fault"] in SYMPTOMS)
+
+
+def _fault(search: Search, row: int) -> str:
+    """It says no more of a service's calls than was checked."""
+    suspect = search.context.frame.iloc[row]
+    service, fault = suspect["service"], str(suspect["fault"])
+    if suspect["verdict"] == "normal" and fault != "restart":
+        return "slight"
+    if fault not in SYMPTOMS:
+        return fault
+    calls = search.calls
+    callees = calls.callees.get(service, [])
+    if service in calls.incomplete or any(name not in search.health for name in callees):
+        return "unseen"
+    if not (callees or calls.callers.get(service)):
+        return "slow" if fault == "latency" else fault
+    return "own" if callees and service == search.alerting else fault
+
+
+def _parts(search: Search, row: int) -> dict[str, Sentence | str]:
+    context = search.context
     suspect = context.frame.iloc[row]
     evidence = say(
         "services.evidence" + ("" if suspect["seen_at"] == suspect["service"] else ".caller"),
@@ -71,22 +98,17 @@ def _parts(context: Context, row: int) -> dict[str, Sentence | str]:
         since=since(suspect["began"]),
         **figures(context.step, row),
     )
-    is_alerting = suspect["service"] == context.goal.params["service"]
-    fault = suspect["fault"]
-    if suspect["verdict"] == "normal" and fault != "restart":
-        fault = "slight"
-    elif is_alerting and fault in SYMPTOMS:
-        fault = "own"
     return {
         "service": suspect["service"],
-        "fault": say(f"services.fault.{fault}"),
+        "fault": say(f"services.fault.{_fault(search, row)}"),
         "evidence": evidence,
     }
 
 
-def _about_the_cause(context: Context) -> list[Sentence]:
+def _about_the_cause(search: Search) -> list[Sentence]:
+    context = search.context
     cause = context.frame.iloc[0]
-    prose = [say("services.cause", **_parts(context, 0))]
+    prose = [say("services.cause", **_parts(search, 0))]
     if len(path := list(cause["path"])) > 1:
         prose.append(say("services.path", service=path[0], text=" → ".join(path[::-1])))
     if pd.notna(cause["changed_at"]):
@@ -94,10 +116,23 @@ def _about_the_cause(context: Context) -> list[Sentence]:
         prose.append(
             say("services.changed", service=cause["service"], cites=context.step.id, **changed)
         )
-    return prose
+    return prose + _also_affected(search, cause["service"], path)
 
 
-def _finding(context: Context, row: int) -> Finding:
+def _also_affected(search: Search, cause: str, path: list[str]) -> list[Sentence]:
+    """Those off the path that depend on the cause and show a symptom."""
+    above = Calls(pair[::-1] for pair in search.calls.pairs).routes(cause)
+    checked = [name for name in above if name in search.health and name not in (cause, *path)]
+    seen = [s for name in checked for s in search.health[name].of(*SYMPTOMS) if s.unusual]
+    if not seen:
+        return []
+    names = list(dict.fromkeys(series.service for series in seen))
+    steps = tuple(dict.fromkeys(search.changes["step"].iloc[series.row] for series in seen))
+    return [say("services.affected", service=cause, services=listed(names), cites=steps)]
+
+
+def _finding(search: Search, row: int) -> Finding:
+    context = search.context
     suspect, step = context.frame.iloc[row], context.step
     source = next(s for s in context.ancestors.values() if s.id == suspect["step"])
     assert source.frame is not None
@@ -106,7 +141,7 @@ def _finding(context: Context, row: int) -> Finding:
         "service",
         {"service": suspect["service"]},
         suspect["service"],
-        say("services.suspect", **_parts(context, row)),
+        say("services.suspect", **_parts(search, row)),
         (source.id, step.id),
         suspect["normal"],
         suspect["during"],

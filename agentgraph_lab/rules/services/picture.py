@@ -8,7 +8,7 @@ import pandas as pd
 from agentgraph_lab.chain import Entity, Event, EvidenceGraph, Link, say
 from agentgraph_lab.chain.evidence import State
 from agentgraph_lab.rules.services.wording import what
-from agentgraph_lab.steps.services.search import DEPLOYS, Search
+from agentgraph_lab.steps.services.search import Search
 
 MOST_SERVICES = 500
 
@@ -69,7 +69,7 @@ def _events(search: Search, names: Collection[str]) -> tuple[Event, ...]:
             moved = say("services.rose" if series.during > series.normal else "services.fell")
             text = say("services.event.moved", service=name, name=series.metric, moved=moved)
             events.append(Event(began.isoformat(), name, text))
-    log = search.context.result(DEPLOYS)
+    log = search.deploys
     for row in [] if log is None else log[log["service"].isin(names)].to_dict("records"):
         text = say("services.event.changed", service=row["service"], what=what(row.get("change")))
         events.append(Event(pd.Timestamp(row["time"]).isoformat(), row["service"], text))

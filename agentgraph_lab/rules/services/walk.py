@@ -29,7 +29,10 @@ def judge_symptom(context: Context) -> Assessment:
     reason = _told(context, symptom, f"services.symptom.{symptom.verdict}")
     prose = [reason]
     other = symptom_of(search.health[service], None)
-    if other and other.unusual and not symptom.unusual:
+    if search.asked and search.asked is not symptom:
+        calm = _told(context, search.asked, "services.symptom.normal")
+        prose = [calm, _told(context, symptom, "services.symptom.instead")]
+    elif other and other.unusual and not symptom.unusual:
         prose.append(_told(context, other, "services.symptom.other"))
     seen = Finding(
         "observation",

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from agentgraph_lab.errors import DataError, QueryError
-from agentgraph_lab.sources.prometheus.server import Server
+from agentgraph_lab.errors import ConnectionLost, DataError, QueryError
+from agentgraph_lab.sources.prometheus.server import Server, on_opening
 
 # The likeliest first. A metric's service is in the first of these that it has.
 SERVICE_LABELS = (
@@ -18,7 +18,7 @@ SERVICE_LABELS = (
 )
 STATUS_LABELS = (
     *("code", "status_code", "response_code", "http_response_status_code", "http_status_code"),
-    *("status", "grpc_code"),
+    *("status", "grpc_code", "outcome", "result"),
 )
 CALL_LABELS = (
     ("caller", "callee"),
@@ -43,13 +43,18 @@ def discover(server: Server, seconds: float) -> tuple[pd.DataFrame, pd.DataFrame
     def having(*labels: str) -> dict[str, str]:
         return {"match[]": "{" + ",".join([*(f'{name}!=""' for name in labels), *matchers]) + "}"}
 
-    known = set(get("labels", {}))
+    known = _labels(server, seconds)
 
     def label_by_metric(options: tuple[str, ...]) -> dict[str, str]:
         labels = [label for label in reversed(options) if label in known]
         return {n: label for label in labels for n in get("label/__name__/values", having(label))}
 
     homes, statuses = label_by_metric(SERVICE_LABELS), label_by_metric(STATUS_LABELS)
+    if not homes and matchers:
+        raise DataError(
+            f"Prometheus at {server.base} has no series of a service with {', '.join(matchers)}. "
+            "Check the labels after the ? in the URL."
+        )
     if not homes:
         raise DataError(
             f"Prometheus at {server.location} has no series with a label that names a service, "
@@ -69,6 +74,17 @@ def discover(server: Server, seconds: float) -> tuple[pd.DataFrame, pd.DataFrame
         pd.DataFrame({"service": sorted(services)}),
         pd.DataFrame(sorted(calls), columns=["caller", "callee"]),
     )
+
+
+def _labels(server: Server, seconds: float) -> set[str]:
+    """The first request, which also shows whether this is Prometheus at all."""
+    try:
+        names = server.get("labels", {}, seconds).data or []
+    except (ConnectionLost, DataError, QueryError) as error:
+        raise on_opening(error) from None
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise on_opening(server.not_prometheus())
+    return set(names)
 
 
 def _types(get: Get) -> dict[str, str]:

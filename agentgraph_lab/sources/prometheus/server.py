@@ -18,6 +18,13 @@ _SERVER_GRACE_SECONDS = 2
 _LABEL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _SECRET = re.compile(r"(?i)token|passw|pwd|secret|key|auth|sig")
 _FORM = "A Prometheus URL is http://HOST:PORT, with ?LABEL=VALUE after it to narrow the series."
+_NO_DOWNLOAD = (
+    "A URL is only ever read as Prometheus. If this is a download or a web page, load it with "
+    "pd.read_csv or pd.read_html, and pass the DataFrame."
+)
+# The pages of the server's own interface, whose address is what a browser shows.
+_PAGE = re.compile(r"/(?:api/v1(?:/query|/query_range)?|graph|query|alerts|targets)$")
+_OF_A_PAGE = re.compile(r"g\d+\..*|query|start|end|step|time|search")
 _SETTINGS = "Set PROMETHEUS_URL, with PROMETHEUS_TOKEN or PROMETHEUS_USER and PROMETHEUS_PASSWORD."
 
 
@@ -77,17 +84,23 @@ class Server:
 
     def _reply(self, status: int, body: Mapping[str, Any]) -> Reply:
         if status in (401, 403):
-            raise DataError(f"Prometheus at {self.base} refused access ({status}). {_SETTINGS}")
+            sent = "The credentials that were sent are not accepted."
+            remedy = sent if self.authorization else f"No credentials were sent. {_SETTINGS}"
+            raise DataError(f"{self.base} refused access ({status}). {remedy}")
         if body.get("status") == "success" and "data" in body:
             return Reply(body["data"], tuple(map(self._struck, body.get("warnings") or ())))
-        if body.get("status") == "error":
+        if body.get("status") == "error" and "errorType" in body:
             problem = self._struck(f"{body.get('errorType')}: {body.get('error')}")
             raise QueryError(f"Prometheus could not run the query. {problem}")
         if status >= 500 or status == 429:
             raise ConnectionLost(f"Prometheus at {self.base} is not available (HTTP {status}).")
-        raise DataError(
-            f"{self.base} does not answer as Prometheus does (HTTP {status}). Give the address "
-            "that /api/v1 follows. Other URLs are not supported: load those with pandas."
+        raise self.not_prometheus(status)
+
+    def not_prometheus(self, status: int = 200) -> DataError:
+        moved = ", a redirect, as to https or to a sign-in page" if 300 <= status < 400 else ""
+        return DataError(
+            f"{self.base} does not answer as Prometheus does (HTTP {status}{moved}). "
+            "For Prometheus, give the address that /api/v1 follows."
         )
 
     def _struck(self, text: object) -> str:
@@ -97,12 +110,22 @@ class Server:
         return shown[:600]
 
 
+def on_opening(error: Exception) -> DataError:
+    """Until a server has answered as Prometheus, the URL may have been meant as anything."""
+    return DataError(f"{error} {_NO_DOWNLOAD}")
+
+
 def server_of(url: str) -> Server:
     """The credentials in the settings go only to the server in PROMETHEUS_URL."""
     parts, settings = _parts(url), environment()
-    labels = tuple(parse_qsl(parts.query))
-    if any(not _LABEL.fullmatch(name) or _SECRET.search(name) for name, _ in labels):
-        raise DataError(f"{_FORM} Credentials do not go there. {_SETTINGS}")
+    path, is_page = _PAGE.subn("", parts.path.rstrip("/"))
+    labels = tuple(
+        p for p in parse_qsl(parts.query) if not (is_page and _OF_A_PAGE.fullmatch(p[0]))
+    )
+    if any(_SECRET.search(name) for name, _ in labels):
+        raise DataError(f"{_FORM} Credentials do not go there. {_SETTINGS} {_NO_DOWNLOAD}")
+    if not all(_LABEL.fullmatch(name) for name, _ in labels):
+        raise DataError(f"{_FORM} {_NO_DOWNLOAD}")
     user, password, token = unquote(parts.username or ""), unquote(parts.password or ""), ""
     own = _parts(settings["PROMETHEUS_URL"]) if settings.get("PROMETHEUS_URL") else None
     if not password and own and _place(own) == _place(parts):
@@ -113,8 +136,8 @@ def server_of(url: str) -> Server:
         raise DataError("PROMETHEUS_TOKEN has characters that no token has. Set it again.")
     basic = base64.b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
     authorization = f"Bearer {token}" if token else f"Basic {basic}" if basic else None
-    base = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
-    return Server(base.removesuffix("/api/v1"), labels, authorization, (token, basic, password))
+    base = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+    return Server(base, labels, authorization, (token, basic, password))
 
 
 def has_credentials(url: str) -> bool:
@@ -129,7 +152,7 @@ def _parts(url: str) -> SplitResult:
             return parts
     except ValueError:
         pass
-    raise DataError(f"{_FORM} In a password, write / ? and # as %2F %3F and %23.")
+    raise DataError(f"{_FORM} In a password, write / ? and # as %2F %3F and %23. {_NO_DOWNLOAD}")
 
 
 def _place(parts: SplitResult) -> tuple[str, str, int | None]:

@@ -7,9 +7,11 @@ import pandas as pd
 from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.changes import COLUMNS
 from agentgraph_lab.analysis.services.health import Health, Series, health_of
-from agentgraph_lab.analysis.services.ranking import symptom_of
+from agentgraph_lab.analysis.services.ranking import symptom_instead, symptom_of
+from agentgraph_lab.analysis.services.spelling import respelt
 from agentgraph_lab.chain import Step
 from agentgraph_lab.steps.context import Context
+from agentgraph_lab.steps.metric_check import telemetry_of
 
 NODES, GRAPH, CALLS, DEPLOYS = "graph_services", "graph_calls", "calls", "deploys"
 SYMPTOM, OTHERS, SUSPECTS, SAMPLES = "symptom", "other_services", "suspects", "samples"
@@ -21,7 +23,6 @@ class Search:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.alerting: str = context.goal.params["service"]
-        self.metric: str | None = context.goal.params.get("symptom")
         steps = (*context.ancestors.values(), context.step)
         self.checks: list[Step] = [
             step for step in steps if (step.lead.type, step.lead.uses) == ("MetricCheck", "changes")
@@ -36,7 +37,15 @@ class Search:
             nodes = context.result(NODES)
             names = {} if nodes is None else dict(zip(nodes["id"], nodes["name"], strict=True))
             pairs = edges[["source", "target"]].map(lambda end: names.get(end, end))
-        return Calls(map(tuple, pairs.dropna().astype(str).to_numpy())).without(context.excluded)
+        calls = Calls(map(tuple, pairs.dropna().astype(str).to_numpy()))
+        return calls.spelt_as(telemetry_of(context).profiled_services).without(context.excluded)
+
+    @cached_property
+    def deploys(self) -> pd.DataFrame | None:
+        if (log := self.context.result(DEPLOYS)) is None:
+            return None
+        own = respelt(set(log["service"].dropna()), telemetry_of(self.context).profiled_services)
+        return log.assign(service=log["service"].replace(own))
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -53,6 +62,16 @@ class Search:
     @cached_property
     def health(self) -> dict[str, Health]:
         return health_of(self.changes)
+
+    @cached_property
+    def asked(self) -> Series | None:
+        return symptom_of(self.health.get(self.alerting), self.context.goal.params.get("symptom"))
+
+    @cached_property
+    def metric(self) -> str | None:
+        """That of the symptom which is traced: its name or its kind."""
+        other = symptom_instead(self.health.get(self.alerting), self.asked)
+        return other.metric if other else self.context.goal.params.get("symptom")
 
     @cached_property
     def symptom(self) -> Series | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from agentgraph_lab.analysis.services.ranking import rank
 from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.metric_check import span_of
-from agentgraph_lab.steps.services.search import DEPLOYS, Search
+from agentgraph_lab.steps.services.search import Search
 
 COLUMNS = (
     *("service", "role", "weight", "fault", "seen_at", "metric", "verdict", "normal", "during"),
@@ -41,7 +41,7 @@ def service_suspects(context: Context, most: int = 5) -> pd.DataFrame:
 def _changed_just_before(search: Search) -> dict[str, dict[str, Any]]:
     """The last change of each service. One that came after the symptom may be the remedy."""
     context = search.context
-    if (log := context.result(DEPLOYS)) is None:
+    if (log := search.deploys) is None:
         return {}
     began = search.changes["began"].iloc[search.symptom.row] if search.symptom else None
     until = span_of(context, "period")[0] if began is None or pd.isna(began) else began

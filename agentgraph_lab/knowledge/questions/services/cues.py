@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from agentgraph_lab.analysis.services.kinds import meaning, spaced
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.telemetry import find_telemetry
+from agentgraph_lab.knowledge.telemetry import Telemetry, find_telemetry
+from agentgraph_lab.knowledge.telemetry.companions import companion_tables
+from agentgraph_lab.knowledge.telemetry.promql import prometheus_in
+from agentgraph_lab.sources.prometheus.source import ADDED_TABLES
 
 _FAULT = (
     r"root[ -]?causes?|rca|culprit|at fault|faulty|to blame|diagnos\w+|troubleshoot|debug|triage"
@@ -16,14 +19,22 @@ _FAULT = (
 )
 _WHY = (
     r"why|how come|caus\w+|reasons?|explain|investigate|responsible|blame|behind|wrong|happen\w*"
-    r"|going on|what (?:made|slowed|is slowing|'s slowing)|look into|origin\w*|source of"
+    r"|going on|what(?: is| was|['’]?s)? (?:ma[dk]e|makes|making|slowed|slowing|up with)"
+    r"|look into|origin\w*|source of"
     r"|为什么|为何|原因|怎么了|怎么回事|导致|什么问题|发生"
 )
-_TOLD = r"spiked|jumped|surged|shot up|(?:is|are|was|were|got) (?:slow|failing|down|timing out)"
+_TOLD = (
+    r"spiked|spiking|jumped|surged|shot up|throwing|(?:is|are|was|were|got|been|keeps|seems|looks)"
+    r"(?: so| very| really)? (?:slow|sluggish|laggy|failing|erroring|down|timing out)"
+)
+_FIGURES = (
+    r"how (?:many|much|often)|highest|lowest|most|least|slowest|fastest|top|average|mean|total"
+    r"|trend|plot|compare|than|what (?:is|was) the"
+)
 _PLAIN = r"^\W*(?:how (?:many|much|often)|list|count|show (?!me why|why)|plot|compare|what if)"
 _BY_CALENDAR = r"months?|weeks?|quarters?|years?|weekends?|weekdays?"
 _KINDS = {
-    "latency": r"latenc\w+|slow\w*|sluggish|response times?|duration|delay\w*|p(?:50|75|9\d+)"
+    "latency": r"latenc\w+|slow\w*|sluggish|laggy|response times?|duration|delay\w*|p(?:50|75|9\d+)"
     r"|延迟|时延|耗时|慢|响应时间",
     "errors": r"errors?|erroring|fail\w*|[5]xx|50\ds?|exceptions?|time ?outs?|timing out"
     r"|(?:un)?availab\w+|success\w*|uptime|错误|报错|失败|可用|成功率|超时",
@@ -53,8 +64,20 @@ def asks_why(text: str) -> bool:
     return bool(search(f"{_FAULT}|{_WHY}", text))
 
 
+def asks_for_figures(asked: Asked, telemetry: Telemetry) -> bool:
+    """Of samples that no other pattern can read, which would answer from the list of metrics."""
+    text = asked.typed or asked.question
+    if telemetry.has_rows or asks_why(text) or search(f"{_TOLD}|metrics?", text) or asked.params:
+        return False
+    own = {telemetry.table.name, *ADDED_TABLES, *companion_tables(asked.schema)}
+    is_measured = kind_in(text) or search(_LOAD, text)
+    return bool(is_measured and search(_FIGURES, text) and own >= asked.schema.keys())
+
+
 def claim(asked: Asked) -> float:
     text = asked.typed or asked.question
+    if (server := prometheus_in(asked.schema)) and asks_for_figures(asked, server):
+        return 0.95
     if not (asks_why(text) or search(_TOLD, text) or "service" in asked.params):
         return 0
     if re.search(_PLAIN, text, re.IGNORECASE) or not (telemetry := find_telemetry(asked.schema)):
@@ -125,12 +148,14 @@ _ORDINARY = (
         become seeing see saw now right just ago call calls graph trace performance responding
         response return returning throwing throw and or but so which who one likely most rank
         slo sla breach breached upstream downstream help figure tell again first timing timed
-        slowing happen worse last latest current currently recent recently"""
+        slowing happen worse last latest current currently recent recently make makes making
+        deploy deploys deployed deployment deployments release releases rollout rollouts other
+        others else affected impacted also too still keeps seems looks very really spiking"""
     )
 )
 
 
 def is_ordinary(word: str) -> bool:
     """A word that can stand in such a question without naming anything in the data."""
-    known = "|".join((_FAULT, _WHY, *_KINDS.values()))
+    known = "|".join((_FAULT, _WHY, *_KINDS.values(), "s|t|whats"))
     return word.lower() in _ORDINARY or bool(re.fullmatch(f"{known}|\\d+th", word, re.IGNORECASE))

@@ -14,7 +14,7 @@ from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.query_edits import all_of
 from agentgraph_lab.knowledge.questions import summarize
-from agentgraph_lab.knowledge.questions.services.cues import claim
+from agentgraph_lab.knowledge.questions.services.cues import asks_for_figures, claim
 from agentgraph_lab.knowledge.questions.services.subject import Subject
 from agentgraph_lab.knowledge.questions.services.timing import Timing
 from agentgraph_lab.knowledge.reading import params as given
@@ -41,8 +41,13 @@ def read(asked: Asked) -> Goal | Question:
         telemetry.load(asked.query)
     if telemetry is None or not telemetry.metrics:
         return Question("services:data", say("services.no_metrics"), outcome="unanswerable")
+    if asks_for_figures(asked, telemetry):
+        return Question("services:figures", say("services.no_figures"), outcome="unanswerable")
     reading = Alert(asked, telemetry).goal()
-    if asked.previous and isinstance(reading, Question) and not claim(asked):
+    is_doubtful = isinstance(reading, Question) or "services.unused" in [
+        note.key for note in reading.notes
+    ]
+    if asked.previous and is_doubtful and not claim(asked):
         # A follow-up such as "average value by service" is about the rows.
         plain = summarize.READERS["summarize"].read(
             replace(asked, pattern="summarize", previous=None)
@@ -143,7 +148,10 @@ class Alert:
         return self.subject.conditions or ([kept] if kept else [])
 
     def _excluded(self) -> list[str]:
-        said = self.subject.excluded or self.before.get("exclude")
+        kept = [
+            name for name in self.before.get("exclude", ()) if name not in self.subject.asked_of
+        ]
+        said = list(dict.fromkeys([*kept, *self.subject.excluded]))
         names: Any = self.params.get("exclude", said) or []
         return [self.subject.named(n) for n in (names if isinstance(names, list) else [names])]
 
@@ -175,7 +183,8 @@ class Alert:
         table = calls_table(self.asked.schema)
         pairs = self.asked.query(calls_query(table)).dropna().to_numpy() if table else ()
         everyone = [name for name in self.subject.services if name not in self.excluded]
-        entry = Calls(map(tuple, pairs)).entry(set(ill or everyone))
+        calls = Calls((str(a), str(b)) for a, b in pairs).spelt_as(self.telemetry.profiled_services)
+        entry = calls.entry(set(ill or everyone))
         service = entry or next(iter([*ill, *moved["service"], *everyone]), "")
         key = "services.note.service" if ill else "services.note.service.calm"
         self.reading.notes.append(say(key, service=service))

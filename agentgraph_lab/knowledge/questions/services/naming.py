@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from agentgraph_lab.analysis.services.kinds import spaced
+from agentgraph_lab.analysis.services.spelling import bare
 from agentgraph_lab.knowledge.questions.services.cues import is_ordinary
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*")
-_SUFFIX = re.compile(r"(?:microservice|service|svc)$")
 _LONGEST_NAME = 4
 
 
@@ -69,5 +69,4 @@ class Mentions:
 
 
 def _core(name: str) -> str:
-    joined = spaced(name).replace(" ", "")
-    return (_SUFFIX.sub("", joined) or joined).removesuffix("s")
+    return bare(name).removesuffix("s")

@@ -20,11 +20,19 @@ from agentgraph_lab.sources.render import to_sql
 
 ANY = "whichever service is most affected"
 _LEFT_OUT = re.compile(
-    r"(?i)(?:excluding|except(?: for)?|ignoring|without|apart from|other than|leav\w+ out"
-    r"|排除|除了)"
+    r"(?i)(?:excluding|except(?: for)?|without|apart from|other than|besides|leav\w+ out"
+    r"|\b(?:exclude|ignor(?:e|ing)|skip(?:ping)?|forget|rul(?:e|ing) out|not|isn['’]t)"
+    r"|排除|除了|忽略)"
     r"(?:\s|,|、|the|and|or|和)*$"
 )
 _OFFSET = re.compile(r"(?<=\d:\d\d)\s?(?:UTC|GMT)?\+(?!00:?00)\d\d?(?::?\d\d)?|(?:UTC|GMT)-\d\d?")
+_UTC = re.compile(r"(?i)\b(?:UTC|GMT)\b|(?<=:\d\d)(?:Z\b|\+00:?00)")
+# Where a sentence has the name of a service.
+_BEFORE_A_NAME = (
+    r"(?:^|why (?:is|are|was|were|did|does|do|has|have)|with|to|about|and|on|in|at|of|for|from"
+    r"|making|made|slowing|broke|diagnose|debug|investigate|troubleshoot)\W*(?:the |our |my )?"
+)
+_AFTER_A_NAME = r"(?:['’]s)? (?:service|is|was|has|keeps|got|alert\w*|incident|outage|down|broke)"
 _CHINESE_TIME = re.compile(
     r"(?:[\d:：年月日号点分秒时半 T-]|今天|昨天|前天|[上下中]午|晚上|凌晨|早上"
     r"|最近|过去|小时|分钟|到|至)+"
@@ -51,14 +59,16 @@ class Subject:
         left_out = [m for m in named if _LEFT_OUT.search(found.rest[: m.start])]
         self.excluded = [name for mention in left_out for name in mention.names]
         self._named = sorted((m for m in named if m not in left_out), key=lambda m: m.start)
+        self.asked_of = {name for mention in self._named for name in mention.names}
         words = _OFFSET.sub(" ", found.rest)
         if asked.typed:
             times = [hit for hit in _CHINESE_TIME.findall(words) if len(hit.strip()) > 1]
             latin = re.findall(r"[A-Za-z][\w-]{2,}", words, re.ASCII)
             words = " ".join([in_english(" ".join(times), asked), *latin])
         self.reading = Reading(split(words), telemetry.table, asked.replies, asked.query)
-        for offset in _OFFSET.findall(found.rest):
-            self.reading.note("ignored", word=offset.strip())
+        # Prometheus is in UTC, whereas a table's times have lost their zone.
+        zones = _OFFSET.findall(found.rest) or _UTC.findall(found.rest) * telemetry.has_rows
+        self.reading.notes += [say("services.zone", word=zone.strip()) for zone in zones[:1]]
 
     def settle(self) -> None:
         free = [term for term in self.reading.words.free() if term.kind in ("word", "quoted")]
@@ -66,8 +76,7 @@ class Subject:
         unknown = [word for word in unknown if not _LEFT_OUT.search(word)]
         self.service = self._service(unknown)
         self.symptom = self._symptom()
-        for word in unknown:
-            self.reading.note("ignored", word=word)
+        self.reading.notes += [say("services.unused", word=word) for word in dict.fromkeys(unknown)]
 
     def named(self, name: object) -> str:
         """The service that a parameter stands for."""
@@ -93,16 +102,26 @@ class Subject:
             return self.named(name)
         if self._named:
             return self._chosen(self._nearest_the_symptom())
-        if not unknown:
+        word = next(filter(self._may_be_a_service, unknown), None)
+        if word is None:
             return self._before.get("service")
-        near = [name for word in unknown for name in trees.nearest(word, self.services, cutoff=70)]
+        unknown.remove(word)
+        near = trees.nearest(word, self.services, cutoff=70)
         choices = [*list(dict.fromkeys(near or self.services))[: MOST_CHOICES - 1], ANY]
-        key, word = f"service:{unknown[0]}", unknown.pop(0)
+        key = f"service:{word}"
         if (reply := self._asked.replies.get(key)) in self.services:
             return reply
         text = say("services.no_such_service", word=word)
         place = self.reading.choose(key, text, choices, "unanswerable")
         return None if place is None or choices[place] == ANY else choices[place]
+
+    def _may_be_a_service(self, word: str) -> bool:
+        """By its spelling, or by its place in the sentence."""
+        if self._asked.typed or not word.isalpha() or trees.nearest(word, self.services, cutoff=80):
+            return True
+        after = re.split(rf"\b{word}\b", self._text, maxsplit=1)[-1].split()[:1]
+        placed = f"{_BEFORE_A_NAME}{word}|{word}{_AFTER_A_NAME}"
+        return bool(cues.search(placed, self._text) or cues.kind_in("".join(after)))
 
     def _nearest_the_symptom(self) -> Mention:
         """In "Did payments cause the checkout errors?" the alert is about checkout."""

@@ -1,12 +1,12 @@
 """The period of an incident, and the normal period before it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from agentgraph_lab.analysis.services.changes import Grid
-from agentgraph_lab.analysis.services.onset import onset
+from agentgraph_lab.analysis.services.onset import Incident, incidents
 from agentgraph_lab.chain import say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import params as given
@@ -66,23 +66,57 @@ class Timing:
         return None
 
     def incident_in(self, span: Span) -> Span:
-        """A moment is where it starts. A long time, such as "yesterday", is searched for it."""
-        usual = self.length(INCIDENT)
+        """A moment is where it starts. A longer time, such as "yesterday", is searched for it."""
         if span.end - span.start <= timedelta(minutes=1):
-            return self._starting(span.start)
-        if span.end - span.start <= 3 * usual:
-            return span
-        searched = Span(span.start - self.length(NORMAL), span.end)
-        if (began := onset(self.symptoms(searched), span.start)) is None:
-            return span
-        self.reading.notes.append(say("services.note.onset_within", period=span.label))
-        return self._starting(began)
+            return self._checked(self._starting(span.start))
+        if span.end - span.start <= self.length(INCIDENT):
+            return self._checked(span)
+        found = next(self._incidents(span.start - self.length(NORMAL), span.end, span.start), None)
+        if found is None or found.began < span.start - timedelta(seconds=self.step):
+            return self._checked(span)
+        if found.began > span.start:
+            self._note("note.onset_within", period=span.label)
+        return self._period_of(found)
 
     def latest_incident(self) -> Span:
         end = min(self.clock.data.end, self.clock.now + timedelta(seconds=self.step))
-        began = onset(self.symptoms(Span(end - self.length(SEARCHED), end)))
-        self.reading.notes.append(say("services.note.onset" if began else "services.note.no_onset"))
-        return self._starting(began or end - self.length(INCIDENT))
+        found = next(self._incidents(end - self.length(SEARCHED), end), None)
+        self._note("note.onset" if found else "note.no_onset")
+        return self._period_of(found) if found else self._starting(end - self.length(INCIDENT))
+
+    def _checked(self, period: Span) -> Span:
+        """People give the time at which they noticed, or one in another zone."""
+        reach = self.length(SEARCHED) / 2
+        found = list(
+            self._incidents(period.start - reach, min(period.end + reach, self.clock.data.end))
+        )
+        for incident in found:
+            is_earlier = incident.began <= period.start - timedelta(seconds=self.step)
+            if is_earlier and incident.only_goes_on(period.start, period.end):
+                self._note("note.under_way", period=period.label)
+                return self._period_of(incident)
+        # What comes in the last third of a period is too short to count in it.
+        seen_until = period.end - (period.end - period.start) / 3
+        if found and not any(incident.overlaps(period.start, seen_until) for incident in found):
+            nearest = min(found, key=lambda incident: abs(incident.began - period.start))
+            self._note("other_time", period=_label(nearest.began))
+        return period
+
+    def _incidents(
+        self, start: datetime, end: datetime, since: datetime | None = None
+    ) -> Iterator[Incident]:
+        # Prometheus counts its steps from the start, which would put seconds in every time.
+        return incidents(self.symptoms(Span(start.replace(second=0, microsecond=0), end)), since)
+
+    def _period_of(self, incident: Incident) -> Span:
+        period = self._starting(incident.began)
+        if incident.ended is None:
+            return period
+        self._note("recovered", period=_label(incident.ended))
+        return Span(period.start, min(period.end, incident.ended))
+
+    def _note(self, key: str, **args: str) -> None:
+        self.reading.notes.append(say(f"services.{key}", **args))
 
     def normal_before(self, period: Span) -> Span:
         start = max(period.start - self.length(NORMAL), self.clock.data.start)
@@ -91,3 +125,8 @@ class Timing:
     def _starting(self, moment: datetime) -> Span:
         moment = moment.replace(microsecond=0)
         return Span(moment, moment + self.length(INCIDENT))
+
+
+def _label(moment: datetime) -> str:
+    minute = moment.replace(second=0, microsecond=0)
+    return Span(minute, minute + timedelta(minutes=1)).label

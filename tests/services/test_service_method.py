@@ -91,6 +91,11 @@ def test_a_callee_that_was_slow_before_the_symptom_did_not_bring_it_on():
     assert suspects(series, "web>new web>old")[0].service == "new"
 
 
+def test_a_fault_older_than_the_period_is_still_passed_down():
+    series = {"web latency": [100] * 26 + [300] * 9, "db latency": [10] * 26 + [210] * 9}
+    assert suspects(series, "web>db")[0].service == "db"
+
+
 def test_a_cycle_a_service_without_metrics_and_two_normal_samples():
     series = {"web latency": (100, 300), "a latency": (50, 250), "b latency": (20, 230)}
     first = suspects(series, "web>proxy proxy>a a>b b>a a>a", normal=2)[0]

@@ -43,8 +43,9 @@ def test_a_wrong_time_or_zone_points_to_the_incident():
 
 
 def test_the_symptom_that_is_there_is_traced():
-    inv = ask("Why is checkout slow at 03:00?", shop("inventory", "errors", 0.3))
+    inv = ask("Why is checkout slow at 03:08?", shop("inventory", "errors", 0.3))
     assert ranked(inv, "cause") == ["inventory"] and "traced instead" in inv.answer
+    assert inv.goal.params["period"][0].endswith("03:00:00")
 
 
 def test_a_service_that_stops_reporting_is_not_overlooked():
@@ -58,7 +59,7 @@ def test_a_service_that_stops_reporting_is_not_overlooked():
 def test_follow_ups_leave_services_out_without_blaming_their_callers():
     data = shop("fraud-check", "errors", 0.3)
     inv = ask("Why is checkout failing?", data)
-    assert "depend on fraud-check: gateway" in inv.ask("which other services were affected?").answer
+    assert "also shows at gateway [s" in inv.ask("which other services were affected?").answer
     rest = inv.ask("ignore fraud-check").ask("and skip ledger-db")
     assert rest.goal.params["service"] == "checkout"
     assert rest.goal.params["exclude"] == ["fraud-check", "ledger-db"]

@@ -11,6 +11,8 @@ from agentgraph_lab.analysis.services.health import Health, Series
 EXPLAINS = 0.6
 # A caller is witness to a delay when this much of its slowness is unexplained.
 WITNESS = 0.25
+# With less of its move within the period, a caller's onset is not seen, and tells nothing.
+FRESH = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def _shares(
             if own.means.kind == "latency" or own.means.share:
                 share *= _calls_a_request(health[name], health[callee])
             # What was so before the caller moved did not move it.
-            share = min(share, 2) * theirs.belief * min(theirs.fresh / max(own.fresh, 0.01), 1)
+            in_time = min(theirs.fresh / own.fresh, 1) if own.fresh >= FRESH else 1
+            share = min(share, 2) * theirs.belief * in_time
         if health[callee].strain:
             share = max(share, EXPLAINS / 2)
         if share > 0:

@@ -124,11 +124,11 @@ def _also_affected(search: Search, cause: str, path: list[str]) -> list[Sentence
     above = Calls(pair[::-1] for pair in search.calls.pairs).routes(cause)
     checked = [name for name in above if name in search.health and name not in (cause, *path)]
     seen = [s for name in checked for s in search.health[name].of(*SYMPTOMS) if s.unusual]
-    if not seen:
-        return []
-    names = list(dict.fromkeys(series.service for series in seen))
-    steps = tuple(dict.fromkeys(search.changes["step"].iloc[series.row] for series in seen))
-    return [say("services.affected", service=cause, services=listed(names), cites=steps)]
+    by_step = search.changes.iloc[[series.row for series in seen]].groupby("step")["service"]
+    return [
+        say("services.affected", services=listed(sorted(set(names))), cites=str(step))
+        for step, names in by_step
+    ]
 
 
 def _finding(search: Search, row: int) -> Finding:

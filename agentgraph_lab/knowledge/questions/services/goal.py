@@ -10,6 +10,7 @@ import pandas as pd
 from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.changes import Grid, changes, on_grid
 from agentgraph_lab.analysis.services.kinds import SYMPTOMS, meaning
+from agentgraph_lab.analysis.services.onset import incidents
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.query_edits import all_of
@@ -155,9 +156,11 @@ class Alert:
         names: Any = self.params.get("exclude", said) or []
         return [self.subject.named(n) for n in (names if isinstance(names, list) else [names])]
 
-    def _samples(self, span: Span, step: float, services: Sequence[str] | None) -> pd.DataFrame:
+    def _samples(
+        self, span: Span, step: float, services: Sequence[str] | None, symptom: str | None
+    ) -> pd.DataFrame:
         """Of the symptom alone, and only the latest if there are too many."""
-        symptom, names = self.subject.symptom, self.telemetry.metrics
+        names = self.telemetry.metrics
         own = sorted((n for n in names if meaning(n).side == "own"), key=lambda n: meaning(n).tail)
         kinds = [symptom] if symptom else SYMPTOMS
         metrics = [n for kind in kinds for n in [m for m in own if meaning(m).kind == kind][:2]]
@@ -171,13 +174,19 @@ class Alert:
 
     def _symptoms(self, span: Span) -> Grid:
         service, step = self.subject.service, self._step((span.end - span.start).total_seconds())
-        return on_grid(self._samples(span, step, [service] if service else None), span.end, step)
+        services, symptom = [service] if service else None, self.subject.symptom
+        grid = on_grid(self._samples(span, step, services, symptom), span.end, step)
+        if symptom and meaning(symptom).kind in SYMPTOMS and not any(incidents(grid)):
+            # The other symptom will be traced instead, if it is there.
+            return on_grid(self._samples(span, step, services, None), span.end, step)
+        return grid
 
     def _most_affected(self, period: Span, baseline: Span, step: float) -> str:
         """Of the services that show a symptom, the one nearest to the users."""
         whole = Span(min(period.start, baseline.start), max(period.end, baseline.end))
         spans = [(span.start, span.end) for span in (period, baseline)]
-        moved = changes(self._samples(whole, step, None), spans[0], spans[1], step)
+        samples = self._samples(whole, step, None, self.subject.symptom)
+        moved = changes(samples, spans[0], spans[1], step)
         moved = moved.sort_values("score", ascending=False, kind="stable")
         ill = list(moved["service"][moved["verdict"] == "unusual"])
         table = calls_table(self.asked.schema)

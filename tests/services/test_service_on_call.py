@@ -72,6 +72,8 @@ def test_follow_ups_leave_services_out_without_blaming_their_callers():
     [
         ("what's making checkout so sluggish", 0),
         ("Did a deploy cause checkout's latency?", 0),
+        ("Why isn't checkout responding?", 0),
+        ("Something broke overnight, find the root cause", 1),
         ("Customers are complaining, what is the root cause?", 1),
     ],
 )

@@ -120,10 +120,11 @@ def _about_the_cause(search: Search) -> list[Sentence]:
 
 
 def _also_affected(search: Search, cause: str, path: list[str]) -> list[Sentence]:
-    """Those off the path that depend on the cause and show a symptom."""
+    """Those off the path that depend on the cause and show the same symptom."""
     above = Calls(pair[::-1] for pair in search.calls.pairs).routes(cause)
     checked = [name for name in above if name in search.health and name not in (cause, *path)]
-    seen = [s for name in checked for s in search.health[name].of(*SYMPTOMS) if s.unusual]
+    kinds = {search.symptom.means.kind if search.symptom else ""} & {*SYMPTOMS} or SYMPTOMS
+    seen = [s for name in checked for s in search.health[name].of(*kinds) if s.unusual]
     by_step = search.changes.iloc[[series.row for series in seen]].groupby("step")["service"]
     return [
         say("services.affected", services=listed(sorted(set(names))), cites=str(step))

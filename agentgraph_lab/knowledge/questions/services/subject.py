@@ -21,7 +21,7 @@ from agentgraph_lab.sources.render import to_sql
 ANY = "whichever service is most affected"
 _LEFT_OUT = re.compile(
     r"(?i)(?:excluding|except(?: for)?|without|apart from|other than|besides|leav\w+ out"
-    r"|\b(?:exclude|ignor(?:e|ing)|skip(?:ping)?|forget|rul(?:e|ing) out|not|isn['’]t)"
+    r"|\b(?:exclude|ignor(?:e|ing)|skip(?:ping)?|forget|rul(?:e|ing) out|it(?:['’]s not| is not| isn['’]t))"
     r"|排除|除了|忽略)"
     r"(?:\s|,|、|the|and|or|和)*$"
 )
@@ -30,7 +30,7 @@ _UTC = re.compile(r"(?i)\b(?:UTC|GMT)\b|(?<=:\d\d)(?:Z\b|\+00:?00)")
 # Where a sentence has the name of a service.
 _BEFORE_A_NAME = (
     r"(?:^|why (?:is|are|was|were|did|does|do|has|have)|with|to|about|and|on|in|at|of|for|from"
-    r"|making|made|slowing|broke|diagnose|debug|investigate|troubleshoot)\W*(?:the |our |my )?"
+    r"|making|made|slowing|what broke|diagnose|debug|investigate|troubleshoot)\W*(?:the |our |my )?"
 )
 _AFTER_A_NAME = r"(?:['’]s)? (?:service|is|was|has|keeps|got|alert\w*|incident|outage|down|broke)"
 _CHINESE_TIME = re.compile(

@@ -157,5 +157,5 @@ _ORDINARY = (
 
 def is_ordinary(word: str) -> bool:
     """A word that can stand in such a question without naming anything in the data."""
-    known = "|".join((_FAULT, _WHY, *_KINDS.values(), "s|t|whats|(?:is|was|are|does|did)n"))
+    known = "|".join((_FAULT, _WHY, *_KINDS.values(), "s|t|whats|(?:is|was|are|does|did)n['’]?t?"))
     return word.lower() in _ORDINARY or bool(re.fullmatch(f"{known}|\\d+th", word, re.IGNORECASE))

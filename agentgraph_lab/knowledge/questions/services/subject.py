@@ -21,7 +21,8 @@ from agentgraph_lab.sources.render import to_sql
 ANY = "whichever service is most affected"
 _LEFT_OUT = re.compile(
     r"(?i)(?:excluding|except(?: for)?|without|apart from|other than|besides|leav\w+ out"
-    r"|\b(?:exclude|ignor(?:e|ing)|skip(?:ping)?|forget|rul(?:e|ing) out|it(?:['’]s not| is not| isn['’]t))"
+    r"|\b(?:exclude|ignor(?:e|ing)|skip(?:ping)?|forget|rul(?:e|ing) out"
+    r"|\bit(?:['’]s not| is not| isn['’]t))"
     r"|排除|除了|忽略)"
     r"(?:\s|,|、|the|and|or|和)*$"
 )

@@ -30,6 +30,8 @@ SHORTEST_EPISODE = 3
 EPISODE_SD, LONG_EPISODE = 3.0, 4
 # Stark: this part of the rows, and a total moved by this part or a rate by so many row deviations.
 STARK_SIZE, STARK_CHANGE, STARK_SD = 0.02, 0.3, 0.2
+# The rest held still if it moved by no more than this part of what the segment did.
+STILL = 0.2
 # A dimension is volatile when its daily shares stray this far (Cramér's V) on a typical day.
 VOLATILE_SWING = 0.08
 
@@ -74,7 +76,15 @@ class ByDays(Yardstick):
                 kept = rated[2]
             results += rated[:2]
         log_p = min(min(results, default=0) + np.log(max(len(results) / 2, 1)), 0)
-        return Verdict(log_p, self._is_stark(inside, outside), kept)
+        stark = self._is_stark(inside, outside)
+        if stark and self._moved_alone(inside, outside):
+            log_p = min(log_p, self.test_change(inside).log_p + np.log(2))
+        return Verdict(log_p, stark, kept)
+
+    def _moved_alone(self, inside: Mask, outside: Mask) -> bool:
+        """A rest that comes in lumps, such as paydays, would drown the segment's share in noise."""
+        counts = self.design.total and not self.design.paired and self.days.enough
+        return counts and abs(self.movement(outside)) <= STILL * abs(self.movement(inside))
 
     def volatile(self) -> set[int]:
         cube, days, found = self.cube, self.days, set()

@@ -15,7 +15,7 @@ from agentgraph_lab.sources.names import (
 
 # Things that are numbered. Only the singular counts: `store` is a label, `stores` a count.
 _LABELS = frozenset(
-    "account area band batch branch brand bucket campaign carrier category channel "  # noqa: SIM905
+    "account acct area band batch branch brand bucket campaign carrier category channel "  # noqa: SIM905
     "class client cluster cohort country county customer day dayofweek department dept device "
     "district division dow employee flight floor gate gender grade group hour item lane level "
     "line location machine market merchant minute mode model month node phase plant platform "

@@ -398,3 +398,19 @@ def test_digits_held_as_text_or_as_numbers_are_segments_either_way():
             table.pop("region").map({"West": 5, "East": 1, "North": 2, "South": 7}).astype(cast)
         )
         assert causes(ask(table, QUESTION)).subject.tolist() == [{"cdn": cast(5), "channel": "web"}]
+
+
+@pytest.mark.parametrize("kept", [0.5, 1])
+def test_paydays_in_the_rest_do_not_hide_a_segment(kept):
+    random = np.random.default_rng(0)
+    days = pd.date_range("2024-07-01", "2024-08-31")
+    arrivals = {
+        "card": random.poisson(np.where(days.month == 8, 50 * kept, 50)),
+        "transfer": random.poisson(np.where(np.isin(days.day, (2, 27)), 300, 5)),
+    }
+    table = pd.concat(
+        pd.DataFrame({"order_date": days.repeat(counts), "channel": channel})
+        for channel, counts in arrivals.items()
+    )
+    inv = ask(table, "Why did the number of orders change in August?")
+    assert list(causes(inv).subject) == ([{"channel": "card"}] if kept < 1 else [])

@@ -157,7 +157,8 @@ def _fit_by_parts(words: Sequence[str], name: Sequence[str]) -> Fit:
     if head not in spoken:
         return Fit.PART
     # "units" is in units_sold, but not in unit_price.
-    return Fit.QUALIFIER if all(word in name for word in words) else Fit.NONE
+    spellings = {*name, *(english.ABBREVIATIONS.get(part, part) for part in name)}
+    return Fit.QUALIFIER if spellings.issuperset(words) else Fit.NONE
 
 
 def _shortens(part: str, word: str) -> bool:

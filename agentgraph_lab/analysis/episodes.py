@@ -25,6 +25,7 @@ ALPHA = 0.01
 MIN_SHARE, RUN_SHARE = 0.5, 0.6
 MAX_BUCKETS = 1_500
 SEAT_HOLDS = 0.8
+RECURS = 0.75
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ def particular_days(
             (run, MIN_SHARE),
         ):
             share = divide(parts[at].sum(), changes[side])
+            if design.total and _recur(values * direction, noise, days, at, side):
+                continue
             if len(at) and share >= least and _beyond_noise(values, noise, days, at):
                 options.append((share, at, side))
                 break
@@ -126,6 +129,13 @@ def _outliers(values: Floats, noise: Floats, days: Days, side: int) -> Ints:
     chances = [log_p_of(max(gaps[at], 0), variances[at], len(values) / 3) for at in own]
     far = own[np.array(chances) + np.log(len(values)) < np.log(ALPHA)]
     return far if len(far) <= max(len(own) // 4, 1) else own[:0]
+
+
+def _recur(values: Floats, noise: Floats, days: Days, at: Ints, side: int) -> bool:
+    """Whether the other period has days that stand out as far, as paydays do."""
+    twins = _outliers(values, noise, days, 1 - side)
+    own, other = (np.median(values[days.side == which]) for which in (side, 1 - side))
+    return bool(len(twins) and np.sum(values[twins] - other) >= RECURS * np.sum(values[at] - own))
 
 
 def _beyond_noise(values: Floats, noise: Floats, days: Days, at: Ints) -> bool:

@@ -68,7 +68,7 @@ def _followed(asked: Asked) -> tuple[Table, NamedMetric, set[str]] | None:
     goal = asked.previous
     if goal is None or goal.pattern == FALLBACK or goal.table not in asked.schema:
         return None
-    if "baseline" not in goal.params or "metric" in asked.params:
+    if not {"metric", "baseline"} <= goal.params.keys() or "metric" in asked.params:
         return None
     if any(term.unknown for term in split(asked.question)):
         return None

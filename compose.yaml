@@ -24,8 +24,8 @@ services:
         COPY notebooks notebooks
         COPY workspaces workspaces
         RUN pip install --no-cache-dir --constraint constraints.txt '.[examples]'
-        WORKDIR /work
-    command: agentgraph lab --folder /work --ip 0.0.0.0 --no-browser
+        WORKDIR /notebooks
+    command: agentgraph lab --folder /notebooks --ip 0.0.0.0 --no-browser
     environment:
       NEO4J_URI: bolt://neo4j:7687
       NEO4J_USER: neo4j
@@ -34,7 +34,7 @@ services:
       LLM_BASE_URL: ${LLM_BASE_URL:-}
       LLM_API_KEY: ${LLM_API_KEY:-}
     ports: ["127.0.0.1:8888:8888"]
-    volumes: ["./agentgraph-notebooks:/work"]
+    volumes: ["./agentgraph-notebooks:/notebooks"]
     depends_on:
       neo4j: {condition: service_healthy}
 

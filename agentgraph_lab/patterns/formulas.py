@@ -24,6 +24,9 @@ def formula_asked(asked: Asked) -> str | None:
     domain = asked.domain
     if asked.pattern:
         return asked.pattern.removeprefix(FORMULA) if asked.pattern.startswith(FORMULA) else None
+    # A scenario carries its change through such a formula by itself.
+    if READERS["what_if"].claim(asked):
+        return None
     spanning = [n for n, m in domain.metrics.items() if m.formula and not aggregate_of(domain, n)]
     if given := asked.params.get("metric"):
         return given if given in spanning else None

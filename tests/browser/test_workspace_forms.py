@@ -30,8 +30,9 @@ def test_a_review_is_saved_and_shows_in_the_graph(lab):
 
     lab.start_cell("%agentgraph graph -w shop")
     lab.expect_pixels(LOOKS["metric"].fill, 20_000)
-    lab.canvas.hover(position={"x": 70, "y": 20})
-    expect(lab.canvas).to_have_css("outline-color", "rgba(0, 0, 0, 0.01)")
-    lab.canvas.click(position={"x": 70, "y": 25})
+    canvas = lab.widget.locator(".agl-canvas")
+    canvas.hover(position={"x": 70, "y": 20})
+    expect(canvas).to_have_css("outline-color", "rgba(0, 0, 0, 0.01)")
+    canvas.click(position={"x": 70, "y": 25})
     expect(lab.widget).to_contain_text("One row for each order")
     lab.expect_pixels(LOOKS["dimension"].fill, 5_000)

@@ -43,7 +43,6 @@ PREVIEW_TEXT = 120
 def snapshot(run: Run) -> Snapshot:
     now, goal = run.now, run.now.goal
     caveats = [f.summary for f in now.findings if f.role == "caveat" and not f.prose]
-    read = {table for step in now.chain for table in tables_read(step.query or "")}
     narrowed = narrowings(now.chain)
     if run.journal.failure:
         home = str(run.journal.folder.parent.parent)
@@ -82,7 +81,7 @@ def snapshot(run: Run) -> Snapshot:
                 "fingerprint": run.fingerprint,
             }
             for name, table in run.source.tables.items()
-            if goal is None or name == goal.table or name.lower() in read
+            if goal is None or name == goal.table or _is_read(run, name)
         ],
         "audit": audit_trail(run.journal),
         "versions": _versions(),
@@ -133,6 +132,10 @@ def _graph_edits(step: Step) -> str:
         f"{key} = {shorten(str(text), PREVIEW_TEXT, placeholder='…')}"
         for key, text in texts.items()
     )
+
+
+def _is_read(run: Run, table: str) -> bool:
+    return any(table.lower() in tables_read(step.query or "") for step in run.now.chain)
 
 
 @in_its_language

@@ -23,6 +23,11 @@ class Resources:
     cancel: Event
     evidence: Mapping[str, pd.DataFrame]
 
+    def read(self, query: str, max_rows: int) -> Result:
+        """From the source, within the run's time limit and until it is stopped."""
+        seconds = self.limits.query_seconds
+        return self.source.run(query, max_rows=max_rows, seconds=seconds, cancel=self.cancel)
+
 
 class StepType(ABC):
     # No guard can vouch for it, so it runs only once a person has approved that very step.

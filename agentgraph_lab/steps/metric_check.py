@@ -71,12 +71,7 @@ class MetricCheck(StepType):
 
     def run(self, context: Context, resources: Resources) -> Result:
         step, limits = context.step, resources.limits
-        read = resources.source.run(
-            step.query or "",
-            max_rows=limits.max_edges,
-            seconds=limits.query_seconds,
-            cancel=resources.cancel,
-        )
+        read = resources.read(step.query or "", limits.max_edges)
         if read.cut:
             raise QueryError(
                 f"There are more than {limits.max_edges:,} samples. Shorten the `baseline`, "

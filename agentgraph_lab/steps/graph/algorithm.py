@@ -46,12 +46,7 @@ class GraphAlgorithm(StepType):
         step, limits, graph = context.step, resources.limits, context.graph
 
         def read(query: GraphQuery) -> pd.DataFrame:
-            result = resources.source.run(
-                query_text(query, resources.source),
-                max_rows=limits.max_edges,
-                seconds=limits.query_seconds,
-                cancel=resources.cancel,
-            )
+            result = resources.read(query_text(query, resources.source), limits.max_edges)
             if result.cut:
                 raise QueryError(
                     f"The graph is over {limits.max_edges:,} rows. Narrow it by `edge_types`, "

@@ -35,9 +35,7 @@ class CypherQuery(StepType):
         check_words(split_params(query)[0])
         if problems := [d.problem for d in cypher_defects(query, source.catalogue) if d.fatal]:
             raise QueryError(" ".join(dict.fromkeys(problems)))
-        return source.run(
-            query, max_rows=limits.max_rows, seconds=limits.query_seconds, cancel=resources.cancel
-        )
+        return resources.read(query, limits.max_rows)
 
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
         return f"{context.step.name} = {variable}.sql({quoted(context.step.query or '')})"

@@ -35,13 +35,7 @@ class PatternMatch(StepType):
         return []
 
     def run(self, context: Context, resources: Resources) -> Result:
-        limits = resources.limits
-        result = resources.source.run(
-            context.step.query or "",
-            max_rows=limits.max_rows,
-            seconds=limits.query_seconds,
-            cancel=resources.cancel,
-        )
+        result = resources.read(context.step.query or "", resources.limits.max_rows)
         return Result(context.graph.tidy(result.frame), result.cut)
 
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:

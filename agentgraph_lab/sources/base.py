@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Literal
 
@@ -25,6 +25,9 @@ class TableInfo:
 
     `notes` tell what was assumed in reading it, such as the zone of its times.
     `key` and `foreign_keys` are what a database declares, which its rows need not honour.
+    On a server, `path` is the table's own name there, with its schema if it needs one, and
+    `native` holds each column's type as the server spells it, in lower case.
+    `about_rows` is the size, or an estimate of it, where that is known without a scan.
     """
 
     name: str
@@ -33,6 +36,10 @@ class TableInfo:
     notes: tuple[str, ...] = ()
     key: tuple[str, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
+    path: tuple[str, ...] = ()
+    native: Mapping[str, str] = field(default_factory=dict)
+    is_view: bool = False
+    about_rows: int | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import os
 import shutil
 import tempfile
 
+import database_servers
 import neo4j_server
 import pytest
 
@@ -13,6 +14,7 @@ os.environ["PROMETHEUS_URL"] = ""
 
 def pytest_configure(config):
     """Workers inherit the folder, and so share one server. It ends when the folder goes."""
+    database_servers.share()
     if neo4j_server.FOLDER not in os.environ:
         folder = os.environ[neo4j_server.FOLDER] = tempfile.mkdtemp(prefix="agentgraph-tests-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
@@ -27,6 +29,14 @@ def neo4j():
         for name, value in server.environment.items():
             patch.setenv(name, value)
         yield server
+
+
+@pytest.fixture(scope="module", params=database_servers.KINDS)
+def database_kind(request):
+    """Each kind of database server in turn, for `database_servers.loaded`."""
+    if reason := database_servers.missing(request.param):
+        pytest.skip(reason)
+    return request.param
 
 
 @pytest.fixture(autouse=True)

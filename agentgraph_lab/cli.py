@@ -207,7 +207,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _named_paths(texts: list[str]) -> dict[str, str] | str:
-    from agentgraph_lab.sources.opening import table_name
+    from agentgraph_lab.sources.local_data import table_name
     from agentgraph_lab.sources.prometheus.server import is_prometheus
 
     paths: dict[str, str] = {}

@@ -19,9 +19,9 @@ from agentgraph_lab.knowledge.workspace.writing import write_text, writing
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.fingerprints import content_hash, digest
 from agentgraph_lab.sources.frames import load_frame, to_arrow
+from agentgraph_lab.sources.local_data import table_name
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.neo4j.server import has_password, is_neo4j
-from agentgraph_lab.sources.opening import table_name
 from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus
 from agentgraph_lab.store.journal import write_atomically
 

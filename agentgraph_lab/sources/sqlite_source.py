@@ -17,14 +17,14 @@ from sqlglot import TokenType, exp
 
 from agentgraph_lab.errors import DataError, QueryError, QueryRefused
 from agentgraph_lab.sources.base import ColumnType, Result, Source, TableInfo
+from agentgraph_lab.sources.dialects import translate
+from agentgraph_lab.sources.dialects.types import Types
 from agentgraph_lab.sources.fingerprints import digest, file_stamp, identity_of
 from agentgraph_lab.sources.frames import as_given
 from agentgraph_lab.sources.guard import check_read, tables_named
 from agentgraph_lab.sources.results import to_result
 from agentgraph_lab.sources.sqlite_functions import install_functions
-from agentgraph_lab.sources.sqlite_render import to_sqlite
 from agentgraph_lab.sources.sqlite_tables import SQLiteTable, inspect_tables, quote
-from agentgraph_lab.sources.sqlite_types import Types
 from agentgraph_lab.sources.watchdog import run_watched
 
 _READ_ACTIONS = (
@@ -74,7 +74,7 @@ class SQLiteSource(Source):
         return {self._name: str(self._path)}
 
     def render(self, tree: exp.Expr) -> str:
-        return to_sqlite(tree, self.tables)
+        return translate(tree, self.dialect, self.tables)
 
     def run(
         self,

@@ -38,6 +38,8 @@ class Types:
     """Follows names through the aliases of one query. `None` stands for an unknown type."""
 
     def __init__(self, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> None:
+        self._tree = tree
+        self._tables = {table.name.lower(): table for table in tables.values()}
         named = tables_named(tree)
         read = {
             table.name.lower(): {name.lower(): kind for name, kind in table.columns.items()}
@@ -53,6 +55,13 @@ class Types:
         self._aliases: dict[str, list[exp.Alias]] = {}
         for alias in tree.find_all(exp.Alias):
             self._aliases.setdefault(alias.alias.lower(), []).append(alias)
+
+    def mark(self) -> None:
+        own = {cte.alias.lower() for cte in self._tree.find_all(exp.CTE)}
+        for node in self._tree.walk():
+            node.meta["type"] = self.of(node)
+            if isinstance(node, exp.Table) and node.name.lower() not in own:
+                node.meta["table"] = self._tables.get(node.name.lower())
 
     def of(self, node: exp.Expr, followed: frozenset[str] = frozenset()) -> ColumnType | None:
         if isinstance(node, exp.Alias):

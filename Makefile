@@ -24,4 +24,4 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	for name in attribution planted shuffled causal services incidents funds joins questions everyday trends retrieval sql_defog cypher_movies speed; do $(BIN)/python benchmarks/$$name.py $(ARGS) || exit 1; done
+	$(BIN)/python benchmarks/everything.py $(ARGS)

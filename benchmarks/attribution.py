@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from common import arguments, causes
+from common import arguments, causes, f1_score
 
 
 def video_leaves(case: Path, start: pd.Timestamp) -> pd.DataFrame:
@@ -32,14 +32,14 @@ def squeeze(case: Path, start: pd.Timestamp) -> pd.DataFrame:
 
 
 Method = Callable[[Path, pd.Timestamp], pd.DataFrame]
-WORK: dict[str, tuple[str, Method]] = {
-    "video, actual against expected": ("attribution-video", video_leaves),
-    "video, a minute against the four before": ("attribution-video", video_history),
-    "squeeze": ("attribution-squeeze", squeeze),
+WORK: dict[str, tuple[str, Method, float]] = {
+    "video, actual against expected": ("attribution-video", video_leaves, 0.8),
+    "video, a minute against the four before": ("attribution-video", video_history, 0),
+    "squeeze": ("attribution-squeeze", squeeze, 0.97),
 }
 
 
-def score(folder: Path, method: Method, verbose: bool) -> str:
+def score(folder: Path, method: Method, verbose: bool) -> float:
     right = wrong = missed = 0
     for case in pd.read_csv(folder / "cases.csv").to_dict("records"):
         found = method(folder / case["case"], pd.Timestamp(case["incident_start"]))
@@ -53,12 +53,11 @@ def score(folder: Path, method: Method, verbose: bool) -> str:
         missed += len(true - named)
         if verbose and named != true:
             print(f"  {case['case']}: {sorted(true)} but {sorted(named)}")
-    f1 = 2 * right / (2 * right + wrong + missed)
-    return f"F1 {f1:.3f} ({right} right, {wrong} wrong, {missed} missed)"
+    return 2 * right / (2 * right + wrong + missed)
 
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for name, (folder, method) in WORK.items():
+    for name, (folder, method, aim) in WORK.items():
         if (options.only or "") in name:
-            print(f"{name}: {score(options.data / folder, method, options.verbose)}", flush=True)
+            f1_score(name, score(options.data / folder, method, options.verbose), aim)

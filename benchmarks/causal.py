@@ -8,14 +8,12 @@ Of `--trials` simulations, a quarter have no fault. None is left out for having 
 import runpy
 import shutil
 import tempfile
-import time
 from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
-from statistics import median
 
-from common import arguments
+from common import arguments, ask, share
 
 import agentgraph_lab as agl
 
@@ -70,9 +68,7 @@ def trial(seed: int, clean: bool, folder: Path) -> tuple[str, bool, agl.Investig
     last = month.replace(month=month.month + 1) - timedelta(1)
     for name, frame in SIMULATION["simulate"](seed, first, last, faults).items():
         frame.to_parquet(folder / "data" / f"{name}.parquet")
-    inv = agl.investigate(
-        f"Why did {asked} this month?", workspace=folder, review="none", fresh=True
-    )
+    inv = ask(f"Why did {asked} this month?", workspace=folder)
     found = inv.findings.loc[inv.findings["role"] == "cause", "subject"].tolist()
     if clean:
         return "clean", not found, inv, faults
@@ -85,7 +81,6 @@ def main() -> None:
     options = arguments(__doc__)
     runs: Counter[str] = Counter()
     right: Counter[str] = Counter()
-    steps, began = [], time.process_time()
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(WORKSPACE, Path(scratch) / "supply-chain")
         for number in range(options.trials):
@@ -93,19 +88,15 @@ def main() -> None:
             kind, correct, inv, faults = trial(seed, seed % 4 == 0, folder)
             runs[kind] += 1
             right[kind] += correct
-            steps.append(len(inv.steps))
             if options.verbose:
                 print(f"seed {seed}, {kind}: {'right' if correct else 'wrong'}", flush=True)
             if options.verbose and not correct:
                 print(f"{faults}\n{inv.answer}\n", flush=True)
-            agl.delete(inv.id)
     clean, quiet = runs.pop("clean", 0), right.pop("clean", 0)
     for kind in sorted(runs):
         print(f"{kind:10} {right[kind]} of {runs[kind]}")
-    print(f"Root cause and entity first: {right.total()} of {runs.total()}")
-    print(f"A cause named with no fault: {clean - quiet} of {clean}")
-    print(f"Steps: median {median(steps):g}, most {max(steps)}")
-    print(f"CPU seconds a trial: {(time.process_time() - began) / len(steps):.1f}")
+    share("A random fault: root cause and entity come first", right.total(), runs.total(), 0.9)
+    share("No fault: a cause is named", clean - quiet, clean, most=0.05)
 
 
 if __name__ == "__main__":

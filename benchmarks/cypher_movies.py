@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import options
+from common import options, share
 
 import agentgraph_lab as agl
 from agentgraph_lab.knowledge.graph.cypher_check import cypher_defects
@@ -84,13 +84,13 @@ def check_gold(cases: list[dict], url: str) -> None:
         if defects or not is_right(result, case):
             print("  differs:", case["id"], defects, " ".join(query.split()))
     for what, count in counts.items():
-        print(f"gold queries that {what}: {count} of {len(cases)}")
+        share(f"Gold Cypher queries that {what}", count, len(cases))
     for mistake, (old, new) in MISTAKES.items():
         spoilt = [
             re.sub(old, new, c["cypher"], count=1) for c in cases if re.search(old, c["cypher"])
         ]
         seen = sum(any(cypher_defects(query, source.catalogue)) for query in spoilt)
-        print(f"a wrong {mistake} is seen: {seen} of {len(spoilt)}")
+        share(f"A wrong {mistake} planted in one is caught", seen, len(spoilt))
 
 
 def score(cases: list[dict], url: str, verbose: bool) -> None:
@@ -103,7 +103,7 @@ def score(cases: list[dict], url: str, verbose: bool) -> None:
         unasked += not inv.steps
         if verbose and not passed:
             print("  miss:", case["id"], inv.outcome or inv.status, [s.query for s in inv.steps])
-    print(f"execution accuracy: {right} of {len(cases)} ({right / len(cases):.1%})")
+    share("execution accuracy", right, len(cases))
     print(f"misses with no query, as when the endpoint fails: {unasked}")
     print(f"model calls a question: {calls / len(cases):.2f}")
 

@@ -9,9 +9,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import arguments
-
-import agentgraph_lab as agl
+from common import arguments, ask, share
 
 DAYS = 60
 Trial = Callable[[np.random.Generator], bool]
@@ -37,24 +35,17 @@ def visits(rng: np.random.Generator, per_day: int = 40) -> pd.DataFrame:
     )
 
 
-def ask(question: str, table: pd.DataFrame, step: str) -> tuple[str | None, pd.DataFrame]:
-    inv = agl.investigate(question, {"visits": table}, review="none", fresh=True)
-    found = inv.outcome, inv[step]
-    agl.delete(inv.id)
-    return found
-
-
 def covers(metric: str, rng: np.random.Generator) -> bool:
     """Alpha waits 2 longer, which leaves the other metrics' true difference at 0."""
     table = visits(rng)[["date", "site", "wait", "converted"]]
     truth = 2 * (metric in ("average wait", "median wait"))
     table["wait"] += truth * (table["site"] == "Alpha")
-    row = ask(f"Compare {metric} for Alpha vs Beta", table, "difference")[1].iloc[0]
+    row = ask(f"Compare {metric} for Alpha vs Beta", {"visits": table})["difference"].iloc[0]
     return bool(row["difference_low"] <= truth <= row["difference_high"])
 
 
-def alarms(question: str, step: str, unused: str, rng: np.random.Generator) -> bool:
-    return ask(question, visits(rng).drop(columns=unused), step)[0] != "nothing_unusual"
+def alarms(question: str, unused: str, rng: np.random.Generator) -> bool:
+    return ask(question, {"visits": visits(rng).drop(columns=unused)}).outcome != "nothing_unusual"
 
 
 def comes_first(factor: str, size: float, rng: np.random.Generator) -> bool:
@@ -64,23 +55,20 @@ def comes_first(factor: str, size: float, rng: np.random.Generator) -> bool:
     table["fare"] = (50 + 5 * (score + rng.normal(0, 1, len(table)))).round(2)
     effect = score if factor == "distance" else table["region"] == "E"
     table["wait"] += size * table["wait"].std() * effect
-    best = ask("What drives wait?", table, "ranking")[1].iloc[0]
+    best = ask("What drives wait?", {"visits": table})["ranking"].iloc[0]
     return bool(best["factor"] == factor and best["verdict"] == "linked")
 
 
 _METRICS = ("average wait", "median wait", "conversion rate", "total wait", "number of visits")
 CASES: dict[str, Trial] = {
-    **{f"covered: {metric}": partial(covers, metric) for metric in _METRICS},
-    "false alarm: weekends": partial(
-        alarms, "Average wait on weekends vs weekdays", "difference", "converted"
-    ),
-    "false alarm: 25 agents": partial(
-        alarms, "Do the agents differ in average wait?", "difference", "converted"
-    ),
-    "false alarm: drivers of wait": partial(alarms, "What drives wait?", "ranking", "converted"),
-    "false alarm: drivers of conversion": partial(
-        alarms, "What drives conversion?", "ranking", "wait"
-    ),
+    **{
+        f"The 95% interval holds the truth: {metric}": partial(covers, metric)
+        for metric in _METRICS
+    },
+    "false alarm: weekends": partial(alarms, "Average wait on weekends vs weekdays", "converted"),
+    "false alarm: 25 agents": partial(alarms, "Do the agents differ in average wait?", "converted"),
+    "false alarm: drivers of wait": partial(alarms, "What drives wait?", "converted"),
+    "false alarm: drivers of conversion": partial(alarms, "What drives conversion?", "wait"),
     "first: distance, 0.15 sd": partial(comes_first, "distance", 0.15),
     "first: region, 0.3 sd": partial(comes_first, "region", 0.3),
 }
@@ -92,7 +80,7 @@ def main() -> None:
         if (options.only or "") in name:
             seeds = ([options.seed, number, run] for run in range(options.trials))
             hits = sum(trial(np.random.default_rng(seed)) for seed in seeds)
-            print(f"{name:<40}{hits:>4} of {options.trials}", flush=True)
+            share(name, hits, options.trials)
 
 
 if __name__ == "__main__":

@@ -7,18 +7,17 @@
 
 import importlib
 import json
-import resource
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from random import Random
-from statistics import mean, median
+from statistics import mean
 
 import numpy as np
 import pandas as pd
-from common import arguments
+from common import arguments, ask, cost, f1, f1_score, share
 
 import agentgraph_lab as agl
 
@@ -29,19 +28,11 @@ SCREEN = "Is there anything suspicious in this log?"
 HUB, STARTS, EVENTS = 100_000, 200_000, 467_000
 
 
-def ask(question: str, data: object) -> agl.Investigation:
-    return agl.investigate(question, data, review="none", model=False, fresh=True)
-
-
 def flagged(inv: agl.Investigation) -> tuple[set[str], str | None]:
     """The members of every incident, and the origin of the first."""
     found = inv.findings[inv.findings["kind"] == "incident"]
     members = {member for members in found["members"] for member in members}
     return members, found["subject"].iloc[0]["origin"] if len(found) else None
-
-
-def f1(found: set[str], truth: set[str]) -> float:
-    return 2 * len(found & truth) / (len(found) + len(truth))
 
 
 def captures(folder: Path, verbose: bool) -> None:
@@ -57,16 +48,14 @@ def captures(folder: Path, verbose: bool) -> None:
         print(f"  {case['id']}: F1 {scores[-1]:.2f}, {len(inv.steps)} steps")
         if verbose:
             print(inv.answer, "\nextra:", members - ignored - truth, "missed:", truth - members)
-    print(
-        f"security-otrf: mean F1 {mean(scores):.3f}, origin {sum(origins)}/{len(origins)}, "
-        f"connections {sum(reported)}/{len(reported)}"
-    )
+    f1_score(f"{len(scores)} Sysmon captures", mean(scores), 0.9)
+    share("Their origin is found", sum(origins), len(origins))
+    share("Their connections are listed", sum(reported), len(reported))
 
 
 def intrusions(seeds: range, folder: Path, verbose: bool) -> None:
     """Asked in turn about one of its processes, about its server, and about the whole log."""
-    scores: dict[str, list[float]] = {"alert": [], "address": [], "screen": []}
-    origins, steps = [], []
+    scores, origins = [], []
     for seed in seeds:
         day = simulation.simulate(seed)
         planted, kind = day.intrusion, ("alert", "address", "alert", "screen")[seed % 4]
@@ -75,19 +64,13 @@ def intrusions(seeds: range, folder: Path, verbose: bool) -> None:
         inv = ask(questions.get(kind, SCREEN), day.write(folder / "sysmon.jsonl.gz"))
         (members, origin), truth = flagged(inv), {process.guid for process in planted.members}
         given = {alert.guid} if kind == "alert" else set()
-        scores[kind].append(f1(members - given, truth - given))
+        scores.append(f1(members - given, truth - given))
         origins.append(origin == planted.origin.guid)
-        steps.append(len(inv.steps))
         if verbose and (members != truth or not origins[-1]):
             missed = [(p.host.name, p.command) for p in planted.members if p.guid not in members]
             print(seed, kind, planted.ways, inv.outcome, origins[-1], len(members - truth), missed)
-    every = [score for group in scores.values() for score in group]
-    by_kind = ", ".join(f"{kind} {mean(group):.3f}" for kind, group in scores.items() if group)
-    print(
-        f"synthetic intrusions: mean F1 {mean(every):.3f} ({by_kind}), lowest {min(every):.2f}, "
-        f"origin {sum(origins)}/{len(seeds)}, steps {min(steps)} to {max(steps)}, "
-        f"median {median(steps):.0f}"
-    )
+    f1_score(f"{len(seeds)} synthetic intrusions", mean(scores), 0.9)
+    share("Their origin is found", sum(origins), len(origins))
 
 
 def clean_days(seeds: range, folder: Path, verbose: bool) -> None:
@@ -104,7 +87,7 @@ def clean_days(seeds: range, folder: Path, verbose: bool) -> None:
         quiet += not loud
         for inv in loud if verbose else ():
             print(seed, inv.question, inv.answer[:900])
-    print(f"synthetic clean days: nothing unusual in {quiet}/{len(seeds)}")
+    share("Synthetic clean days: nothing is flagged", quiet, len(seeds), 0.95)
 
 
 def large_log(seed: int, path: Path) -> tuple[str, set[str]]:
@@ -154,15 +137,11 @@ def speed(seed: int, folder: Path) -> None:
     with ProcessPoolExecutor(1) as pool:
         question, truth = pool.submit(large_log, seed, folder / "large.parquet").result()
     ask(SCREEN, simulation.simulate(seed, clean=True).write(folder / "warm.jsonl.gz"))
-    for name, asked in (("trace", question), ("screen", SCREEN)):
-        wall, cpu = time.perf_counter(), time.process_time()
+    for name, asked, aim in (("a trace", question, (5,)), ("a screen", SCREEN, (60, 2))):
+        began = time.perf_counter()
         inv = ask(asked, folder / "large.parquet")
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(
-            f"1M edges, {name}: {cpu:.1f} CPU s, {wall:.1f} s, peak {peak:.2f} GB, "
-            f"{len(inv.steps)} steps, F1 {f1(flagged(inv)[0], truth):.2f}"
-        )
+        cost(f"1M edges: {name}", time.perf_counter() - began, *aim)
+        f1_score(f"1M edges: {name}", f1(flagged(inv)[0], truth))
 
 
 if __name__ == "__main__":
@@ -171,14 +150,14 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         parts = {
             "speed": lambda: speed(args.seed, Path(scratch)),
-            "otrf": lambda: captures(args.data / "security-otrf", args.verbose),
-            "intrusions": lambda: intrusions(range(args.seed, first), Path(scratch), args.verbose),
-            "clean": lambda: clean_days(
+            "accuracy, otrf": lambda: captures(args.data / "security-otrf", args.verbose),
+            "accuracy, intrusions": lambda: intrusions(
+                range(args.seed, first), Path(scratch), args.verbose
+            ),
+            "accuracy, clean": lambda: clean_days(
                 range(first, first + args.trials), Path(scratch), args.verbose
             ),
         }
         for name, run in parts.items():
-            if name == "otrf" and not (args.data / "security-otrf").is_dir():
-                print("security-otrf: not found; give its parent folder with --data")
-            elif (args.only or "") in name:
+            if (args.only or "") in name:
                 run()

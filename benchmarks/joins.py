@@ -9,7 +9,7 @@ from contextlib import closing
 
 import numpy as np
 import pandas as pd
-from common import arguments, causes
+from common import arguments, causes, share
 
 QUESTION = "Why did revenue change in 2023?"
 LARGEST_GENRES = ("Rock", "Latin", "Metal", "Alternative & Punk")
@@ -43,8 +43,8 @@ def main() -> None:
         found += named[:1] == [{"Genre.Name": genre}]
         if options.verbose:
             print(f"{genre}: {named}; with nothing planted: {noise}", flush=True)
-    print(f"The planted genre came first in {found} of {options.trials}.")
-    print(f"With nothing planted, a cause was named in {alarms} of {options.trials}.")
+    share("The planted genre comes first", found, options.trials)
+    share("With nothing planted, a cause is named", alarms, options.trials)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,10 @@
 
 The questions in `questions.txt` are model-written. Each has a pandas expression for its answer,
 or `ASK` when the data or the wording does not settle one. A question is answered rightly, asked
-back, or answered wrongly, and the run fails on any wrong answer.
+back, or answered wrongly.
 """
 
 import sqlite3
-import sys
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import arguments, flights
+from common import arguments, ask, figure, flights
 
 import agentgraph_lab as agl
 
@@ -117,18 +116,18 @@ def main() -> None:
         if line.startswith("#") or not line or (options.only or "") not in f"{part} {line}":
             continue
         name, question, expression = line.split(" | ", 2)
-        inv = agl.investigate(question, data[name], review="none", model=False, fresh=True)
+        inv = ask(question, data[name])
         result = verdict(inv, expression, frames)
         for group in (part, name, "all"):
             tally.setdefault(group, Counter())[result] += 1
         if result == "WRONG" or (options.verbose and result == "asked back"):
             print(f"{result}: {question}\n    {' '.join(inv.answer.split())[:300]}", flush=True)
-        agl.delete(inv.id)
     outcomes = ["right", "asked back", "rightly refused", "WRONG"]
     table = pd.DataFrame(tally).T.reindex(columns=outcomes).fillna(0).astype(int).sort_index()
     answerable = table["right"] + table["asked back"] + table["WRONG"]
     print(table.assign(answered=(table["right"] / answerable).map("{:.0%}".format)))
-    sys.exit(bool(tally["all"]["WRONG"]))
+    counts = ", ".join(f"{tally['all'][outcome]} {outcome.lower()}" for outcome in outcomes)
+    figure(f"{tally['all'].total()} questions", counts, "none wrong", not tally["all"]["WRONG"])
 
 
 if __name__ == "__main__":

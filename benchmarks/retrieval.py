@@ -3,7 +3,7 @@
 The questions and their paraphrases are model-written and model-labelled. Downloads the model.
 """
 
-import common  # noqa: F401
+from common import figure
 
 from agentgraph_lab.knowledge.domain import Domain, Example, TableMeaning
 from agentgraph_lab.knowledge.retrieval import retrieve
@@ -49,13 +49,13 @@ def main() -> None:
     domain = Domain(tables={"any": TableMeaning()}, examples=examples)
     for name, rows in sets.items():
         for column, kind in ((1, "reworded"), (2, "other words")):
+            firsts = []
             for vectors in (False, True):
                 found = [retrieve(row[column], {}, domain, (), vectors=vectors) for row in rows]
                 names = [[hit.name for hit in each.examples] for each in found]
-                pairs = list(zip(rows, names, strict=True))
-                first, top = (sum(row[0] in hits[:n] for row, hits in pairs) for n in (1, 3))
-                how = "combined" if vectors else "lexical"
-                print(f"{name}, {kind}, {how}: first {first}, top 3 {top}, of {len(rows)}")
+                firsts.append(sum(r[0] in hits[:1] for r, hits in zip(rows, names, strict=True)))
+            result = f"{firsts[0]} of {len(rows)} by words, {firsts[1]} with vectors"
+            figure(f"{name}, {kind}: the right example comes first", result)
 
 
 if __name__ == "__main__":

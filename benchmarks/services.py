@@ -3,30 +3,27 @@
     python benchmarks/services.py --data ../shared/data
 
 Each case is asked as a plain question. `--trials` windows of each case's normal period are asked
-about in the same words, with the data cut off after the window. Times are CPU seconds.
+about in the same words, with the data cut off after the window.
 """
 
 import time
 from collections import Counter
-from statistics import median
 
 import numpy as np
 import pandas as pd
-from common import arguments
+from common import arguments, ask, cost, figure, share
 
-import agentgraph_lab as agl
+# The cases of each to get right.
+SYSTEMS = {"petshop": 23, "boutique": 18, "trainticket": 6}
 
-SYSTEMS = ("petshop", "boutique", "trainticket")
 
-
-def ask(question: str, data: dict[str, pd.DataFrame]) -> tuple[list[str], bool, float]:
+def ranking(question: str, data: dict[str, pd.DataFrame]) -> tuple[list[str], bool, float]:
     """The ranked services, whether the first is named as the cause, and the time taken."""
-    began = time.process_time()
-    inv = agl.investigate(question, data, review="none", model=False, fresh=True)
-    seconds = time.process_time() - began
+    began = time.perf_counter()
+    inv = ask(question, data)
+    seconds = time.perf_counter() - began
     assert inv.status == "done" and inv.goal.pattern == "service-root-cause", inv.answer
     ranked = inv.findings[inv.findings["kind"] == "service"]
-    agl.delete(inv.id)
     names = [subject["service"] for subject in ranked["subject"]]
     return names, bool((ranked["role"] == "cause").any()), seconds
 
@@ -80,7 +77,7 @@ def main() -> None:
             metrics = pd.read_parquet(folder / case.case / "metrics.parquet")
             calls = pd.read_csv(folder / case.case / "calls.csv")
             question = question_for(case.alert_service, case.alert_metric, case.incident_start)
-            names, named, took = ask(question, {"metrics": metrics, "calls": calls})
+            names, named, took = ranking(question, {"metrics": metrics, "calls": calls})
             seconds.append(took)
             right = names[:1] == [case.true_service]
             counts.update(cases=1, top_1=right, top_3=case.true_service in names[:3])
@@ -91,23 +88,30 @@ def main() -> None:
                 print(f"  {case.case} {case.fault_type} {case.true_service}: {names[:3]} {named}")
             for moment, before in normal_windows(metrics, case.incident_start, args.trials, random):
                 question = question_for(case.alert_service, case.alert_metric, moment)
-                names, named, _ = ask(question, {"metrics": before, "calls": calls})
+                names, named, _ = ranking(question, {"metrics": before, "calls": calls})
                 counts.update(normal_windows=1, false_causes=named)
                 if args.verbose and named:
                     print(f"  {case.case} normal at {moment}: {names[0]}")
         print(system, {key: int(count) for key, count in sorted(counts.items())})
         total.update(counts)
+        right, aim = counts["top_1"], SYSTEMS[system]
+        figure(f"{system}, top-1", f"{right} of {counts['cases']}", str(aim), right >= aim)
+        if windows := counts["normal_windows"]:
+            share(
+                f"{system}: a normal window gets a cause", counts["false_causes"], windows, most=0.1
+            )
     if seconds:
-        print(f"A named cause is right in {total['named_right']} of {total['named']}")
-        print(f"Normal windows with a cause: {total['false_causes']} of {total['normal_windows']}")
+        share("A named cause is right", total["named_right"], total["named"], 0.81)
+        if delays := total["network_delay"]:
+            share("A network delay comes first", total["network_delay_top_1"], delays)
         # The first also loads the libraries.
-        print(f"A case: median {median(seconds):.2f} s, slowest {max(seconds[1:]):.2f} s")
+        cost("The slowest case, warm", max(seconds[1:]), 2)
     if (args.only or "") in "large":
-        ask(*large_system(20, 100)[1::-1])
+        ranking(*large_system(20, 100)[1::-1])
         data, question, culprit = large_system()
-        names, named, took = ask(question, data)
-        found = named and names[0] == culprit
-        print(f"1,000 services x 10 metrics x 1,000 samples: {took:.1f} s, cause found: {found}")
+        names, named, took = ranking(question, data)
+        assert named and names[0] == culprit, "The faulty service was not found."
+        cost("1,000 synthetic services × 10 metrics × 1,000 samples", took, 15)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import calendar
 
 import numpy as np
 import pandas as pd
-from common import arguments, causes, flights
+from common import arguments, causes, flights, share
 
 QUESTIONS = [
     "Why did the average departure delay change in {month}?",
@@ -43,4 +43,4 @@ if __name__ == "__main__":
             segments += bool((found["kind"] == "segment").any())
             if options.verbose and (found["kind"] == "segment").any():
                 print(f"  {trial}: {question} {list(found['label'])}", flush=True)
-        print(f"{name}: a segment is named in {segments} of {options.trials}", flush=True)
+        share(f"Shuffled {name}: a segment is named", segments, options.trials, most=0.05)

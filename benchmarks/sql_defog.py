@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
-from common import options
+from common import figure, options, share
 from langchain_core.language_models import FakeListChatModel
 
 import agentgraph_lab as agl
@@ -131,8 +131,8 @@ def check_gold(cases: list[dict], spaces: dict[str, Path], verbose: bool) -> Non
             if verbose and not passed:
                 print("  gold fails:", case["id"], answer["sql"])
         lenient += is_right(result, following)
-    print(f"gold queries that pass the guard and the scorer: {right} of {total}")
-    print(f"gold results that pass as another question's answer: {lenient} of {len(cases)}")
+    share("Gold SQL that passes the guard and the scorer", right, total)
+    share("Gold results that pass as another question's answer", lenient, len(cases))
 
 
 def check_selection(cases: list[dict], spaces: dict[str, Path], name: str, verbose: bool) -> None:
@@ -149,7 +149,7 @@ def check_selection(cases: list[dict], spaces: dict[str, Path], name: str, verbo
         if verbose and not found:
             print("  lost:", case["id"], set(tables_read(case["answers"][0]["sql"])) - tables)
     mean = sum(sent) / len(sent)
-    print(f"all needed tables sent, {name}: {kept} of {len(cases)} ({mean:.1f} tables a prompt)")
+    figure(f"All needed tables are sent, {name}", f"{kept} of {len(cases)}; {mean:.1f} a prompt")
 
 
 def score(cases: list[dict], spaces: dict[str, Path], verbose: bool) -> None:
@@ -164,7 +164,7 @@ def score(cases: list[dict], spaces: dict[str, Path], verbose: bool) -> None:
         if verbose and not passed:
             print("  miss:", case["id"], inv.outcome or inv.status, [s.query for s in inv.steps])
     for kind, count in asked.items():
-        print(f"{kind}: {right[kind]} of {count} ({right[kind] / count:.1%})")
+        share(kind, right[kind], count)
     print(f"model calls a question: {calls / len(cases):.2f}")
 
 

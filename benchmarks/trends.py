@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from common import arguments
+from common import arguments, figure
 
 from agentgraph_lab.analysis.trend import season
 from agentgraph_lab.analysis.trend.summary import series_of, summarise
@@ -18,6 +18,7 @@ SHAPES |= {"48 months": ("month", "MS", 48), "120 days": ("day", "D", 120)}
 CASES = [("nothing", 0, carry) for carry in (0, 0.5, 0.8)]
 CASES += [(kind, 3, carry) for kind in ("slope", "step") for carry in (0, 0.5)]
 CASES += [("bend", 6, 0), ("season", 2, 0), ("spike", 8, 0)]
+SCORED = {"nothing": "anything", "step": "step within 2"}
 
 
 def simulated(kind, size, carry, frequency, count, rng):
@@ -61,10 +62,12 @@ def verdicts(points, unit, near, slope):
 
 if __name__ == "__main__":
     options = arguments(__doc__, trials=200)
-    for shape, (unit, frequency, count) in SHAPES.items():
-        for case, (kind, size, carry) in enumerate(CASES):
-            name = f"{shape}, {kind} of {size}, carry {carry}"
-            if (options.only or "") not in name or (kind, unit) == ("season", "week"):
+    for case, (kind, size, carry) in enumerate(CASES):
+        name, shares = f"{kind} of {size}, carry {carry}", []
+        if (options.only or "") not in name:
+            continue
+        for shape, (unit, frequency, count) in SHAPES.items():
+            if (kind, unit) == ("season", "week"):
                 continue
             tally = Counter()
             for trial in range(options.trials):
@@ -72,4 +75,7 @@ if __name__ == "__main__":
                 points, near = simulated(kind, size, carry, frequency, count, rng)
                 said = verdicts(points, unit, near, size / (count - 1) * (kind == "slope"))
                 tally.update(key for key, value in said.items() if value)
-            print(f"{name}: of {options.trials}, {dict(sorted(tally.items()))}", flush=True)
+            shares.append(f"{tally[SCORED.get(kind, kind)] / options.trials:.0%} of {shape}")
+            if options.verbose:
+                print(f"  {shape}: {dict(sorted(tally.items()))}")
+        figure(f"{name}: {SCORED.get(kind, kind)} is reported", ", ".join(shares))

@@ -106,7 +106,7 @@ def _origin(column: Column, table: Table, domain: Domain) -> tuple[str, str]:
 
 def _holds_the_same(one: Column, other: Column) -> bool:
     """Two columns called `status` may have nothing to do with each other."""
-    if not (one.complete and other.complete):
+    if not (one.is_listed and other.is_listed):
         return one.type == other.type
     ours, theirs = _texts(one.values), _texts(other.values)
     return 2 * len(ours & theirs) > min(len(ours), len(theirs))

@@ -1,29 +1,27 @@
-"""Counting what each column holds, in the source."""
+"""What one column holds, worked out from its counted values or from its rows."""
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlglot import exp
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from agentgraph_lab.sources.base import ColumnType, Source, TableInfo
+from agentgraph_lab.sources.base import ColumnType
 
 MOST_VALUES = 5_000
-SAMPLE_ABOVE_ROWS = 3_000_000
-SAMPLE_ROWS = 500_000
 NEARLY_UNIQUE = 0.95
-
-_QUARTILES = (0.25, 0.5, 0.75)
-_COLUMNS_PER_QUERY = 25
-_CELLS_PER_QUERY = 8_000_000
+QUARTILES = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
 class Facts:
-    """`counts` has the most common values first, and all of them when `complete`."""
+    """`counts` has the most common values first, and all of them when `complete`.
+
+    When `sampled` it has all that a sample held, and the least and the greatest of the table.
+    """
 
     name: str
     type: ColumnType
@@ -33,6 +31,7 @@ class Facts:
     distinct: int = 0
     counts: dict[Any, int] = field(default_factory=dict)
     complete: bool = False
+    sampled: bool = False
     quartiles: tuple[float, ...] = ()
 
     @property
@@ -50,54 +49,62 @@ class Facts:
         return bool(self.counts) and self.is_whole and low <= self.minimum <= self.maximum <= high
 
 
-def column(name: str) -> exp.Column:
-    return exp.Column(this=exp.to_identifier(name, quoted=True))
+def from_counts(name: str, kind: ColumnType, counts: dict[Any, int]) -> Facts:
+    """`counts` has every value."""
+    facts = Facts(
+        name,
+        kind,
+        present=sum(counts.values()),
+        minimum=min(counts, default=None),
+        maximum=max(counts, default=None),
+        distinct=len(counts),
+        counts=counts,
+        complete=True,
+    )
+    if not (facts.is_number and counts):
+        return facts
+    weights = list(counts.values())
+    quartiles = np.quantile(list(counts), QUARTILES, weights=weights, method="inverted_cdf")
+    return replace(facts, quartiles=tuple(quartiles.tolist()))
 
 
-def count_rows() -> exp.Count:
-    return exp.Count(this=exp.Star())
+def from_rows(name: str, kind: ColumnType, rows: "pd.Series[Any]", share: float = 1) -> Facts:
+    """If `rows` are a `share` of the table, a long list of values is taken to go on beyond them."""
+    values = pa.table({"value": rows})["value"].drop_null().combine_chunks()
+    if not len(values):
+        return from_counts(name, kind, {})
+    if pa.types.is_floating(values.type):
+        # Arrow would count -0.0 apart from 0.0.
+        values = pc.add(values, 0.0)
+    counted = pa.Table.from_struct_array(pc.value_counts(values))
+    order = [("counts", "descending"), ("values", "ascending")]
+    top = counted.take(pc.select_k_unstable(counted, MOST_VALUES + 1, order))
+    counts = dict(zip(_listed(top["values"]), top["counts"].to_pylist(), strict=True))
+    if len(counted) <= MOST_VALUES:
+        return from_counts(name, kind, counts)
+    ends = pc.min_max(values).as_py()
+    distinct = len(counted) if share == 1 else estimated_distinct(values, share)
+    facts = Facts(name, kind, len(values), ends["min"], ends["max"], distinct, counts)
+    if not facts.is_number:
+        return facts
+    return replace(facts, quartiles=tuple(pc.quantile(values, QUARTILES).to_pylist()))
 
 
-class TableReader:
-    """Runs the profile's queries on one table."""
-
-    def __init__(self, source: Source, info: TableInfo) -> None:
-        self.info = info
-        self._source = source
-        self.rows: int = self.row([count_rows()])[0]
-        self.is_large = self.rows > SAMPLE_ABOVE_ROWS
-
-    def select(self, *expressions: exp.Expr, sampled: bool = False) -> exp.Select:
-        """The sample of a large table is its first rows, which are the same on every run."""
-        table: exp.Expr = exp.Table(this=exp.to_identifier(self.info.name, quoted=True))
-        if sampled and self.is_large:
-            table = exp.select("*").from_(table).limit(SAMPLE_ROWS).subquery("head")
-        return exp.Select(expressions=list(expressions)).from_(table, copy=False)
-
-    def run(self, query: exp.Query) -> pd.DataFrame:
-        return self._source.run(self._source.render(query)).frame
-
-    def row(self, aggregates: list[exp.Expr], sampled: bool = False) -> list[Any]:
-        named = [exp.alias_(value, f"c{place}") for place, value in enumerate(aggregates)]
-        frame = self.run(self.select(*named, sampled=sampled))
-        return [plain_values(values)[0] for _, values in frame.items()]
+def _listed(values: pa.ChunkedArray) -> list[Any]:
+    # NumPy makes datetimes many times faster than Arrow does.
+    return list(values.to_numpy().tolist())
 
 
-def gather_facts(reader: TableReader) -> dict[str, Facts]:
-    names = [name for name, kind in reader.info.columns.items() if kind != "other"]
-    counts = _count_values(reader, names, sampled=True)
-    if reader.is_large:
-        # A short list is worth a scan: a rare value must not be reported as absent.
-        short = [name for name in names if len(counts[name]) <= MOST_VALUES]
-        counts |= _count_values(reader, short, sampled=False)
-    return {name: _facts(reader, name, counts.get(name, {})) for name in reader.info.columns}
+def estimated_distinct(sample: pa.Array, share: float) -> int:
+    """Haas and Stokes's first-order jackknife, from the values that a sample holds just once.
 
-
-def plain_values(values: "pd.Series[Any]") -> list[Any]:
-    """Python's own types, with `None` for a missing value."""
-    plain = values.dt.to_pydatetime() if values.dtype.kind == "M" else values
-    missing = values.isna().tolist()
-    return [None if gap else value for value, gap in zip(plain.tolist(), missing, strict=True)]
+    The sample is of blocks, so equal neighbours, such as the lines of an order, are seen once.
+    """
+    changes = pc.not_equal(sample[1:], sample[:-1])
+    runs = pa.concat_arrays([sample[:1], sample[1:].filter(changes)])
+    counts = pc.value_counts(runs).field("counts").to_numpy()
+    once = int((counts == 1).sum()) / len(runs)
+    return round(len(counts) / (1 - once + once * share))
 
 
 def band_edges(facts: Facts) -> tuple[float, ...]:
@@ -116,87 +123,3 @@ def band_edges(facts: Facts) -> tuple[float, ...]:
         # Where nearly all rows have none, as with rain, what matters is whether there is any.
         edges.add(float(sorted(facts.counts)[1]))
     return tuple(sorted(edge for edge in edges if facts.minimum < edge <= facts.maximum))
-
-
-def _facts(reader: TableReader, name: str, counts: dict[Any, int]) -> Facts:
-    kind = reader.info.columns[name]
-    if kind == "other":
-        return Facts(name, kind, *reader.row([exp.Count(this=column(name))]))
-    if len(counts) > MOST_VALUES:
-        totals = reader.row([total(this=column(name)) for total in (exp.Count, exp.Min, exp.Max)])
-        return _with_estimates(reader, replace(Facts(name, kind, *totals), counts=counts))
-    facts = Facts(
-        name,
-        kind,
-        present=sum(counts.values()),
-        minimum=min(counts, default=None),
-        maximum=max(counts, default=None),
-        distinct=len(counts),
-        counts=counts,
-        complete=True,
-    )
-    if not (facts.is_number and counts):
-        return facts
-    weights = list(counts.values())
-    quartiles = np.quantile(list(counts), _QUARTILES, weights=weights, method="inverted_cdf")
-    return replace(facts, quartiles=tuple(quartiles.tolist()))
-
-
-def _count_values(
-    reader: TableReader, names: list[str], sampled: bool
-) -> dict[str, dict[Any, int]]:
-    """Each column's most common values. Columns share a query, as far as memory allows."""
-    size = min(max(_CELLS_PER_QUERY // max(reader.rows, 1), 1), _COLUMNS_PER_QUERY)
-    counts: dict[str, dict[Any, int]] = {name: {} for name in names}
-    for start in range(0, len(names), size):
-        batch = names[start : start + size]
-        kinds = list(dict.fromkeys(reader.info.columns[name] for name in batch))
-        branches = [_most_common(reader, name, kinds, sampled) for name in batch]
-        frame = reader.run(reduce(partial(exp.union, distinct=False, copy=False), branches))
-        for name, rows in frame.groupby("name"):
-            slot = _slot(reader.info.columns[str(name)])
-            rows = rows[rows[slot].notna()].sort_values(["n", slot], ascending=[False, True])
-            counts[str(name)] = dict(zip(plain_values(rows[slot]), rows["n"].tolist(), strict=True))
-    return counts
-
-
-def _slot(kind: ColumnType) -> str:
-    return f"{kind}_value"
-
-
-def _most_common(
-    reader: TableReader, name: str, kinds: list[ColumnType], sampled: bool
-) -> exp.Query:
-    """Values keep their type by coming back in a column for that type."""
-    own = reader.info.columns[name]
-    # Positions, because an alias could be taken for a column of the table.
-    value, count = exp.Literal.number(1), exp.Literal.number(2)
-    counted = (
-        reader.select(column(name).as_(_slot(own)), count_rows().as_("n"), sampled=sampled)
-        .group_by(value, copy=False)
-        .order_by(exp.Ordered(this=count, desc=True), exp.Ordered(this=value.copy()), copy=False)
-        .limit(MOST_VALUES + 2, copy=False)
-    )
-    slots = [column(_slot(k)) if k == own else exp.null().as_(_slot(k)) for k in kinds]
-    outer = exp.Select(expressions=[exp.Literal.string(name).as_("name"), column("n"), *slots])
-    return outer.from_(counted.subquery(copy=False), copy=False)
-
-
-def _with_estimates(reader: TableReader, facts: Facts) -> Facts:
-    aggregates: list[exp.Expr] = [
-        exp.Count(this=column(facts.name)),
-        exp.Count(this=exp.Distinct(expressions=[column(facts.name)])),
-    ]
-    if facts.is_number:
-        aggregates += [
-            exp.PercentileCont(this=column(facts.name), expression=exp.Literal.number(share))
-            for share in _QUARTILES
-        ]
-    seen, distinct, *quartiles = reader.row(aggregates, sampled=True)
-    if seen and distinct >= NEARLY_UNIQUE * seen:
-        distinct = round(distinct * facts.present / seen)
-    return replace(
-        facts,
-        distinct=max(distinct, len(facts.counts)),
-        quartiles=tuple(quartiles) if seen else (),
-    )

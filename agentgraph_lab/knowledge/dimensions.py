@@ -136,7 +136,7 @@ def requested_dimension(text: object, table: Table) -> Dimension:
             f"The dimension {text!r} is not a column of {table.name}, nor made of them."
         )
     if isinstance(tree, exp.Column) and (known := columns[0]):
-        return _band(known) if known.edges and not known.complete else of_column(known)
+        return _band(known) if known.edges and not known.is_listed else of_column(known)
     if isinstance(tree, exp.Hour):
         return _hour(tree.this)
     if isinstance(tree, exp.Dayname):

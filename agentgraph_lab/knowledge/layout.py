@@ -3,7 +3,7 @@
 from math import prod
 
 from agentgraph_lab.knowledge.dimensions import is_categorical, of_column
-from agentgraph_lab.knowledge.schema import Table
+from agentgraph_lab.knowledge.schema import Column, Table
 from agentgraph_lab.knowledge.sql import column, parse, select, sql
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS
 from agentgraph_lab.sources.base import Source
@@ -11,6 +11,7 @@ from agentgraph_lab.sources.base import Source
 MAX_ROWS = 5_000_000
 MIN_DENSITY = 0.3
 MIN_UNIQUE = 0.9
+_GLANCE_ABOVE_ROWS = 20_000
 
 
 def is_panel(source: Source, table: Table) -> bool:
@@ -34,10 +35,13 @@ def is_panel(source: Source, table: Table) -> bool:
         return False
     if any(c.role == "id" for c in columns):
         return False
+    # A weekday or an hour follows from the time, so it would split one series into several.
+    keyed = [c for c in dimensions if of_column(c).kind == "column"]
+    if _has_more_series(source, table, keyed, table.rows / (MIN_DENSITY * axis.moments)):
+        return False
     each = sql("COUNT(DISTINCT $time)", time=parse(axis.sql))
     series = select(table.name, {"moments": each})
-    # A weekday or an hour follows from the time, so it would split one series into several.
-    keys = [column(c.name) for c in dimensions if of_column(c).kind == "column"]
+    keys = [column(c.name) for c in keyed]
     counts = {
         "series": sql("COUNT(*)"),
         "cells": sql("SUM(moments)"),
@@ -51,3 +55,17 @@ def is_panel(source: Source, table: Table) -> bool:
         return False
     dense = found["cells"] >= MIN_DENSITY * found["series"] * found["moments"]
     return bool(dense and found["cells"] >= MIN_UNIQUE * table.rows)
+
+
+def _has_more_series(source: Source, table: Table, keys: list[Column], most: float) -> bool:
+    """True only if that shows without reading the whole table, as it does for most events."""
+    if any(key.distinct > most for key in keys):
+        return True
+    rows = 3 * round(most + 1)
+    if not keys or table.rows < max(_GLANCE_ABOVE_ROWS, 4 * rows):
+        return False
+    head = select(table.name, {key.name: column(key.name) for key in keys}).limit(rows)
+    series = select("head", {key.name: column(key.name) for key in keys}).distinct()
+    series = series.from_(head.subquery("head"))
+    tree = select("series", {"series": sql("COUNT(*)")}).from_(series.subquery("series"))
+    return bool(source.run(source.render(tree)).frame.iat[0, 0] > most)

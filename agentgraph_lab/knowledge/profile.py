@@ -4,11 +4,13 @@ from collections import OrderedDict
 from dataclasses import replace
 from threading import Lock
 
-from agentgraph_lab.knowledge.column_facts import Facts, TableReader, band_edges, gather_facts
+from agentgraph_lab.knowledge.column_facts import Facts, band_edges
+from agentgraph_lab.knowledge.counting import gather_facts
 from agentgraph_lab.knowledge.domain import Role
 from agentgraph_lab.knowledge.layout import is_panel
 from agentgraph_lab.knowledge.roles import is_flag, role_of
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
+from agentgraph_lab.knowledge.table_reader import TableReader
 from agentgraph_lab.knowledge.time_axes import find_time_axes
 from agentgraph_lab.sources.base import Source, TableInfo
 
@@ -43,6 +45,10 @@ def _table(source: Source, info: TableInfo) -> Table:
         name: _column(found, time_roles.get(name) or role_of(found), reader.rows)
         for name, found in facts.items()
     }
+    for axis in times:
+        # A sample of a table that is kept in the order of time misses most of its days.
+        if len(axis.columns) == 1 and (known := columns[axis.columns[0]]).distinct < axis.moments:
+            columns[known.name] = replace(known, distinct=axis.moments)
     table = Table(info.name, reader.rows, columns, times)
     return replace(table, panel=is_panel(source, table))
 
@@ -59,8 +65,9 @@ def _column(facts: Facts, role: Role, rows: int) -> Column:
         nulls=rows - facts.present,
         minimum=facts.minimum,
         maximum=facts.maximum,
-        values=values if facts.complete else values[:_COMMON_VALUES],
+        values=values if facts.complete or facts.sampled else values[:_COMMON_VALUES],
         complete=is_listed and facts.complete,
+        sampled=is_listed and facts.sampled,
         edges=band_edges(facts) if role == "measure" else (),
         flag=role == "dimension" and is_flag(facts),
     )

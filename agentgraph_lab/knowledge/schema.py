@@ -71,7 +71,8 @@ class Reach:
 class Column:
     """`role` is the default use; a user may still sum a dimension or slice by a measure.
 
-    `values` are the most common non-null values, and all of them when `complete`.
+    `values` are the most common non-null values, and all of them when `complete`. When `sampled`,
+    they are all that a sample of a large table held, which was few.
     `edges` are up to three round numbers that cut a measure into bands of similar size.
     `flag` marks a column of true and false, or of 0 and 1.
     `reach` is set on a column of another table, whose counts here are estimates. Such a column
@@ -92,6 +93,12 @@ class Column:
     meaning: ColumnMeaning = field(default_factory=ColumnMeaning)
     reach: Reach | None = None
     names_rows: bool = False
+    sampled: bool = False
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether `values` has all but perhaps some rare ones, which must then be looked up."""
+        return self.complete or self.sampled
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,8 @@ class TimeAxis:
     """One way to place rows in time: a column, or year, month and day columns together.
 
     `sql` gives a date or a timestamp without a zone. `grain` is the coarsest unit to which all
-    its values are aligned: "month" for a table with one date in each month.
+    its values are aligned: "month" for a table with one date in each month. It has at least
+    `moments` different values.
     """
 
     label: str
@@ -108,6 +116,7 @@ class TimeAxis:
     first: datetime
     last: datetime
     grain: Grain
+    moments: int = 1
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.errors import QueryError
-from agentgraph_lab.knowledge.column_facts import Facts, TableReader, column, count_rows
+from agentgraph_lab.knowledge.column_facts import Facts
 from agentgraph_lab.knowledge.domain import Role
 from agentgraph_lab.knowledge.schema import Grain, TimeAxis
+from agentgraph_lab.knowledge.table_reader import TableReader, column, count_rows
 from agentgraph_lab.knowledge.time_spellings import Candidate, Unit, calendar_unit, candidates
 from agentgraph_lab.sources.names import words
 from agentgraph_lab.sources.render import to_sql
@@ -27,6 +28,7 @@ _AFTERWARDS = (
 )
 _ATTRIBUTE = ("birth", "dob", "born", "built", "founded", "model", "signup", "regist", "hire")
 _MOSTLY = 0.9
+_MOST_GROUPED = 200_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,6 @@ class _Measured:
     axis: TimeAxis
     expression: exp.Expr
     rows: int
-    days: int
 
 
 def find_time_axes(
@@ -76,15 +77,16 @@ def _measure(
     reader: TableReader, candidate: Candidate, facts: Mapping[str, Facts]
 ) -> _Measured | None:
     expression = candidate.expression
+    used = [facts[name] for name in candidate.columns]
     try:
-        days = _days(reader, expression)
+        days = _days(reader, expression, used)
     except QueryError:
         if isinstance(expression, exp.Column):
             raise
         # A few impossible dates, such as 30 February, leave their rows without a time.
         expression = exp.Try(this=expression)
-        days = _days(reader, expression)
-    if days["rows"].sum() < min(facts[name].present for name in candidate.columns) / 2:
+        days = _days(reader, expression, used)
+    if days["rows"].sum() < min(found.present for found in used) / 2:
         return None
     *others, last_name = candidate.columns
     axis = TimeAxis(
@@ -94,15 +96,21 @@ def _measure(
         first=days["first"].min().to_pydatetime(),
         last=days["last"].max().to_pydatetime(),
         grain=_grain(days),
+        moments=int(days["moments"].sum()),
     )
-    return _Measured(axis, expression, int(days["rows"].sum()), len(days))
+    return _Measured(axis, expression, int(days["rows"].sum()))
 
 
-def _days(reader: TableReader, expression: exp.Expr) -> pd.DataFrame:
+def _days(reader: TableReader, expression: exp.Expr, used: list[Facts]) -> pd.DataFrame:
     """One row for each day: its first and last time, and its largest minute and second."""
+    if isinstance(expression, exp.Column) and (known := _known_days(used[0])) is not None:
+        return known
     first = exp.Literal.number(1)
-    # Grouping by time first spares most of the work on tables with few distinct times.
-    times = reader.select(exp.alias_(expression, "t"), exp.alias_(count_rows(), "n"))
+    # Grouping by time first spares most of the work, unless there are very many distinct times.
+    if is_grouped := max(found.distinct for found in used) <= _MOST_GROUPED:
+        times = reader.select(exp.alias_(expression, "t"), count_rows().as_("n")).group_by(first)
+    else:
+        times = reader.select(exp.alias_(expression, "t"), first.as_("n"))
     time = exp.cast(column("t"), "timestamp")
     query = exp.select(
         exp.alias_(exp.cast(column("t"), "date"), "day"),
@@ -111,9 +119,33 @@ def _days(reader: TableReader, expression: exp.Expr) -> pd.DataFrame:
         exp.alias_(exp.Max(this=exp.Minute(this=time.copy())), "minute"),
         exp.alias_(exp.Max(this=exp.Second(this=time.copy())), "second"),
         exp.alias_(exp.Sum(this=column("n")), "rows"),
+        exp.alias_(count_rows() if is_grouped else exp.Min(this=column("n")), "moments"),
     )
-    query = query.from_(times.group_by(first).subquery("times")).group_by(first).order_by("1")
+    query = query.from_(times.subquery("times")).group_by(first).order_by("1")
     return reader.run(query).dropna()
+
+
+def _known_days(facts: Facts) -> pd.DataFrame | None:
+    """With no query, if all the times are listed or those that are show the finest grain."""
+    counts = facts.counts
+    if not facts.complete:
+        if not any(time.second for time in counts):
+            return None
+        counts = dict.fromkeys([*counts, facts.maximum], 0) | {facts.minimum: facts.present}
+    ordered = sorted(counts)
+    times, rows = pd.DatetimeIndex(ordered), [counts[time] for time in ordered]
+    days, starts, moments = np.unique(times.normalize(), return_index=True, return_counts=True)
+    return pd.DataFrame(
+        {
+            "day": days,
+            "first": times[starts],
+            "last": times[starts + moments - 1],
+            "minute": np.maximum.reduceat(times.minute.to_numpy(), starts),
+            "second": np.maximum.reduceat(times.second.to_numpy(), starts),
+            "rows": np.add.reduceat(rows, starts),
+            "moments": moments,
+        }
+    )
 
 
 def _grain(days: pd.DataFrame) -> Grain:

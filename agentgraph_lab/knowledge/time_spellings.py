@@ -10,7 +10,8 @@ from typing import Literal
 import sqlglot
 from sqlglot import exp
 
-from agentgraph_lab.knowledge.column_facts import Facts, column
+from agentgraph_lab.knowledge.column_facts import Facts
+from agentgraph_lab.knowledge.table_reader import column
 from agentgraph_lab.sources.names import words
 
 Unit = Literal["year", "quarter", "month", "week", "day"]

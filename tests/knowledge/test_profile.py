@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from agentgraph_lab.knowledge import column_facts
+import agentgraph_lab as agl
+from agentgraph_lab.knowledge import counting, table_reader
 from agentgraph_lab.knowledge.profile import profile
 from agentgraph_lab.sources import open_source
 
@@ -91,13 +92,45 @@ def test_counts_values_and_edges(opened):
     assert (units.values, type(units.values[0]), units.maximum) == ((1, 2), int, 2)
 
 
-def test_a_large_table_is_sampled_without_losing_rare_values(opened, monkeypatch):
-    monkeypatch.setattr(column_facts, "SAMPLE_ABOVE_ROWS", 8000)
-    monkeypatch.setattr(column_facts, "SAMPLE_ROWS", 6000)
-    table = profile(opened({"id": range(9001), "region": ["West"] * 9000 + ["East"]}))["data"]
-    key, region = table.columns.values()
-    assert (key.role, key.distinct, key.maximum) == ("id", 9001, 9000)
-    assert (region.values, region.complete) == (("West", "East"), True)
+@pytest.fixture
+def small_samples(monkeypatch):
+    monkeypatch.setattr(table_reader, "SAMPLE_ABOVE_ROWS", 8000)
+    monkeypatch.setattr(table_reader, "FEWEST_SAMPLED", 20_000)
+    monkeypatch.setattr(table_reader, "MOST_SAMPLED", 20_000)
+    monkeypatch.setattr(counting, "KEYS_COUNTED_TO_ROWS", 0)
+
+
+def test_a_sample_is_spread_over_the_table_and_its_ends_are_exact(opened, small_samples):
+    n = np.arange(120_000)
+    columns = {
+        "id": n,
+        "order_id": n // 3,
+        "customer_id": np.random.default_rng(0).integers(0, 30_000, len(n)),
+        "amount": np.where(n == 7, np.nan, n / 100),
+        "at": pd.Timestamp("2024-01-01") + pd.to_timedelta(n * 7, "s"),
+        "is_fraud": n == 60_001,
+    }
+    table = profile(opened(columns))["data"]
+    key, order, customer, amount, _, fraud = table.columns.values()
+    assert (key.role, key.distinct, key.maximum) == ("id", 120_000, 119_999)
+    assert 30_000 < order.distinct < 120_000
+    assert customer.distinct == pytest.approx(29_450, rel=0.15)
+    assert (amount.nulls, amount.maximum) == (1, 1199.99)
+    assert amount.edges[-1] > 600
+    assert (fraud.values, fraud.complete) == ((False, True), True)
+    [axis] = table.times
+    assert (axis.first, axis.last, axis.grain) == (columns["at"][0], columns["at"][-1], "second")
+
+
+def test_a_value_that_the_sample_missed_is_found(opened, small_samples):
+    region = np.array(["East", "West"] * 60_000, object)
+    region[70_001] = "Lapland"
+    source = opened({"region": region, "channel": ["web", "shop", "app"] * 40_000, "revenue": 2.5})
+    known = profile(source)["data"].columns["region"]
+    assert known.is_listed and ("Lapland" in known.values or not known.complete)
+    data = source.locations["data"] or pd.DataFrame({"region": region, "revenue": 2.5})
+    inv = agl.investigate("What is the total revenue in Lapland?", data, model=False)
+    assert inv.result.iat[0, 0] == 2.5
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def _equal(reading: Reading, term: Term) -> Condition | None:
     first = words.after(sign.terms()[-1] if sign else term, ("(",))
     columns = [reading.table.columns[name] for name in term.columns]
     labels = any(not names.is_quantity(c) and c.role not in ("time", "text") for c in columns)
-    codes = [value for c in columns if c.complete and c.type == "integer" for value in c.values]
+    codes = [value for c in columns if c.is_listed and c.type == "integer" for value in c.values]
 
     def is_literal(candidate: Term) -> bool:
         if candidate.used or candidate.kind in ("symbol", "date"):

@@ -77,7 +77,7 @@ def _dimension(reading: Reading, opener: Term, term: Term, axis: TimeAxis | None
         return None
     labels = [c for c in columns if c.role == "dimension" and not names.is_quantity(c)]
     # "Revenue per customer" is a ratio, and "revenue per region" a split.
-    few = any(c.complete and c.distinct <= 12 and not names.is_identifier(c) for c in labels)
+    few = any(c.is_listed and c.distinct <= 12 and not names.is_identifier(c) for c in labels)
     if (opener.key == "per" and not few) or (opener.key != "by" and not labels):
         return None
     if not term.named and not labels:

@@ -106,7 +106,7 @@ def _is_http_status(column: Column) -> bool:
     codes = [str(value).removesuffix(".0") for value in column.values]
     named = names.stems(column.name) & {"status", "code", "http", "response"}
     valid = all(code.isdecimal() and int(code) < 600 for code in codes)
-    return bool(named) and column.complete and "200" in codes and valid
+    return bool(named) and column.is_listed and "200" in codes and valid
 
 
 def _read_http_statuses(reading: Reading) -> None:

@@ -230,7 +230,7 @@ def true_value(column: Column) -> bool | int | str | None:
     if column.flag and is_numeric(column):
         return 1
     answers = {str(value).lower(): str(value) for value in column.values}
-    if column.complete and answers.keys() <= {"yes", "no", "y", "n", "true", "false", *"是否"}:
+    if column.is_listed and answers.keys() <= {"yes", "no", "y", "n", "true", "false", *"是否"}:
         return next((answers[key] for key in ("yes", "y", "true", "是") if key in answers), None)
     return None
 

@@ -122,13 +122,22 @@ def _index(reading: Reading, words: Words) -> Values:
             add(column.name, value)
     unlisted = [column for column in texts if not column.complete]
     if unlisted and (phrases := _strange_phrases(words, table, index)):
-        for column in unlisted:
-            subject = trees.column(column.name)
-            lookup = trees.select(table, subject).distinct().limit(_MOST_LOOKUPS)
-            wanted = trees.one_of(exp.Lower(this=subject.copy()), phrases)
-            for value in reading.query(lookup.where(wanted)).iloc[:, 0]:
-                add(column.name, value)
+        own = [column.name for column in unlisted if not column.reach]
+        for group in filter(None, [own, *([c.name] for c in unlisted if c.reach)]):
+            found = reading.query(_lookup(table, group, phrases))
+            for name, (_, values) in zip(group, found.items(), strict=True):
+                for value in values.dropna():
+                    add(name, value)
     return index
+
+
+def _lookup(table: Table, columns: list[str], phrases: list[str]) -> exp.Select:
+    """The values that are among the phrases. The columns share one scan."""
+    subjects = [trees.column(name) for name in columns]
+    tests = [trees.one_of(exp.Lower(this=subject.copy()), phrases) for subject in subjects]
+    held = [exp.case().when(test, subject) for test, subject in zip(tests, subjects, strict=True)]
+    lookup = trees.select(table, *(held if len(columns) > 1 else subjects)).distinct()
+    return lookup.where(exp.or_(*tests)).limit(_MOST_LOOKUPS * len(columns))
 
 
 def _strange_phrases(words: Words, table: Table, index: Values) -> list[str]:

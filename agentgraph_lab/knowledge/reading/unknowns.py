@@ -169,7 +169,7 @@ def _states(table: Table, word: str) -> Options:
         elif names.is_quantity(column) and (related or lateness):
             above = exp.GT(this=subject, expression=trees.literal(0))
             alike[f"rows where `{name}` is above 0"] = above
-        elif names.stems(name) & _STATUSES and column.complete and column.distinct <= MOST_CHOICES:
+        elif names.stems(name) & _STATUSES and column.is_listed and column.distinct <= MOST_CHOICES:
             # What a question singles out is seldom the usual status.
             for value in reversed(column.values):
                 marks[f"rows where `{name}` is {value}"] = trees.one_of(subject.copy(), [value])

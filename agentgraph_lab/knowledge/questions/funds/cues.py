@@ -149,7 +149,7 @@ def claim(asked: Asked) -> float:
         word.lower()
         for table in asked.schema.values()
         for name, column in table.columns.items()
-        for label in (name, *(column.values if column.complete and column.distinct < 30 else ()))
+        for label in (name, *(column.values if column.is_listed and column.distinct < 30 else ()))
         for word in words(str(label))
     }
 

@@ -18,7 +18,7 @@ def take_values(text: str, table: Table, money: Money) -> tuple[str | None, str]
     tests: list[exp.Expr] = []
     own = {name for edge in money.model.typed(money.types) for name in edge.properties}
     for name, column in table.own_columns.items():
-        if name not in own or column.type != "text" or not column.complete:
+        if name not in own or column.type != "text" or not column.is_listed:
             continue
         picked: dict[bool, list[str]] = {}
         for value in sorted(filter(None, column.values), key=len, reverse=True):

@@ -179,7 +179,7 @@ def _find_value(reading: Reading, term: Term) -> None:
     term.values = tuple(
         (column.name, value)
         for column in reading.table.columns.values()
-        if column.type == "text" and column.complete and column.role == "dimension"
+        if column.type == "text" and column.is_listed and column.role == "dimension"
         for value in column.values
         if squash(re.sub(r"^\d+\s*[-.:]\s*", "", str(value))) == term.key
     )

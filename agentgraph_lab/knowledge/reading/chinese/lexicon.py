@@ -50,7 +50,7 @@ def words_in(file: str) -> dict[str, Token]:
     text = (Path(__file__).parent / f"{file}.yaml").read_text("utf-8")
     return {
         word: Token(tag, english)
-        for tag, entries in yaml.load(text, yaml.BaseLoader).items()
+        for tag, entries in yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)).items()
         for english, words in entries.items()
         for word in words.split()
     }

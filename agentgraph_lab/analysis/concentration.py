@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import betainc, ndtri, stdtr
 
 # The chance of a false alarm that each kind of search may take, over all that it tries.
 ALPHA = 0.005
@@ -56,22 +57,20 @@ def piles_up(counts: Sequence[float], total: float, values: int, tests: int) -> 
     `total` rows are spread over `values` values. A long tail, in which each value is a little
     rarer than the one before, is no pile.
     """
-    from scipy.stats import binom
-
     if values < 3 or len(counts) < 2 or counts[0] < _LEAST_ROWS:
         return False
     top, second = counts[0], counts[1]
     doubles_rest = top >= 2 * (total - top) / (values - 1)
-    leads = top >= 1.5 * second and binom.sf(top - 1, top + second, 0.5) < 0.05
+    leads = top >= 1.5 * second and betainc(top, second + 1, 0.5) < 0.05
     return bool(
-        doubles_rest and leads and binom.sf(top - 1, total, 1 / values) * values * tests < ALPHA
+        doubles_rest
+        and leads
+        and betainc(top, total - top + 1, 1 / values) * values * tests < ALPHA
     )
 
 
 def goes_with(inside: float, size: float, everywhere: float, total: float, tests: int) -> bool:
     """Whether a value is much commoner among a segment's `size` rows than among the others."""
-    from scipy.stats import hypergeom
-
     if inside < _LEAST_ROWS or size >= total:
         return False
     share, elsewhere = inside / size, (everywhere - inside) / (total - size)
@@ -79,6 +78,9 @@ def goes_with(inside: float, size: float, everywhere: float, total: float, tests
     same = share >= 0.95 or min(share, inside / everywhere) >= SAME_ROWS
     if same or share < 0.4 or share < 2 * elsewhere:
         return False
+    # Slow to load, and seldom reached.
+    from scipy.stats import hypergeom
+
     return bool(hypergeom.sf(inside - 1, total, everywhere, size) * tests < ALPHA)
 
 
@@ -87,8 +89,6 @@ def apart_by(groups: pd.DataFrame, whole: "pd.Series[float]", tests: int) -> "pd
 
     Both hold `n`, `mean` and `square`, the mean of squares. It is 0 where chance may explain it.
     """
-    from scipy.stats import t
-
     n, rest = groups["n"], whole["n"] - groups["n"]
     other = (whole["mean"] * whole["n"] - groups["mean"] * n) / rest
     other_square = (whole["square"] * whole["n"] - groups["square"] * n) / rest
@@ -97,7 +97,7 @@ def apart_by(groups: pd.DataFrame, whole: "pd.Series[float]", tests: int) -> "pd
     gap = groups["mean"] - other
     # The larger variance, since a small group of a skewed measure often looks tight by chance.
     error = np.sqrt(np.maximum(own, others) * (1 / n + 1 / rest))
-    chance = 2 * t.sf((gap / error).abs(), np.minimum(n, rest) - 1) * tests
+    chance = 2 * stdtr(np.minimum(n, rest) - 1, -(gap / error).abs()) * tests
     size = (gap / np.sqrt((own * n + others * rest) / whole["n"])).abs()
     enough = (n >= _LEAST_ROWS) & (rest >= n)
     apart: pd.Series[float] = size.where((chance < ALPHA) & (size >= 1) & enough, 0.0)
@@ -110,12 +110,10 @@ def far_fence(near: float, median: float, far: float, rows: int) -> float | None
     `near` and `far` are the 5th and 95th percentiles, in either order. The tail is taken to be
     log-normal with their skew, and then half as long again.
     """
-    from scipy.stats import norm
-
     short, long = abs(median - near), abs(far - median)
     if rows < 30 or not short or not long:
         return None
-    edge, reach = norm.isf(0.05), norm.isf(ALPHA / rows)
+    edge, reach = -ndtri(0.05), -ndtri(ALPHA / rows)
     # Percentiles of few rows are rough, so the skew is taken on the high side.
     skew = max(math.log(long / short), 0) / edge + 2 / math.sqrt(rows)
     return float(median + 1.5 * (far - median) * math.expm1(skew * reach) / math.expm1(skew * edge))

@@ -5,7 +5,6 @@ Each docstring is how the statistic is described to a model.
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 # Iglewicz and Hoaglin's cut for the modified z-score.
 OUTLYING = 3.5
@@ -43,6 +42,8 @@ def contributions(frame: pd.DataFrame, before: str, after: str) -> pd.DataFrame:
 
 def correlation(frame: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
     """Pearson's and Spearman's correlation and the regression line of y on x, with p-values."""
+    from scipy import stats
+
     pairs = pd.DataFrame({"x": _numbers(frame, x), "y": _numbers(frame, y)}).dropna()
     if len(pairs) < 3 or pairs.nunique().min() < 2:
         raise ValueError(f"a correlation needs 3 rows in which {x} and {y} both vary")
@@ -54,6 +55,8 @@ def correlation(frame: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
 
 def difference(frame: pd.DataFrame, group: str, value: str) -> pd.DataFrame:
     """Welch's test and 95% interval for the means of exactly two groups of independent rows."""
+    from scipy import stats
+
     groups = dict(iter(_numbers(frame, value).dropna().groupby(frame[group])))
     if len(groups) != 2 or min(map(len, groups.values())) < 2:
         raise ValueError(f"{group} must have exactly two values, each with 2 rows or more")

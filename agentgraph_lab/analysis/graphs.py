@@ -1,12 +1,14 @@
 """Graph algorithms on numbered nodes. No result depends on the order in which edges come."""
 
+# SciPy loads `sparse`, which is slow to load, when it is first used.
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 Direction = Literal["out", "in", "both"]
 Numbers = NDArray[np.int64]
@@ -25,12 +27,16 @@ class Network:
     sources: Numbers
     targets: Numbers
 
-    def matrix(self, direction: Direction, weights: Weights | None = None) -> sparse.csr_matrix:
+    def matrix(
+        self, direction: Direction, weights: Weights | None = None
+    ) -> scipy.sparse.csr_matrix:
         values = np.ones(len(self.sources)) if weights is None else weights
-        ahead = sparse.csr_matrix((values, (self.sources, self.targets)), (self.size, self.size))
+        ahead = scipy.sparse.csr_matrix(
+            (values, (self.sources, self.targets)), (self.size, self.size)
+        )
         if direction == "out":
             return ahead
-        return sparse.csr_matrix(ahead.T if direction == "in" else ahead + ahead.T)
+        return scipy.sparse.csr_matrix(ahead.T if direction == "in" else ahead + ahead.T)
 
     def degrees(self) -> tuple[Numbers, Numbers]:
         """How many edges come in, and how many go out."""
@@ -79,14 +85,16 @@ def communities(network: Network, resolution: float = 1) -> tuple[Numbers, float
 def components(network: Network, strong: bool = False) -> Numbers:
     """Numbered from 1 by size."""
     matrix = network.matrix("out")
-    return _by_size(csgraph.connected_components(matrix, True, "strong" if strong else "weak")[1])
+    return _by_size(
+        scipy.sparse.csgraph.connected_components(matrix, True, "strong" if strong else "weak")[1]
+    )
 
 
 def distances(
     network: Network, starts: Numbers, direction: Direction, most: float = np.inf
 ) -> tuple[Weights, Numbers]:
     """Hops from the nearest start (infinite if none is in reach), and the node before."""
-    hops, before, _ = csgraph.dijkstra(
+    hops, before, _ = scipy.sparse.csgraph.dijkstra(
         network.matrix(direction),
         indices=starts,
         unweighted=True,
@@ -114,7 +122,7 @@ def lightest_path(
     order = np.argsort(weights, kind="stable")
     kept = order[np.unique((sources * network.size + targets)[order], return_index=True)[1]]
     matrix = Network(network.size, sources[kept], targets[kept]).matrix("out", weights[kept])
-    totals, before, _ = csgraph.dijkstra(
+    totals, before, _ = scipy.sparse.csgraph.dijkstra(
         matrix, indices=[start], min_only=True, return_predecessors=True
     )
     return _walk_back(before, start, end) if np.isfinite(totals[end]) else []

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import ndtri
 
 MOST_LAG = 14
 FEWEST_DAYS = 60
@@ -37,7 +37,7 @@ def precedences(daily: pd.DataFrame) -> list[Precedence]:
     ends = [(slice(len(filled) - lag), slice(lag, None)) for lag in range(MOST_LAG + 1)]
     days = np.array([present[a].T @ present[b] for a, b in ends])
     linked = np.array([filled[a].T @ filled[b] for a, b in ends]) / np.maximum(days, 1)
-    bar = stats.norm.isf(_FALSE_ALARMS / (2 * MOST_LAG * count * (count - 1)))
+    bar = -ndtri(_FALSE_ALARMS / (2 * MOST_LAG * count * (count - 1)))
     found = []
     for first, then in permutations(range(count), 2):
         lag = int(np.abs(linked[:, first, then]).argmax())

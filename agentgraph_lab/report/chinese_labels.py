@@ -106,7 +106,8 @@ _FORMS = (
 
 @cache
 def _fixed() -> dict[str, dict[str, str]]:
-    return dict(yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text("utf-8")))
+    text = Path(__file__).with_suffix(".yaml").read_text("utf-8")
+    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
 
 
 @cache

@@ -44,7 +44,7 @@ def catalogue(language: Language) -> dict[str, str]:
     """Only the messages that were written in that language."""
     found: dict[str, str] = {}
     for file in sorted((Path(__file__).parent / "messages" / language).glob("*.yaml")):
-        found |= yaml.safe_load(file.read_text("utf-8"))
+        found |= yaml.load(file.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     return found
 
 

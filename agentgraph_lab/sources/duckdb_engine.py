@@ -1,37 +1,66 @@
 """Locked in-memory DuckDB databases that all sources share.
 
 A database holds no data: each query gets a connection of its own, on which the tables it names
-are registered. So a source owns no thread or connection, and has none to leak.
+are registered. So a source owns no thread or connection, and has none to leak. A few connections
+that know only views of files are kept for the next query, since making a view reads the file.
 """
 
 import os
 import re
 import tempfile
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
 import duckdb
 
+from agentgraph_lab.sources.memory import budget
+
 Connection = duckdb.DuckDBPyConnection
 
 _lock = Lock()
 
 
+@dataclass(frozen=True)
+class _Database:
+    root: Connection
+    idle: deque[tuple[str, Connection]] = field(default_factory=lambda: deque(maxlen=8))
+
+
 @contextmanager
-def connect(files: tuple[Path, ...] = ()) -> Iterator[Connection]:
-    """A connection that can reach `files` and nothing else."""
+def connect(files: tuple[Path, ...] = (), views: str = "") -> Iterator[Connection]:
+    """A connection that can reach `files` and nothing else.
+
+    `views` is SQL that makes temporary views. With it, the connection must be left as it was found.
+    """
     with _lock:
         # Held in a variable so that it outlives the connection, even if the cache drops it.
         database = _database(files, os.getpid())
-        connection = database.cursor()
+        kept = next((pair for pair in database.idle if pair[0] == views), None)
+        if kept:
+            database.idle.remove(kept)
+        connection = kept[1] if kept else database.root.cursor()
     try:
+        if views and not kept:
+            connection.execute(views)
         yield connection
-    finally:
+    except BaseException:
         connection.close()
+        raise
+    if views:
+        with _lock:
+            database.idle.append((views, connection))
+    else:
+        connection.close()
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def literal_glob(path: Path) -> str:
@@ -46,7 +75,7 @@ def first_lines(error: Exception) -> str:
 
 
 @lru_cache(maxsize=4)
-def _database(files: tuple[Path, ...], process: int) -> Connection:
+def _database(files: tuple[Path, ...], process: int) -> _Database:
     """`process` keeps a forked child off its parent's database, whose threads it lacks."""
     spill = Path(tempfile.gettempdir(), f"agentgraph-{process}-{uuid.uuid4().hex}")
     database = duckdb.connect(
@@ -56,12 +85,14 @@ def _database(files: tuple[Path, ...], process: int) -> Connection:
             "python_enable_replacements": False,
             "enable_external_file_cache": False,
             "async_threads": 0,
+            "memory_limit": f"{budget()}B",
             "temp_directory": str(spill),
         }
     )
     allowed = [spelling for file in files for spelling in (str(file), literal_glob(file))]
     database.execute("SET GLOBAL TimeZone = 'UTC'")
+    database.execute("SET GLOBAL parquet_metadata_cache = true")
     database.execute("SET allowed_paths = ?", [allowed])
     database.execute("SET enable_external_access = false")
     database.execute("SET lock_configuration = true")
-    return database
+    return _Database(database)

@@ -15,9 +15,10 @@ from agentgraph_lab.sources.duckdb_engine import Connection, connect, first_line
 from agentgraph_lab.sources.fingerprints import content_hash, digest, file_stamp, identity_of
 from agentgraph_lab.sources.frames import as_given, load_frame, to_arrow
 from agentgraph_lab.sources.guard import check_read, tables_named
+from agentgraph_lab.sources.memory import VARIABLE, budget
 from agentgraph_lab.sources.render import to_pretty_sql
 from agentgraph_lab.sources.results import to_result
-from agentgraph_lab.sources.tables import LoadedTable, ParquetView, shared
+from agentgraph_lab.sources.tables import LoadedTable, MemoryTable, ParquetView, shared
 from agentgraph_lab.sources.watchdog import run_watched
 
 _FETCH_ROWS = 65_536
@@ -80,8 +81,9 @@ class DuckDBSource(Source):
     @property
     def tables(self) -> Mapping[str, TableInfo]:
         return {
-            name: TableInfo(name, dict(given.table.columns), given.origin, given.table.notes)
+            name: TableInfo(name, dict(t.columns), given.origin, t.notes, about_rows=t.rows)
             for name, given in self._inputs.items()
+            for t in [given.table]
         }
 
     @property
@@ -113,11 +115,14 @@ class DuckDBSource(Source):
         named = tables_named(check_read(sql, self.dialect, frozenset(map(str.lower, known))))
         tables = {n.lower(): i.table for n, i in self._inputs.items() if n.lower() in named}
         tables |= {n.lower(): as_given(f) for n, f in frames.items() if n.lower() in named}
-        files = tuple(sorted({t.path for t in tables.values() if isinstance(t, ParquetView)}))
+        views = {n: t for n, t in tables.items() if isinstance(t, ParquetView)}
+        held = {n: t for n, t in tables.items() if isinstance(t, MemoryTable)}
+        files = tuple(sorted({file for view in views.values() for file in view.files}))
+        definitions = "".join(view.definition(name) for name, view in views.items())
         try:
-            with connect(files) as connection:
+            with connect(files, definitions) as connection:
                 rows = run_watched(
-                    lambda: _read(connection, sql, tables, max_rows),
+                    lambda: _read(connection, sql, held, max_rows),
                     connection.interrupt,
                     seconds,
                     cancel,
@@ -131,11 +136,11 @@ class DuckDBSource(Source):
 
 
 def _read(
-    connection: Connection, sql: str, tables: Mapping[str, LoadedTable], max_rows: int
+    connection: Connection, sql: str, tables: Mapping[str, MemoryTable], max_rows: int
 ) -> pa.Table:
     for name, table in tables.items():
         table.register(connection, name)
-    # `query` takes a single SELECT only. Closing the connection rolls the transaction back.
+    # `query` takes a single SELECT only. After an error, closing the connection rolls back.
     connection.execute("BEGIN TRANSACTION READ ONLY")
     relation = connection.sql("SELECT * FROM query(?)", params=[sql])
     with relation.to_arrow_reader(min(_FETCH_ROWS, max_rows + 1)) as reader:
@@ -145,13 +150,22 @@ def _read(
             count += len(batch)
             if count > max_rows:
                 break
-        return pa.Table.from_batches(batches, reader.schema)
+        rows = pa.Table.from_batches(batches, reader.schema)
+    connection.rollback()
+    for name in tables:
+        connection.unregister(name)
+    return rows
 
 
 def _failure(error: Exception, tables: list[str]) -> QueryError:
     message = first_lines(error)
     if isinstance(error, duckdb.PermissionException):
         return QueryRefused("A query can only read the tables it was given.")
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return QueryError(
+            f"The query needs more than its {budget() // 10**6:,} MB of memory, even with the "
+            f"help of the disk. Narrow it, or raise {VARIABLE} and restart the kernel."
+        )
     if message.startswith("Catalog Error: Table with name"):
         # DuckDB cannot suggest a table, since it was shown only those that the query names.
         return QueryError(f"{message.splitlines()[0]}\nThe tables are: {', '.join(tables)}.")

@@ -89,7 +89,9 @@ def _view(path: Path, file: pq.ParquetFile, rows: duckdb.DuckDBPyRelation) -> Pa
         for name, (_, sql) in plain.items()
     )
     columns = {name: kind for name, (kind, _) in plain.items()}
-    return ParquetView(path, projection, columns, (*notes, *text_notes))
+    scan = f"read_parquet({quoted(literal_glob(path))}, hive_partitioning = false)"
+    select = f"SELECT {projection} FROM {scan}"
+    return ParquetView((path,), select, columns, file.metadata.num_rows, (*notes, *text_notes))
 
 
 def _name(field: pa.Field) -> str:

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import pyarrow as pa
 
 from agentgraph_lab.sources.base import ColumnType
-from agentgraph_lab.sources.duckdb_engine import Connection, literal_glob
+from agentgraph_lab.sources.duckdb_engine import Connection, identifier
 
 # DuckDB scans one Arrow batch on one thread.
 _BATCH_ROWS = 32_768
@@ -27,6 +27,10 @@ class MemoryTable:
     def columns(self) -> dict[str, ColumnType]:
         return {field.name: column_type(field.type) for field in self.arrow.schema}
 
+    @property
+    def rows(self) -> int:
+        return len(self.arrow)
+
     def register(self, connection: Connection, name: str) -> None:
         batches = self.arrow.to_batches(_BATCH_ROWS)
         connection.register(name, pa.Table.from_batches(batches, self.arrow.schema))
@@ -34,16 +38,16 @@ class MemoryTable:
 
 @dataclass(frozen=True, eq=False)
 class ParquetView:
-    """`projection` is the select list that gives the file's columns their plain types."""
+    """`select` reads the files, and gives their columns plain types."""
 
-    path: Path
-    projection: str
+    files: tuple[Path, ...]
+    select: str
     columns: dict[str, ColumnType]
+    rows: int
     notes: tuple[str, ...] = ()
 
-    def register(self, connection: Connection, name: str) -> None:
-        file = connection.read_parquet(literal_glob(self.path), hive_partitioning=False)
-        connection.register(name, file.project(self.projection))
+    def definition(self, name: str) -> str:
+        return f"CREATE TEMP VIEW {identifier(name)} AS {self.select};"
 
 
 LoadedTable = MemoryTable | ParquetView

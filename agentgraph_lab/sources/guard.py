@@ -11,6 +11,7 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from agentgraph_lab.errors import QueryError, QueryRefused
+from agentgraph_lab.sources.server_guard import SERVERS, check_words
 
 _OTHER_STATEMENTS = frozenset(
     "ABORT ALTER ANALYZE ATTACH BEGIN CALL CHECKPOINT COMMENT COMMIT CONNECT COPY "  # noqa: SIM905
@@ -22,6 +23,16 @@ _WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Loc
 _QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
 _READS = (exp.Query, exp.Values, exp.Describe, exp.Summarize, exp.Pivot)
 _TABLE_FUNCTIONS = re.compile(r"range|generate_series|unnest|explode|json_each|json_tree")
+_SERVER_TABLE_FUNCTIONS = re.compile(
+    r"range|(exploding_)?generate_(series|subscripts)|unnest|jsonb?_\w+|string_to_table"
+    r"|regexp_(matches|split_to_table)|(pos)?explode(_outer)?|inline(_outer)?|stack"
+)
+# A server's own tables hold passwords, their hashes, and other people's queries.
+_SYSTEM_TABLES = re.compile(
+    r"(pg_\w+|mysql|performance_schema|sys)\..*"
+    r"|information_schema\.(?!(tables|columns|views|schemata|key_column_usage)$).*"
+)
+_SPARK_FORMATS = re.compile(r"parquet|csv|json|orc|text|avro|xml|delta|binaryfile|jdbc|.*\..*")
 _OUTSIDE_FUNCTIONS = re.compile(
     r"read_\w+|load_extension|readfile|writefile|edit|fts3_tokenizer|getenv|current_setting"
     r"|nextval|setval|setseed|write_log|sleep_ms|json_execute_serialized_sql"
@@ -31,6 +42,8 @@ _FILE_NAME = re.compile(r"[/\\]|\.(csv|tsv|txt|parquet|json\w*|gz|zst|db|duckdb|
 
 def check_read(sql: str, dialect: str, tables: frozenset[str] = frozenset()) -> exp.Expr:
     """Return the tree of a single read, or raise. `tables` are the source's names in lower case."""
+    if dialect in SERVERS:
+        check_words(sql, dialect)
     statements = _parse(sql, dialect)
     if not statements:
         raise QueryError("The query is empty.")
@@ -41,10 +54,20 @@ def check_read(sql: str, dialect: str, tables: frozenset[str] = frozenset()) -> 
         if isinstance(node, exp.Func) and _OUTSIDE_FUNCTIONS.fullmatch(_function_name(node)):
             raise _reaches_outside(f"{_function_name(node)}()")
         if isinstance(node, exp.Table | exp.Lateral):
-            _check_relation(node, tables)
+            if dialect in SERVERS:
+                _check_server_relation(node, dialect, tables)
+            else:
+                _check_relation(node, tables)
     if not isinstance(tree, _READS):
         raise QueryRefused("Only a query that reads can run. Start it with SELECT or WITH.")
     return tree
+
+
+def refuse_calls(tree: exp.Expr, functions: frozenset[str]) -> None:
+    """For the functions that only one server has, in lower case."""
+    for function in tree.find_all(exp.Anonymous):
+        if _function_name(function) in functions:
+            raise _reaches_outside(f"{_function_name(function)}()")
 
 
 def tables_named(tree: exp.Expr) -> set[str]:
@@ -102,6 +125,26 @@ def _check_relation(node: exp.Table | exp.Lateral, tables: frozenset[str]) -> No
         name = ".".join(part.name for part in node.parts)
         if name.lower() not in tables and (_FILE_NAME.search(name) or name.startswith("pragma_")):
             raise _reaches_outside(repr(node.name.rpartition("@")[2]))
+
+
+def _check_server_relation(
+    node: exp.Table | exp.Lateral, dialect: str, tables: frozenset[str]
+) -> None:
+    if isinstance(node.this, exp.Func):
+        if not _SERVER_TABLE_FUNCTIONS.fullmatch(_function_name(node.this)):
+            raise _reaches_outside(f"{_function_name(node.this)}()")
+    elif isinstance(node, exp.Table):
+        schema, name = node.db.lower(), node.name.lower()
+        is_known = bool(tables & {name, f"{schema}.{name}"})
+        if dialect == "spark":
+            # Any library can add a format, so a name with a schema must be one of the source's.
+            is_path = _SPARK_FORMATS.fullmatch(schema) and f"{schema}.{name}" not in tables
+            refused = is_path or (schema and tables and not is_known)
+        else:
+            is_catalogue = dialect == "postgres" and name.startswith("pg_") and not is_known
+            refused = is_catalogue or _SYSTEM_TABLES.fullmatch(f"{schema}.{name}")
+        if refused:
+            raise _reaches_outside(repr(f"{schema}.{name}".lstrip(".").rpartition("@")[2]))
 
 
 def _function_name(function: exp.Func) -> str:

@@ -1,9 +1,11 @@
 """Stopping a query on request, on time-out and on a keyboard interrupt."""
 
+import atexit
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Event, Thread
+from threading import enumerate as threads
 from typing import TypeVar
 
 from agentgraph_lab.errors import Cancelled, QueryError
@@ -12,6 +14,8 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 _STOP_TRIES = 5
+_STOPPER = "agentgraph-stop"
+_EXIT_SECONDS = 3
 
 
 def run_watched(
@@ -58,8 +62,17 @@ def run_remotely(
             check()
     finally:
         if not future.done():
-            Thread(target=stop, name="agentgraph-stop", daemon=True).start()
+            Thread(target=stop, name=_STOPPER, daemon=True).start()
     return future.result()
+
+
+@atexit.register
+def _let_stops_arrive() -> None:
+    """A command that is interrupted ends at once, which would leave its query running."""
+    deadline = time.monotonic() + _EXIT_SECONDS
+    for thread in threads():
+        if thread.name == _STOPPER:
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 def _checker(seconds: float, cancel: Event | None) -> Callable[[], None]:

@@ -1,0 +1,1 @@
+"""PostgreSQL, MySQL and MariaDB, by URL or through a SQLAlchemy engine."""

@@ -8,6 +8,8 @@ import pandas as pd
 
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.database.address import is_database
+from agentgraph_lab.sources.database.opening import open_database
 from agentgraph_lab.sources.duckdb_source import DuckDBSource, ResultInput
 from agentgraph_lab.sources.local_data import inputs_of, open_local
 from agentgraph_lab.sources.neo4j.calls import CALLS, calls_in
@@ -33,6 +35,7 @@ class BackEnd:
 
 BACK_ENDS = [
     BackEnd("Neo4j", is_neo4j, lambda _, item: Neo4jSource(server_of(item))),
+    BackEnd("A database", is_database, open_database),
 ]
 
 

@@ -70,7 +70,9 @@ class Address:
     def account(self) -> tuple[object, ...]:
         """Whose password it is, and on which server."""
         host = self.host.lower().replace("localhost", "127.0.0.1")
-        routes = {pair for pair in self.options if pair[0] in ("hostaddr", "service", "unix_socket")}
+        routes = {
+            pair for pair in self.options if pair[0] in ("hostaddr", "service", "unix_socket")
+        }
         return self.dialect, host, self.port or _PORTS[self.dialect], self.user, routes
 
 

@@ -48,7 +48,7 @@ _SSL_MODES: dict[str, dict[str, object]] = {
 # The rest lift limits that round or cut a result without an error.
 _SESSION = """
 SET SESSION sql_mode = 'NO_UNSIGNED_SUBTRACTION', div_precision_increment = 16,
-  group_concat_max_len = 16777216, {recursion} = 4294967295
+  group_concat_max_len = 16777216, {recursion} = 4294967295, lc_time_names = 'en_US'
 """
 _ALL_ROWS = 2**64 - 1
 # InnoDB's log moves with each commit. The counters are for what is defined outside InnoDB.
@@ -79,6 +79,9 @@ class MySQLSession(Session):
         self._is_mariadb = "mariadb" in version.lower()
         recursion = "max_recursive_iterations" if self._is_mariadb else "cte_max_recursion_depth"
         self.ask(_SESSION.format(recursion=recursion))
+        # Two literals are then equal only if they are the same.
+        exact = "utf8mb4_nopad_bin" if self._is_mariadb else "utf8mb4_0900_bin"
+        self.ask(f"SET NAMES utf8mb4 COLLATE {exact}")
         self.ask("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         if not self._is_mariadb:
             # Otherwise a table's size may be a day old.

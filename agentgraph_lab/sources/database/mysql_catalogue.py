@@ -67,7 +67,6 @@ def read_catalogue(ask: Ask, choice: Choice, product: str) -> Catalogue:
             near=schema == database,
             is_view=is_view,
             opaque=engine != "InnoDB",
-            version=[],
             rows=None if is_view or rows is None else int(rows),
             size=int(size or 0),
         )
@@ -86,7 +85,9 @@ def read_catalogue(ask: Ask, choice: Choice, product: str) -> Catalogue:
             # The definition is empty for a user who lacks SHOW VIEW.
             view.version = text = _text(definition or "")
             view.opaque = not text or bool(_MOVES.search(text))
-            view.reads = [(s.replace("``", "`"), t.replace("``", "`")) for s, t in _READ.findall(text)]
+            view.reads = [
+                (s.replace("``", "`"), t.replace("``", "`")) for s, t in _READ.findall(text)
+            ]
     found = Catalogue(product, zone, (database, user), relations)
     for view in (relation for relation in relations.values() if relation.is_view):
         # It may read columns that this user cannot, and so cannot checksum.
@@ -109,9 +110,8 @@ def _add_column(relation: Relation, name: str, native: str, rights: str, collati
     if "select" not in rights:
         relation.unreadable.append(name)
         return
-    relation.columns[name] = _kind(native.lower()), native.lower()
-    if isinstance(relation.version, list):
-        relation.version.append(collation)
+    native = native.lower()
+    relation.columns[name] = _kind(native), f"{native} collate {collation}" if collation else native
     if native.startswith("timestamp"):
         relation.zoned.append(name)
 

@@ -82,7 +82,9 @@ class DatabaseSource(Source):
         text = with_frames(_as_on_the_server(sql, self.dialect, paths), self.dialect, frames)
         if state.opaque & {*tables_named(tree), *(path[-1].lower() for _, path in paths)}:
             self._server.unseen = uuid.uuid4()
-        table = self._server.reading(lambda session: session.read(text, max_rows + 1), seconds, cancel)
+        table = self._server.reading(
+            lambda session: session.read(text, max_rows + 1), seconds, cancel
+        )
         if self.dialect == "mysql":
             table = _with_booleans(table, tree, state.tables)
         return to_result(table, max_rows)
@@ -110,7 +112,9 @@ def _paths(
     ]
 
 
-def _as_on_the_server(sql: str, dialect: str, paths: list[tuple[exp.Table, tuple[str, ...]]]) -> str:
+def _as_on_the_server(
+    sql: str, dialect: str, paths: list[tuple[exp.Table, tuple[str, ...]]]
+) -> str:
     """Only those names are changed, and a final semicolon dropped. The rest stays as written."""
     if ";" in sql:
         for token in sqlglot.tokenize(sql, dialect):

@@ -21,6 +21,7 @@ MOST_ROWS = 300_000
 class State:
     """`opaque` names, in lower case, the relations that can change while `stamp` does not."""
 
+    product: str
     position: object
     stamp: str
     tables: dict[str, TableInfo]
@@ -39,14 +40,16 @@ def read_state(session: Session, choice: Choice, title: str, last: State | None)
     rows = _row_stamps(session, read)
     is_blind = rows is None and position is None
     shape = [(r.place, r.version, r.columns, r.key, r.references, sorted(r.reads)) for r in read]
-    stamp = digest(title, list(relations), catalogue.zone, catalogue.setting, shape, rows or position)
+    stamp = digest(
+        title, list(relations), catalogue.zone, catalogue.setting, shape, rows or position
+    )
     opaque = frozenset(
         relation.place[1].lower()
         for relation in read
         if is_blind or _is_opaque(relation, catalogue)
     )
     tables = described(relations, catalogue)
-    return State(position, stamp, tables, opaque, catalogue.outside_functions)
+    return State(catalogue.product, position, stamp, tables, opaque, catalogue.outside_functions)
 
 
 def _is_opaque(relation: Relation, catalogue: Catalogue) -> bool:

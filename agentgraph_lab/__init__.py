@@ -15,6 +15,7 @@ from agentgraph_lab.errors import (
     StoreError,
     Waiting,
 )
+from agentgraph_lab.loading import long_lived
 
 if TYPE_CHECKING:
     from agentgraph_lab.investigation import (
@@ -51,7 +52,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module("agentgraph_lab.investigation"), name)
+        with long_lived():
+            return getattr(import_module("agentgraph_lab.investigation"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

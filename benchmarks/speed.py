@@ -47,7 +47,7 @@ def first_answer(file: Path, question: str) -> tuple[float, float]:
         began = run(f"import pandas as pd\n{file.stem} = pd.read_parquet({file.name!r})")
         loaded = run("%load_ext agentgraph_lab")
         answered = run(f"%%investigate {file.stem} --no-model --fresh\n{question}")
-        assert WIDGET in shown and "<svg" in str(shown["text/html"])
+        assert WIDGET in shown and "agl-chart" in str(shown["text/html"])
         run("assert _inv.status == 'done'")
     finally:
         client.stop_channels()

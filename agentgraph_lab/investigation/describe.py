@@ -191,7 +191,7 @@ def step_data(run: Run, step: Step) -> StepData:
         "picture": None if step.frame is None else step.frame.attrs.get(PICTURE),
         "shown": bool(judged and judged.shown),
         "caption": plain(judged.caption) if judged and judged.caption else None,
-        "preview": _preview(step),
+        "preview": _preview(run, step),
         "chart": chart_data(judged.chart) if judged and judged.chart else None,
     }
 
@@ -217,7 +217,7 @@ def chart_data(chart: Chart) -> ChartData:
     }
 
 
-def _preview(step: Step) -> Preview | None:
+def _preview(run: Run, step: Step) -> Preview | None:
     if step.frame is None:
         return None
 
@@ -227,10 +227,14 @@ def _preview(step: Step) -> Preview | None:
         return f"{text[:PREVIEW_TEXT]}…" if len(text) > PREVIEW_TEXT else cell
 
     rows = CAPTIONED_ROWS if step.assessment and step.assessment.caption else PREVIEW_ROWS
-    head = step.frame.iloc[:rows, :PREVIEW_COLUMNS]
+    # A live view takes a snapshot whenever a step starts or ends.
+    key, memo = ("preview", step.id, step.result_key, rows), run.now.memo
+    if key not in memo:
+        head = step.frame.iloc[:rows, :PREVIEW_COLUMNS]
+        memo[key] = [[shown(value) for value in row] for row in head.itertuples(index=False)]
     return {
-        "columns": [str(column) for column in head.columns],
-        "rows": [[shown(value) for value in row] for row in head.itertuples(index=False)],
+        "columns": [str(column) for column in step.frame.columns[:PREVIEW_COLUMNS]],
+        "rows": [list(row) for row in memo[key]],
         "total": len(step.frame),
         "width": step.frame.shape[1],
         "cut": step.cut,

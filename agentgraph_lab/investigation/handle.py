@@ -30,6 +30,7 @@ from agentgraph_lab.investigation import (
 )
 from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.views import Pending, StepView
+from agentgraph_lab.loading import long_lived
 from agentgraph_lab.report.answer import answer_markdown, public_dict
 from agentgraph_lab.report.export.files import export_investigation
 from agentgraph_lab.report.export.saved import output_metadata
@@ -331,7 +332,8 @@ class Investigation:
 
     def _advance(self) -> None:
         # LangGraph takes seconds to import, which listing or exporting runs need not pay.
-        from agentgraph_lab.agents.graph import advance
+        with long_lived():
+            from agentgraph_lab.agents.graph import advance
 
         try:
             advance(self.run)

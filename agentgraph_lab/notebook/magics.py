@@ -12,6 +12,7 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_
 from traitlets import Enum, Int
 
 from agentgraph_lab.errors import AgentGraphError
+from agentgraph_lab.loading import long_lived
 from agentgraph_lab.notebook import arguments
 from agentgraph_lab.settings import Limits, load_settings
 
@@ -81,8 +82,9 @@ class AgentGraph(Magics):
         question = arguments.filled(cell, namespace).strip()
         params = arguments.parameters(options.params, namespace)
 
-        from agentgraph_lab.investigation import prepare
-        from agentgraph_lab.notebook import outputs, variables
+        with long_lived():
+            from agentgraph_lab.investigation import prepare
+            from agentgraph_lab.notebook import outputs, variables
 
         with _one_line_errors():
             data = variables.named_data(options.data, namespace) if options.data else None
@@ -129,7 +131,8 @@ class AgentGraph(Magics):
         namespace = self.shell.user_ns
         options = arguments.parse_command(line, namespace)
 
-        from agentgraph_lab.notebook import commands, outputs, variables
+        with long_lived():
+            from agentgraph_lab.notebook import commands, outputs, variables
 
         with _one_line_errors():
             match options.command:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from IPython.core.interactiveshell import InteractiveShell
 
 from agentgraph_lab.investigation import Investigation
+from agentgraph_lab.loading import long_lived
 from agentgraph_lab.report.answer import answer_markdown
 from agentgraph_lab.report.export.saved import output_metadata
 from agentgraph_lab.report.html import render_investigation, saved_form
@@ -36,7 +37,8 @@ def run_and_show(investigation: Investigation, shell: InteractiveShell, name: st
     twin = Twin(investigation, shell)
     # nbconvert and papermill allow no input: there is nobody to press a button.
     if request.get("content", {}).get("allow_stdin"):
-        from agentgraph_lab.notebook.widget.view import LiveView
+        with long_lived():
+            from agentgraph_lab.notebook.widget.view import LiveView
 
         view = LiveView(investigation, name or "_inv", twin.token)
         _replace_views(request, view)

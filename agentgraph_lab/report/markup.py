@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 from agentgraph_lab.chain.step import digest
+from agentgraph_lab.loading import long_lived
 from agentgraph_lab.report.numbers import exact_number
 from agentgraph_lab.report.prose import Span
 from agentgraph_lab.report.query_changes import query_changes
@@ -65,7 +66,8 @@ def picture(svg: str, description: str, kind: str) -> str:
 
 
 def chart_picture(chart: ChartData) -> str:
-    from agentgraph_lab.report.charts import chart_svg
+    with long_lived():
+        from agentgraph_lab.report.charts import chart_svg
 
     return picture(chart_svg(chart), chart["title"], "chart")
 

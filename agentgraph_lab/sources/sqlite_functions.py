@@ -2,6 +2,7 @@
 
 import calendar
 import math
+import re
 import sqlite3
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
@@ -78,6 +79,22 @@ def _make_timestamp(*parts: Any) -> datetime:
     return datetime(*parts[:5]) + timedelta(seconds=parts[5])
 
 
+def _as_integer(value: Any) -> int:
+    if isinstance(value, str) and value.lower().startswith("0x"):
+        return int(value, 16)
+    return value if isinstance(value, int) else round(float(value))
+
+
+def _extract(text: str, pattern: str, group: int) -> str:
+    found = re.search(pattern, text)
+    return found[group] or "" if found else ""
+
+
+def _split_part(text: str, mark: str, place: int) -> str:
+    parts = text.split(mark)
+    return parts[place - (place > 0)] if 0 < abs(place) <= len(parts) else ""
+
+
 def _part(extract: Callable[[datetime], Any]) -> Callable[[str], Any]:
     return lambda text: extract(_time(text))
 
@@ -92,9 +109,16 @@ _SCALARS: dict[str, Callable[..., Any]] = {
     "format_time": lambda text, pattern: _time(text).strftime(pattern),
     "as_date": lambda text: str(_time(text).date()),
     "as_timestamp": lambda text: str(_time(text)),
-    "as_integer": lambda value: value if isinstance(value, int) else round(float(value)),
+    "as_integer": _as_integer,
     "as_float": float,
     "as_text": str,
+    "regexp_matches": lambda text, pattern: re.search(pattern, text) is not None,
+    "regexp_extract": _extract,
+    "regexp_replace": lambda text, old, new, how: re.sub(old, new, text, count=int("g" not in how)),
+    "split_part": _split_part,
+    # SQLite's own change only the letters of ASCII.
+    "lower": lambda value: str(value).lower(),
+    "upper": lambda value: str(value).upper(),
     "casefold": str.lower,
     "floor": lambda value: float(math.floor(value)),
     "ceil": lambda value: float(math.ceil(value)),

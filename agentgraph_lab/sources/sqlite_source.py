@@ -17,8 +17,7 @@ from sqlglot import TokenType, exp
 
 from agentgraph_lab.errors import DataError, QueryError, QueryRefused
 from agentgraph_lab.sources.base import ColumnType, Result, Source, TableInfo
-from agentgraph_lab.sources.dialects import translate
-from agentgraph_lab.sources.dialects.types import Types
+from agentgraph_lab.sources.dialects import result_columns, translate
 from agentgraph_lab.sources.fingerprints import digest, file_stamp, identity_of
 from agentgraph_lab.sources.frames import as_given
 from agentgraph_lab.sources.guard import check_read, tables_named
@@ -114,7 +113,7 @@ class SQLiteSource(Source):
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_AUTH:
                 raise QueryRefused("A query can only read the tables it was given.") from None
             raise QueryError(str(error)) from None
-        kinds = _result_types(tree, Types(tree, tables), names)
+        kinds = [kind for _, kind in result_columns(tree, tables, names)]
         columns = zip(*rows, strict=True) if rows else [()] * len(names)
         arrays = [_array(values, kind) for values, kind in zip(columns, kinds, strict=True)]
         return to_result(pa.table(arrays, names=names), max_rows)
@@ -180,12 +179,6 @@ def _add_frame(connection: sqlite3.Connection, name: str, frame: pd.DataFrame) -
         f"INSERT INTO temp.{quote(name)} VALUES ({', '.join('?' * len(columns))})",
         zip(*columns, strict=True),
     )
-
-
-def _result_types(tree: exp.Expr, types: Types, names: list[str]) -> list[ColumnType | None]:
-    if isinstance(tree, exp.Select) and not tree.is_star:
-        return [types.of(projection) for projection in tree.selects]
-    return [types.of_name(name) for name in names]
 
 
 def _array(values: Sequence[Any], kind: ColumnType | None) -> pa.Array:

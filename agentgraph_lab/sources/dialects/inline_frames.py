@@ -9,29 +9,20 @@ from sqlglot import TokenType, exp
 
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.sources.base import ColumnType
+from agentgraph_lab.sources.dialects.nodes import TIMES
 from agentgraph_lab.sources.dialects.translation import Translation
+from agentgraph_lab.sources.dialects.types import SQL_TYPES
 from agentgraph_lab.sources.frames import as_given
 from agentgraph_lab.sources.guard import tables_named
 
 MOST_CELLS = 20_000
 
-_CASTS: dict[ColumnType, str] = {
-    "integer": "BIGINT",
-    "float": "DOUBLE",
-    "boolean": "BOOLEAN",
-    "date": "DATE",
-    "timestamp": "TIMESTAMP",
-}
-
 
 def inlined(sql: str, translation: Translation, frames: Mapping[str, pd.DataFrame]) -> str:
     """The query's own text is kept, so that it means what its author wrote."""
     tree = sqlglot.parse_one(sql, translation.dialect)
-    named = (
-        tables_named(tree) - {cte.alias.lower() for cte in tree.ctes}
-        if isinstance(tree, exp.Query)
-        else set()
-    )
+    own = {cte.alias.lower() for cte in tree.ctes} if isinstance(tree, exp.Query) else set()
+    named = tables_named(tree) - own
     spelt = {table.name.lower(): table.this for table in tree.find_all(exp.Table)}
     definitions = ",\n".join(
         f"{spelt[name.lower()].sql(translation.dialect)} AS "
@@ -73,10 +64,10 @@ def _rows(name: str, frame: pd.DataFrame) -> exp.Expr:
 
 def _value(value: Any, kind: ColumnType) -> exp.Expr:
     if value is None or (kind == "float" and not abs(value) < float("inf")):
-        return exp.cast(exp.null(), _CASTS.get(kind, "TEXT"))
+        return exp.cast(exp.null(), SQL_TYPES.get(kind, "TEXT"))
     if kind in ("integer", "boolean"):
         return exp.convert(value)
     if kind == "float":
         return exp.cast(exp.convert(value), "DOUBLE")
     text = exp.Literal.string(value)
-    return exp.cast(text, _CASTS[kind]) if kind in _CASTS else text
+    return exp.cast(text, SQL_TYPES[kind]) if kind in TIMES else text

@@ -6,6 +6,7 @@ from sqlglot import exp
 from sqlglot.generators.sqlite import SQLiteGenerator
 
 from agentgraph_lab.sources.dialects.nodes import COMPARISONS, TIMES, call, kind, moment_of, unit_of
+from agentgraph_lab.sources.dialects.samples import sample_by_position
 from agentgraph_lab.sources.dialects.translation import Translation
 from agentgraph_lab.sources.dialects.types import cast_type
 from agentgraph_lab.sources.render import ReadableLayout
@@ -27,6 +28,11 @@ _RENAMED: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.PercentileCont: ("QUANTILE_CONT", "this", "expression"),
     exp.PercentileDisc: ("QUANTILE_DISC", "this", "expression"),
     exp.VariancePop: ("VAR_POP", "this"),
+    exp.Quantile: ("QUANTILE_DISC", "this", "quantile"),
+    exp.Week: ("WEEK", "this"),
+    exp.RegexpLike: ("REGEXP_MATCHES", "this", "expression"),
+    exp.RegexpExtract: ("REGEXP_EXTRACT", "this", "expression", "group"),
+    exp.SplitPart: ("SPLIT_PART", "this", "delimiter", "part_index"),
     exp.Floor: ("FLOOR", "this"),
     exp.Ceil: ("CEIL", "this"),
 }
@@ -63,6 +69,9 @@ def _translate(node: exp.Expr) -> exp.Expr:
         case exp.IntDiv() if kind(node.this) != "float":
             # Going through a float would lose the last digits of an epoch in nanoseconds.
             return exp.Div(this=node.this.copy(), expression=node.expression.copy(), typed=True)
+        case exp.RegexpReplace():
+            parts = (node.this, node.expression, node.args["replacement"], node.text("modifiers"))
+            return call("REGEXP_REPLACE", *parts)
         case exp.ILike() if not (node.expression.is_string and node.expression.name.isascii()):
             node.set("this", call("CASEFOLD", node.this))
             node.set("expression", call("CASEFOLD", node.expression))
@@ -139,4 +148,4 @@ def _compare_times(node: exp.Expr, operands: list[exp.Expr]) -> None:
             operand.replace(call("AS_TIMESTAMP", operand))
 
 
-TRANSLATION = Translation("sqlite", _SQLiteWriter, rewrites=(_translate,))
+TRANSLATION = Translation("sqlite", _SQLiteWriter, (sample_by_position,), (_translate,))

@@ -8,7 +8,8 @@ from sqlglot.errors import ErrorLevel
 from sqlglot.generator import Generator
 
 from agentgraph_lab.sources.base import TableInfo
-from agentgraph_lab.sources.dialects.types import Types
+from agentgraph_lab.sources.dialects.nodes import is_operator
+from agentgraph_lab.sources.dialects.scopes import mark
 from agentgraph_lab.sources.render import LINE_WIDTH
 
 # Gives the node to stand in its place, or `None` to keep it, perhaps changed.
@@ -20,9 +21,8 @@ class Translation:
     """`dialect` is sqlglot's name for the back end, and `writer` prints the finished tree.
 
     Each of `reshapes`, in order, is offered every node, and gives SQL that is still DuckDB's.
-    Then each node, children first, goes through all of `rewrites`. These can ask any node for its
-    `kind`. A column of a table has the server's type in `meta["native"]`, and a table has its
-    `TableInfo` in `meta["table"]`.
+    Then each node, children first, goes through all of `rewrites`. Both can read what
+    `scopes.mark` has found, such as a node's `kind`.
     """
 
     dialect: str
@@ -32,11 +32,11 @@ class Translation:
 
     def write(self, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> str:
         root = exp.Paren(this=tree.copy())
-        Types(root, tables).mark()
+        mark(root.this, tables)
         if self.reshapes:
             for reshape in self.reshapes:
                 _apply(root, (reshape,))
-            Types(root, tables).mark()
+            mark(root.this, tables)
         _apply(root, (*self.rewrites, _named_as_on_the_server))
         writer = self.writer(
             dialect=self.dialect,
@@ -53,8 +53,23 @@ def _apply(root: exp.Expr, rewrites: tuple[Rewrite, ...]) -> None:
             changed = rewrite(node)
             if changed is not None and changed is not node:
                 changed.meta["type"] = node.meta.get("type")
-                node.replace(changed)
+                node.replace(_in_place_of(node, changed))
                 node = changed
+
+
+def _in_place_of(node: exp.Expr, changed: exp.Expr) -> exp.Expr:
+    """With the name that the node gave its column, and the brackets that its place needs."""
+    parent = node.parent
+    if isinstance(node, exp.Column) and isinstance(parent, exp.Select) and not changed.is_star:
+        named = exp.Alias(this=changed, alias=node.this.copy())
+        named.meta.update(type=node.meta.get("type"), hides=True)
+        return named
+    is_joined = isinstance(parent, exp.Connector) and not isinstance(changed, exp.Connector)
+    if is_operator(parent) and is_operator(changed) and not is_joined:
+        bracketed = exp.Paren(this=changed)
+        bracketed.meta["type"] = node.meta.get("type")
+        return bracketed
+    return changed
 
 
 def _named_as_on_the_server(node: exp.Expr) -> None:

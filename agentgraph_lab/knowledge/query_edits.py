@@ -32,10 +32,16 @@ def _parse_on(table: Table, query: str, dialect: str) -> exp.Expr | None:
     return without_joins(tree, table) if tree and table.joins else tree
 
 
+def parse_any(query: str) -> exp.Expr | None:
+    """In the first dialect that reads it. A step may hold its source's SQL or DuckDB's."""
+    trees = (_parse(query, dialect) for dialect in ("duckdb", "postgres", "mysql", "spark"))
+    return next(filter(None, trees), None)
+
+
 @lru_cache(maxsize=256)
 def tables_read(query: str) -> tuple[str, ...]:
     """In lower case, without the query's own CTEs."""
-    tree = _parse(query, "duckdb")
+    tree = parse_any(query)
     if tree is None:
         return ()
     own = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}

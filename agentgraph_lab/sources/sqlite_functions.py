@@ -43,6 +43,9 @@ def install_functions(connection: sqlite3.Connection) -> None:
         connection.create_function(name, -1, _null_safe(function), deterministic=True)
     for name, (least, statistic) in _STATISTICS.items():
         connection.create_window_function(name, -1, _aggregate(least, statistic))
+    for name, pick in (("arg_max", max), ("arg_min", min)):
+        connection.create_aggregate(name, 2, _value_at(pick))
+    connection.create_function("concat_ws", -1, _joined, deterministic=True)
 
 
 def _time(text: str) -> datetime:
@@ -95,6 +98,24 @@ def _split_part(text: str, mark: str, place: int) -> str:
     return parts[place - (place > 0)] if 0 < abs(place) <= len(parts) else ""
 
 
+def _joined(mark: str, *parts: Any) -> str:
+    return mark.join(str(part) for part in parts if part is not None)
+
+
+def _value_at(pick: Callable[..., Any]) -> Any:
+    class Aggregate:
+        best: tuple[Any, Any] | None = None
+
+        def step(self, value: Any, key: Any) -> None:
+            if value is not None and key is not None:
+                self.best = pick(self.best or (key, value), (key, value), key=lambda pair: pair[0])
+
+        def finalize(self) -> Any:
+            return self.best and self.best[1]
+
+    return Aggregate
+
+
 def _part(extract: Callable[[datetime], Any]) -> Callable[[str], Any]:
     return lambda text: extract(_time(text))
 
@@ -116,10 +137,9 @@ _SCALARS: dict[str, Callable[..., Any]] = {
     "regexp_extract": _extract,
     "regexp_replace": lambda text, old, new, how: re.sub(old, new, text, count=int("g" not in how)),
     "split_part": _split_part,
-    # SQLite's own change only the letters of ASCII.
-    "lower": lambda value: str(value).lower(),
-    "upper": lambda value: str(value).upper(),
-    "casefold": str.lower,
+    # SQLite's LOWER and UPPER know only the letters of ASCII.
+    "casefold": lambda value: str(value).lower(),
+    "capitals": lambda value: str(value).upper(),
     "floor": lambda value: float(math.floor(value)),
     "ceil": lambda value: float(math.ceil(value)),
 }

@@ -15,7 +15,13 @@ from agentgraph_lab.sources.neo4j.cypher_text import CYPHER
 from agentgraph_lab.steps.general import STATISTICS
 from agentgraph_lab.steps.tool import tools
 
-DIALECTS = {"duckdb": "DuckDB", "sqlite": "SQLite"}
+DIALECTS = {
+    "duckdb": "DuckDB",
+    "sqlite": "SQLite",
+    "postgres": "PostgreSQL",
+    "mysql": "MySQL",
+    "spark": "Spark",
+}
 # Of the model's window, what the reply may need; and the most that is worth sending of the data.
 FOR_THE_REPLY = 0.25
 LARGEST_BRIEFING = 12_000

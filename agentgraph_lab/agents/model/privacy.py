@@ -2,13 +2,12 @@
 
 from typing import cast
 
-import sqlglot
 from sqlglot import exp
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.briefing.secrecy import Secrecy
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.query_edits import parse_any, tables_read
 from agentgraph_lab.llm.veil import bare_error
 
 # Ways to read a column without naming it.
@@ -67,7 +66,8 @@ class Privacy(Secrecy):
 
 def _reads_unnamed(query: str) -> bool:
     """By a star, by using a table as a value, or by renaming its columns by their position."""
-    tree = sqlglot.parse_one(query, "duckdb")
+    if (tree := parse_any(query)) is None:
+        return True
     stars = [star for star in tree.find_all(exp.Star) if not isinstance(star.parent, exp.Count)]
     if stars or tree.find(*_WHOLESALE):
         return True

@@ -16,8 +16,7 @@ from agentgraph_lab.sources.base import Result, Source, TableInfo
 from agentgraph_lab.sources.database.address import Choice
 from agentgraph_lab.sources.database.server import Server
 from agentgraph_lab.sources.database.state import State, read_state
-from agentgraph_lab.sources.dialects import translate, with_frames
-from agentgraph_lab.sources.dialects.types import Types
+from agentgraph_lab.sources.dialects import result_columns, translate, with_frames
 from agentgraph_lab.sources.fingerprints import digest, identity_of
 from agentgraph_lab.sources.guard import check_read, refuse_calls, tables_named
 from agentgraph_lab.sources.results import to_result
@@ -63,7 +62,8 @@ class DatabaseSource(Source):
         return self._locations
 
     def render(self, tree: exp.Expr) -> str:
-        return translate(tree, self.dialect, self.tables)
+        is_mariadb = self._state.product == "MariaDB"
+        return translate(tree, "mariadb" if is_mariadb else self.dialect, self.tables)
 
     def run(
         self,
@@ -85,9 +85,7 @@ class DatabaseSource(Source):
         table = self._server.reading(
             lambda session: session.read(text, max_rows + 1), seconds, cancel
         )
-        if self.dialect == "mysql":
-            table = _with_booleans(table, tree, state.tables)
-        return to_result(table, max_rows)
+        return to_result(_as_asked(table, tree, state.tables), max_rows)
 
     def close(self) -> None:
         self._server.close()
@@ -128,22 +126,12 @@ def _as_on_the_server(
     return sql
 
 
-def _with_booleans(table: pa.Table, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> pa.Table:
-    """MySQL gives true as 1, so the query must tell which columns are truths."""
-    flags = [
-        place
-        for place, column in enumerate(table.columns)
-        if pa.types.is_integer(column.type)
-        if set(pc.min_max(column).as_py().values()) <= {0, 1, None}
-    ]
-    if not flags:
-        return table
-    types = Types(tree, tables)
-    is_listed = isinstance(tree, exp.Select) and len(tree.selects) == table.num_columns
-    for place in flags:
-        name = table.column_names[place]
-        selected = tree.selects[place] if isinstance(tree, exp.Select) and is_listed else None
-        kind = types.of(selected) if selected and not selected.is_star else types.of_name(name)
-        if kind == "boolean":
-            table = table.set_column(place, name, table.column(place).cast(pa.bool_()))
+def _as_asked(table: pa.Table, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> pa.Table:
+    """Servers cut long names, and MySQL gives true as 1, so the query must tell."""
+    for place, (name, kind) in enumerate(result_columns(tree, tables, table.column_names)):
+        column = table.column(place)
+        is_flag = kind == "boolean" and pa.types.is_integer(column.type)
+        if is_flag and set(pc.min_max(column).as_py().values()) <= {0, 1, None}:
+            column = column.cast(pa.bool_())
+        table = table.set_column(place, name, column)
     return table

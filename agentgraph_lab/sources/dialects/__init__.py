@@ -18,7 +18,7 @@ __all__ = ["result_columns", "translate", "with_frames"]
 
 
 def translate(tree: exp.Expr, dialect: str, tables: Mapping[str, TableInfo]) -> str:
-    """Readable SQL for "sqlite", "postgres", "mysql", "mariadb" or "spark". The tree is left as it is."""
+    """Readable SQL for "sqlite", "postgres", "mysql", "mariadb" or "spark"."""
     return _translation(dialect).write(tree, tables)
 
 

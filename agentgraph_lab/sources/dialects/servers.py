@@ -104,6 +104,8 @@ def short_names(fits: Callable[[str], bool]) -> Callable[[exp.Expr], None]:
             holder = name.parent
             is_own = holder is not None and "item" in holder.meta and holder.parent_select is result
             is_item = any(holder is item for item in items) and name.arg_key != "table"
+            if holder and is_own:
+                holder.replace(exp.convert(holder.meta["item"] + 1))
             if is_own or (is_item and isinstance(holder, exp.Alias)):
                 continue
             whole = name.copy()

@@ -5,6 +5,7 @@ from datetime import time
 from sqlglot import exp
 from sqlglot.generators.sqlite import SQLiteGenerator
 
+from agentgraph_lab.sources.dialects import conversions, reshapes
 from agentgraph_lab.sources.dialects.nodes import COMPARISONS, TIMES, call, kind, moment_of, unit_of
 from agentgraph_lab.sources.dialects.samples import sample_by_position
 from agentgraph_lab.sources.dialects.translation import Translation
@@ -33,6 +34,10 @@ _RENAMED: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.RegexpLike: ("REGEXP_MATCHES", "this", "expression"),
     exp.RegexpExtract: ("REGEXP_EXTRACT", "this", "expression", "group"),
     exp.SplitPart: ("SPLIT_PART", "this", "delimiter", "part_index"),
+    exp.Lower: ("CASEFOLD", "this"),
+    exp.Upper: ("CAPITALS", "this"),
+    exp.ArgMax: ("ARG_MAX", "this", "expression"),
+    exp.ArgMin: ("ARG_MIN", "this", "expression"),
     exp.Floor: ("FLOOR", "this"),
     exp.Ceil: ("CEIL", "this"),
 }
@@ -69,6 +74,10 @@ def _translate(node: exp.Expr) -> exp.Expr:
         case exp.IntDiv() if kind(node.this) != "float":
             # Going through a float would lose the last digits of an epoch in nanoseconds.
             return exp.Div(this=node.this.copy(), expression=node.expression.copy(), typed=True)
+        case exp.ConcatWs():
+            return call("CONCAT_WS", *node.expressions)
+        case exp.Concat():
+            return call("CONCAT_WS", "", *node.expressions)
         case exp.RegexpReplace():
             parts = (node.this, node.expression, node.args["replacement"], node.text("modifiers"))
             return call("REGEXP_REPLACE", *parts)
@@ -148,4 +157,15 @@ def _compare_times(node: exp.Expr, operands: list[exp.Expr]) -> None:
             operand.replace(call("AS_TIMESTAMP", operand))
 
 
-TRANSLATION = Translation("sqlite", _SQLiteWriter, (sample_by_position,), (_translate,))
+TRANSLATION = Translation(
+    "sqlite",
+    _SQLiteWriter,
+    reshapes=(
+        reshapes.group_by_all,
+        reshapes.spell_out_aliases,
+        conversions.booleans_as_numbers,
+        conversions.text_searches,
+        sample_by_position,
+    ),
+    rewrites=(_translate,),
+)

@@ -73,10 +73,9 @@ def _in_place_of(node: exp.Expr, changed: exp.Expr) -> exp.Expr:
 
 
 def _named_as_on_the_server(node: exp.Expr) -> None:
+    """A table that is called otherwise here keeps that name, by which edits of it are followed."""
     info: TableInfo | None = node.meta.get("table") if isinstance(node, exp.Table) else None
-    if info is None or not info.path:
+    if info is None or info.path[-1:] != (node.name,):
         return
-    if not node.alias and info.path[-1] != node.name:
-        node.set("alias", exp.TableAlias(this=node.this.copy()))
     for key, part in zip(("this", "db", "catalog"), reversed(info.path), strict=False):
         node.set(key, exp.to_identifier(part, quoted=True))

@@ -51,7 +51,10 @@ _NODES: dict[ColumnType, tuple[type[exp.Expr], ...]] = {
     ),
 }
 # SQLite's added functions, for queries that are already in its dialect.
-_FUNCTIONS: dict[str, ColumnType] = {"as_text": "text", "format_time": "text"}
+_FUNCTIONS: dict[str, ColumnType] = {
+    **dict.fromkeys(("as_text", "format_time", "casefold", "capitals"), "text"),
+    "regexp_matches": "boolean",
+}
 # These have the type of their first argument.
 _TRANSPARENT = (
     *(exp.Alias, exp.Paren, exp.Min, exp.Max, exp.Nullif, exp.AnyValue, exp.IgnoreNulls, exp.Try),

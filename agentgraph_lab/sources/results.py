@@ -17,6 +17,10 @@ def to_result(table: pa.Table, max_rows: int) -> Result:
     columns = {}
     for name, column in zip(unique_names(table.column_names), table[:max_rows], strict=True):
         plain = _plain(column)
+        if pa.types.is_string(plain.type) and plain.null_count < len(plain):
+            # A table's text goes to pandas as it is, and a column's by way of Python objects.
+            columns[name] = pa.table({"text": plain}).to_pandas()["text"]
+            continue
         columns[name] = plain.to_pandas(types_mapper=_NULLABLE.get if plain.null_count else None)
     # The copy makes the frame writable: Arrow lends its memory read-only.
     return Result(pd.DataFrame(columns, copy=True), cut=len(table) > max_rows)

@@ -72,7 +72,7 @@ CASES = {
 
 
 def rows_query(case: Case) -> str:
-    """Every draw is a hash of the row's number, so the file is the same on any number of threads."""
+    """Each draw is a hash of the row number, so any number of threads gives the same rows."""
 
     def draw(purpose: str) -> str:
         salt = int(hashlib.sha256(f"{case.seed} {purpose}".encode()).hexdigest()[:15], 16)

@@ -30,6 +30,8 @@ SHORTEST_EPISODE = 3
 EPISODE_SD, LONG_EPISODE = 3.0, 4
 # Stark: this part of the rows, and a total moved by this part or a rate by so many row deviations.
 STARK_SIZE, STARK_CHANGE, STARK_SD = 0.02, 0.3, 0.2
+# Sharp: a smaller part, but of this many rows, that moved as much.
+SHARP_ROWS = 600
 # The rest held still if it moved by no more than this part of what the segment did.
 STILL = 0.2
 # A dimension is volatile when its daily shares stray this far (Cramér's V) on a typical day.
@@ -76,10 +78,12 @@ class ByDays(Yardstick):
                 kept = rated[2]
             results += rated[:2]
         log_p = min(min(results, default=0) + np.log(max(len(results) / 2, 1)), 0)
-        stark = self._is_stark(inside, outside)
+        sizeable = self.share(inside, inside | outside) >= STARK_SIZE
+        stark = sizeable and self._moved_far(inside, outside)
+        sharp = not sizeable and self._is_sharp(inside, outside)
         if stark and self._moved_alone(inside, outside):
             log_p = min(log_p, self.test_change(inside).log_p + np.log(2))
-        return Verdict(log_p, stark, kept)
+        return Verdict(log_p, stark, kept, sharp)
 
     def _moved_alone(self, inside: Mask, outside: Mask) -> bool:
         """A rest that comes in lumps, such as paydays, would drown the segment's share in noise."""
@@ -104,11 +108,18 @@ class ByDays(Yardstick):
                 found.add(position)
         return found
 
-    def _is_stark(self, inside: Mask, outside: Mask) -> bool:
-        """A sizeable segment whose own figure moved a lot, whatever the rest did to the total."""
-        own, rest = self.sums(inside), self.sums(outside)
-        if self.share(inside, inside | outside) < STARK_SIZE:
+    def _is_sharp(self, inside: Mask, outside: Mask) -> bool:
+        own = self.sums(inside)
+        if self.design.paired or own[ROWS].max() < SHARP_ROWS:
             return False
+        gap = abs(self.movement(inside) - self.movement(outside))
+        # Half of an average can be little beside the spread of its rows.
+        large = not self.design.total and gap >= STARK_CHANGE * abs(self.design.value(own)[0])
+        return bool(large) or self._moved_far(inside, outside)
+
+    def _moved_far(self, inside: Mask, outside: Mask) -> bool:
+        """Whether its own figure moved a lot, whatever the rest did to the total."""
+        own, rest = self.sums(inside), self.sums(outside)
         gap = abs(self.movement(inside) - self.movement(outside))
         if self.design.total:
             return gap >= STARK_CHANGE / (2 - STARK_CHANGE)

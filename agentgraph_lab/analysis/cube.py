@@ -25,6 +25,7 @@ from agentgraph_lab.analysis.timeline import Timeline
 OTHER = "(other)"
 # The part of the error rate that is spent on segments with a band in them.
 BAND_PART = 0.1
+BATCH_SEGMENTS = 10_000
 
 # Pairs of a dimension's position and a value's code, by position.
 Path = tuple[tuple[int, int], ...]
@@ -64,6 +65,15 @@ class Cube:
             for count in range(1, depth + 1)
             for positions in combinations(range(len(names)), count)
         }
+        # Small cuboids are scored together, since a call costs more than its arithmetic.
+        self.batches: list[list[tuple[int, ...]]] = [[]] if self.cuboids else []
+        held = 0
+        for positions, (_, first) in self.cuboids.items():
+            if held > BATCH_SEGMENTS:
+                self.batches.append([])
+                held = 0
+            self.batches[-1].append(positions)
+            held += len(first)
 
     def without(self, buckets: Ints) -> "Cube":
         """The same leaves, less the cells of some buckets."""
@@ -140,7 +150,11 @@ def _groups(codes: Ints) -> tuple[Ints, Ints]:
     """A group number for each column of `codes`, and the first column of each group."""
     key = np.zeros(codes.shape[1], dtype=np.intp)
     for line in codes:
-        key = pd.factorize(key * (int(line.max()) + 1) + line, sort=True)[0]
+        key = key * (int(line.max()) + 1) + line
+        if key.max() < 8 * len(key):
+            key = (np.cumsum(np.bincount(key) > 0) - 1)[key]
+        else:
+            key = pd.factorize(key, sort=True)[0]
     first = np.zeros(int(key.max()) + 1, dtype=np.intp)
     first[key[::-1]] = np.arange(len(key))[::-1]
     return key, first

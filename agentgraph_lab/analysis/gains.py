@@ -21,6 +21,8 @@ from agentgraph_lab.analysis.moments import (
 
 # The share of the rows from which a segment is ranked by its gain alone.
 FULL_STATURE = 0.03
+# In a large table so many rows will do as well, down to this share.
+FULL_STATURE_ROWS, LEAST_FULL_STATURE = 1_000, 0.001
 
 
 def share_gain(inside: Floats, outside: Floats) -> Any:
@@ -79,9 +81,12 @@ def event_gain(inside: Floats, outside: Floats, design: Design) -> Any:
     return share_gain(inside[ROWS], outside[ROWS]) + rate_gain(inside, outside)
 
 
-def stature(inside: Floats, whole: Floats) -> Any:
+def stature(inside: Floats, whole: Floats, by_rows: bool = True) -> Any:
     """From 0 to 1, to rank by. Tiny segments come and go all the time, and do so very surely."""
-    return np.minimum(divide(inside[ROWS], whole[ROWS]).max(axis=0) / FULL_STATURE, 1)
+    full = FULL_STATURE
+    if by_rows:
+        full = min(max(FULL_STATURE_ROWS / max(whole[ROWS].max(), 1), LEAST_FULL_STATURE), full)
+    return np.minimum(divide(inside[ROWS], whole[ROWS]).max(axis=0) / full, 1)
 
 
 def screening_gain(inside: Floats, outside: Floats, design: Design) -> Any:

@@ -53,19 +53,23 @@ def restates_period(values: Floats) -> bool:
     return bool(values[ROWS][:, exclusive].sum() >= 0.95 * values[ROWS].sum())
 
 
-def restates_metric(values: Floats, frame: pd.DataFrame, band: bool, binary: bool) -> bool:
-    """The dimension all but fixes each row's amount, so a change in it is the change itself."""
+def restates_metric(values: Floats, ranges: Floats, band: bool, binary: bool) -> bool:
+    """The dimension all but fixes each row's amount, so a change in it is the change itself.
+
+    `ranges` has each value's lowest and highest amount, where they are known.
+    """
     pooled = values.sum(axis=1)
     spread = residual_squares(pooled.sum(axis=1))
-    if not spread or len(frame) * MIN_ROWS > pooled[ROWS].sum():
+    if not spread or len(ranges) * MIN_ROWS > pooled[ROWS].sum():
         return False
     explained = 1 - residual_squares(pooled).sum() / spread
     if band or binary:
         return bool(explained >= (BAND_VARIANCE if band else FLAG_VARIANCE))
-    if "low" not in frame or len(frame) > 8:
+    if len(ranges) > 8:
         return False
     # Classes cut from the amount itself: their ranges meet but never overlap.
-    low, high = frame[["low", "high"]].astype(float).dropna().sort_values("low").to_numpy().T
+    known = ranges[~np.isnan(ranges).any(axis=1)]
+    low, high = known[np.argsort(known[:, 0])].T
     gaps = low[1:] - high[:-1]
     width = np.sqrt(spread / pooled[WEIGHT].sum())
     return bool(len(gaps) and (gaps >= 0).all() and (gaps <= 0.1 * width).all())

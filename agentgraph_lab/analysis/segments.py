@@ -25,6 +25,7 @@ MIN_OF_CHANGE = 0.1
 # A soft dimension is often an effect and not a place: it must explain far more, and far better.
 MIN_OF_CHANGE_IF_SOFT, SOFT_DISCOUNT = 0.5, 0.6
 DRIFT_ERRORS = 2.5
+MOVED_ALPHA = 0.01
 # A segment that is no cause is taken first only when it describes the data this much better.
 ASIDE_MARGIN = 1.5
 
@@ -109,20 +110,27 @@ class Search:
         cube = self.cube
         terms = self.yardstick.terms(self.remaining) * self.remaining
         whole = terms.sum(axis=-1, keepdims=True)
-        scored = []
-        for positions, (groups, first) in cube.cuboids.items():
-            inside = sum_by(terms, groups, len(first))
-            counts = np.bincount(groups, self.remaining, len(first))
-            proper = (
-                (counts > 0) & (counts < self.remaining.sum()) & cube.nameable(positions, first)
+        scored, left = [], self.remaining.sum()
+        for batch in cube.batches:
+            parts = [(positions, *cube.cuboids[positions]) for positions in batch]
+            inside = np.concatenate(
+                [sum_by(terms, g, len(first)) for _, g, first in parts], axis=-1
             )
-            discount = SOFT_DISCOUNT if self._soft.intersection(positions) else 1
-            gains = discount * self.yardstick.gain(inside, whole - inside)
-            scores = gains / 2 - cube.cost(positions)
-            scores = np.where(proper, scores * self.yardstick.priority(inside, whole), 0)
-            for group in np.argsort(-scores, kind="stable")[:KEPT_PER_CUBOID]:
-                if scores[group] > 0:
-                    scored.append((float(scores[group]), cube.path(positions, first[group])))
+            gains = self.yardstick.gain(inside, whole - inside)
+            priorities = np.broadcast_to(self.yardstick.priority(inside, whole), gains.shape)
+            end = 0
+            for positions, groups, first in parts:
+                start, end = end, end + len(first)
+                discount = SOFT_DISCOUNT if self._soft.intersection(positions) else 1
+                scores = discount * gains[start:end] / 2 - cube.cost(positions)
+                if not (scores > 0).any():
+                    continue
+                counts = np.bincount(groups, self.remaining, len(first))
+                proper = (counts > 0) & (counts < left) & cube.nameable(positions, first)
+                scores = np.where(proper, scores * priorities[start:end], 0)
+                for group in np.argsort(-scores, kind="stable")[:KEPT_PER_CUBOID]:
+                    if scores[group] > 0:
+                        scored.append((float(scores[group]), cube.path(positions, first[group])))
         scored.sort(key=lambda pair: (-pair[0], self._wording(pair[1])))
         # Refinements of a segment that failed its test must not crowd out other segments.
         offered: list[Mask] = []
@@ -163,7 +171,10 @@ class Search:
         standing: Standing = "cause"
         if abs(own) < abs(rest) and not against:
             standing = "exception"
-        elif not self._material(excess, verdict.stark) or log_p > self._evidence_needed():
+        elif (
+            not self._material(excess, verdict.stark, verdict.sharp)
+            or log_p > self._evidence_needed()
+        ):
             standing = "minor"
         return Found(path, inside, standing, log_p, excess, verdict.own)
 
@@ -181,8 +192,13 @@ class Search:
     def _volatile_in(self, path: Path) -> bool:
         return any(position in self._volatile for position, _ in path)
 
-    def _material(self, excess: float, stark: bool = False) -> bool:
+    def _material(self, excess: float, stark: bool = False, sharp: bool = False) -> bool:
         least = max(MIN_OF_CHANGE * abs(self.change), 0.002 * self.level)
+        if sharp:
+            # It need not give a tenth of an overall change that is itself only noise.
+            everything = np.ones_like(self.remaining)
+            moved = self.yardstick.test_change(everything).log_p < np.log(MOVED_ALPHA)
+            least = MIN_OF_CHANGE * abs(self.change) * moved
         first = abs(self.causes[0].excess) if self.causes else 0
         if stark:
             return abs(excess) >= self.yardstick.min_of_first_if_stark * first

@@ -17,11 +17,13 @@ class Verdict:
 
     `stark` marks a departure so far beyond the noise that it matters at any size. `own` is the
     part of the departure that is the segment's own, and not its usual response to unusual days.
+    `sharp` marks a segment of many rows that moved a lot, though it is a small part of the whole.
     """
 
     log_p: float
     stark: bool = False
     own: float = 1.0
+    sharp: bool = False
 
 
 class Yardstick(ABC):

@@ -63,6 +63,13 @@ class Comparison:
         shape = "CASE WHEN $time < $start THEN $early ELSE $late END"
         return sql(shape, time=self.time, start=self.spans[late][0], early=early, late=late)
 
+    @property
+    def is_current(self) -> exp.Expr:
+        """The same as a flag, which is far cheaper to group by than text."""
+        (before, _), (after, _) = (self.spans[period] for period in PERIODS)
+        shape = "$time >= $start" if before <= after else "$time < $start"
+        return sql(shape, time=self.time, start=max(before, after))
+
     @cached_property
     def axis(self) -> TimeAxis | None:
         return next((axis for axis in self.table.times if parse(axis.sql) == self.time), None)
@@ -138,18 +145,26 @@ class Comparison:
 
     def scope(self) -> list[exp.Expr]:
         """The conditions that every row compared meets."""
-        return [*self.in_periods(), *self.filters]
+        return [*self.in_periods(), *(test.copy() for test in self.filters)]
 
-    def rows(self, columns: dict[str, exp.Expr], *conditions: exp.Expr) -> exp.Query:
-        """The rows compared: `period`, the given columns, and what each row adds to the metric."""
+    def rows(
+        self, columns: dict[str, exp.Expr], *conditions: exp.Expr, flagged: bool = False
+    ) -> exp.Query:
+        """The rows compared: `period`, the given columns, and what each row adds to the metric.
+
+        If `flagged`, `is_current` stands in place of `period`.
+        """
 
         def side(period: exp.Expr, measure: Measure) -> exp.Select:
-            parts = {"period": period, **columns, **self._amounts(measure)}
-            return select(self.table.name, parts).where(*self.scope(), *conditions)
+            parts = {"is_current" if flagged else "period": period, **columns}
+            tree = select(self.table.name, parts | self._amounts(measure))
+            return tree.where(*self.scope(), *(test.copy() for test in conditions), copy=False)
 
         if self.over_time:
-            return side(self.period, self.measure)
-        sides = zip(PERIODS, (self.expected, self.measure), strict=True)
+            return side(self.is_current if flagged else self.period, self.measure)
+        sides = zip(
+            (False, True) if flagged else PERIODS, (self.expected, self.measure), strict=True
+        )
         return union_all([side(exp.convert(period), measure) for period, measure in sides])
 
     def _amounts(self, measure: Measure) -> dict[str, exp.Expr]:

@@ -17,7 +17,7 @@ from agentgraph_lab.sources.render import to_sql
 # Names that the queries give to columns of their own.
 RESERVED = frozenset(
     {"period", "bucket", "amount", "weight", "measured", "within", "row_count", "total", "value"}
-    | {"squares", "products", "weight_squares", "dimension", "low", "high"}
+    | {"squares", "products", "weight_squares", "dimension", "low", "high", "is_current", "marks"}
 )
 
 MOST_JOINED = 40

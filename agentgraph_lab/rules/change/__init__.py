@@ -16,11 +16,12 @@ RULES: dict[str, Callable[[Context], Assessment]] = {
     "checks": checks.judge,
     "largest_rows": checks.judge_largest_rows,
     "drill_down": drill_down.judge,
+    "combinations": drill_down.judge_combinations,
     "cells": drill_down.judge_cells,
     "explanation": explanation.judge,
 }
 
 # The names that these rules give to their leads.
-STEP_NAMES = frozenset({"spread", "largest_rows", *LEVELS, "cells", "explanation"})
+STEP_NAMES = frozenset({"spread", "largest_rows", *LEVELS, "combinations", "cells", "explanation"})
 
 __all__ = ["RULES", "STEP_NAMES"]

@@ -8,11 +8,9 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Assessment, Finding, Lead, caveat, say
 from agentgraph_lab.rules.change.change import Change
+from agentgraph_lab.rules.change.reach import reach_of
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps import Context
-
-MAX_VALUES = 10_000
-MAX_DIMENSIONS = 40
 
 
 def judge_quality(context: Context) -> Assessment:
@@ -66,35 +64,20 @@ def judge_largest_rows(context: Context) -> Assessment:
 
 def _drill_down(change: Change) -> tuple[Lead, list[Finding]]:
     """The first level, with notes on what it leaves out."""
-    offered = list(change.comparison.dimensions.values())
-    # Values of a column that turned null seem to vanish, and nulls to take their place.
-    broken = set(change.faults["column"].dropna())
-    sound = [dimension for dimension in offered if dimension.key not in broken]
-    asked = bool(change.context.goal.params.get("dimensions"))
-    narrow = [dimension for dimension in sound if asked or dimension.size <= MAX_VALUES]
-    joined = {name for name, column in change.context.table.columns.items() if column.reach}
-    kept = sorted(narrow, key=lambda d: (d.kind == "band", d.key in joined, d.size))
-    kept = kept[:MAX_DIMENSIONS]
-    unsearched = []
-    if wide := tuple(dimension.key for dimension in sound if dimension not in narrow):
-        unsearched.append(say("change.checks.too_many_values", columns=wide, limit=MAX_VALUES))
-    if len(kept) < len(narrow):
-        unsearched.append(
-            say(
-                "change.checks.too_many_columns",
-                count=len(narrow) - len(kept),
-                limit=MAX_DIMENSIONS,
-            )
-        )
-    notes = [caveat("columns not searched", note, change.context.step.id) for note in unsearched]
+    reach = reach_of(change)
+    notes = [caveat("columns not searched", note, change.context.step.id) for note in reach.notes]
     leave_out = _faulty_rows(change)
     if _spoilt(change):
         return change.conclusion(), notes
-    if not kept:
+    if not reach.names:
         return change.lead("cells", "cells", "cells", leave_out=leave_out), notes
-    names = [dimension.name for dimension in narrow if dimension in kept]
     return change.lead(
-        "by_dimension", "slices", "drill_down", dimensions=names, leave_out=leave_out
+        "by_dimension",
+        "slices",
+        "drill_down",
+        dimensions=reach.names,
+        largest_of=reach.lumped or None,
+        leave_out=leave_out,
     ), notes
 
 

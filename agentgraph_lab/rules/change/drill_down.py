@@ -3,30 +3,19 @@
 Leads are picked by row-level evidence alone, generously. The test comes later, on `cells`.
 """
 
-from math import prod
-
-import numpy as np
-import pandas as pd
-
 from agentgraph_lab.analysis import screening
+from agentgraph_lab.analysis.combinations import best_combinations
 from agentgraph_lab.analysis.moments import ROWS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, caveat, say
 from agentgraph_lab.rules.change.change import Change
-from agentgraph_lab.rules.change.levels import (
-    LEVELS,
-    SMALL_DIMENSION,
-    Level,
-    label,
-    levels_of,
-    movers,
-)
+from agentgraph_lab.rules.change.levels import LEVELS, Level, label, levels_of, movers
+from agentgraph_lab.rules.change.short_list import cells_lead, searched_whole, ways_on
 from agentgraph_lab.steps import Context
 
-MAX_INNER_VALUES = 500
-# `cells` holds at most about this many rows, of this many dimensions.
-CELL_BUDGET, CELL_DIMENSIONS = 60_000, 7
-# A pre-aggregated table is searched whole when rows × sets of dimensions stay under this.
-EXHAUSTIVE_BUDGET = 12_000_000
+MAX_INNER_VALUES, MAX_INNER_VALUES_IF_LARGE = 500, 2_000
+# On many rows, a value under this part of them shows best at the first level, not inside a lead.
+SIZEABLE = 0.02
+CROSSED_LEADS = 3
 
 
 def judge(context: Context) -> Assessment:
@@ -34,22 +23,23 @@ def judge(context: Context) -> Assessment:
     if context.frame.empty:
         return Assessment(say("run.empty"), non_empty=False, proximity=0)
     levels = levels_of(change)
-    level, rows = levels[-1], levels[-1].leads()
+    level, rows = levels[-1], levels[-1].leads
     findings = _restating_notes(level)
     chart = _chart(level, rows or list(movers(level, 8)))
-    cells = _cells(levels)
+    onward = ways_on(levels)
     if not rows and not level.mix.any():
         reason = say("change.drill.dead_end" + (".deeper" if len(levels) > 1 else ""))
-        leads = (cells,) if len(levels) == 1 else ()
+        # Deeper levels go back to the fallback of the one before.
+        leads = onward[:1] if len(levels) == 1 else ()
         return Assessment(
             reason,
             proximity=0,
             findings=findings,
             leads=leads,
-            fallback=(change.conclusion(),) if leads else (),
+            fallback=(onward[1:] or (change.conclusion(),)) if leads else (),
             chart=chart,
         )
-    deeper = _deeper(levels, rows) if rows and not _searched_whole(levels[0]) else None
+    deeper = _deeper(levels, rows) if rows and not searched_whole(levels[0]) else None
     followed = tuple(label(change, level.segment(row)) for row in rows[:3])
     reason = (
         say("change.drill.leads", leads=" · ".join(followed)) if rows else say("change.drill.mix")
@@ -59,9 +49,26 @@ def judge(context: Context) -> Assessment:
         proximity=0.4 + 0.1 * len(levels),
         sufficient=deeper is None,
         findings=findings,
-        leads=(deeper or cells,),
-        fallback=(cells if deeper else change.conclusion(),),
+        leads=(deeper or onward[0],),
+        fallback=onward[:1] if deeper else onward[1:] or (change.conclusion(),),
         chart=chart,
+    )
+
+
+def judge_combinations(context: Context) -> Assessment:
+    change, frame = Change(context), context.frame
+    levels = levels_of(change)
+    first = levels[0]
+    names = [name for name in first.sizes if name in frame]
+    found = best_combinations(frame, names, change.design) if len(frame) else []
+    best = [segment for segment in found if segment.items() <= first.usable][:CROSSED_LEADS]
+    leads = " · ".join(label(change, segment) for segment in best)
+    return Assessment(
+        say("change.drill.leads", leads=leads) if best else say("change.combinations.dead_end"),
+        non_empty=not frame.empty,
+        proximity=0.75 if best else 0,
+        leads=(cells_lead(levels, best),),
+        fallback=(change.conclusion(),),
     )
 
 
@@ -77,10 +84,7 @@ def judge_cells(context: Context) -> Assessment:
 
 def _deeper(levels: list[Level], rows: list[int]) -> Lead | None:
     first, level = levels[0], levels[-1]
-    sizes = _sizes(first)
-    bands = {name for name, kind in zip(first.names, first.kinds, strict=True) if kind == "band"}
-    names = [name for name, size in sizes.items() if 1 < size <= MAX_INNER_VALUES]
-    names = [name for name in names if name not in bands]
+    names = [name for name in first.sizes if _splits_leads(first, name)]
     within = [level.segment(row) for row in rows]
     within = [lead for lead in within if set(names) - set(lead)]
     if len(levels) == len(LEVELS) or not within:
@@ -96,70 +100,14 @@ def _deeper(levels: list[Level], rows: list[int]) -> Lead | None:
     )
 
 
-def _sizes(first: Level) -> dict[str, int]:
-    counts = pd.Series(first.names).value_counts().sort_index()
-    return {str(name): size for name, size in counts.items() if name not in first.restating}
-
-
-def _searched_whole(first: Level) -> bool:
-    count = len(_sizes(first))
-    sets = count + count * (count - 1) / 2 + count * (count - 1) * (count - 2) / 6
-    rows = min(first.whole[ROWS].sum(), prod(map(float, _sizes(first).values())) * _buckets(first))
-    return first.change.design.paired and rows * sets <= EXHAUSTIVE_BUDGET and rows <= 500_000
-
-
-def _buckets(level: Level) -> int:
-    return sum(len(starts) for starts in level.change.design.buckets) or 2
-
-
-def _cells(levels: list[Level]) -> Lead:
-    """Short-list values, best first, for as long as their combinations fit the budget."""
-    first = levels[0]
-    sizes = _sizes(first)
-    listed: dict[str, list[str | None]] = {}
-    budget = max(CELL_BUDGET // _buckets(first), 250)
-    whole = _searched_whole(first)
-
-    def admit(segment: dict[str, list[str | None]]) -> None:
-        wider = {
-            **listed,
-            **{n: list(dict.fromkeys([*listed.get(n, []), *v])) for n, v in segment.items()},
-        }
-        combinations = prod(min(len(values) + 1, sizes[name]) for name, values in wider.items())
-        if whole or (combinations <= budget and len(wider) <= CELL_DIMENSIONS):
-            listed.update(wider)
-
-    def of(level: Level, row: int) -> dict[str, list[str | None]]:
-        return {name: [value] for name, value in level.segment(row).items()}
-
-    shortlists = [[of(level, row) for row in level.leads()] for level in levels]
-    shortlists.append(
-        [
-            of(first, row)
-            for row in np.argsort(-first.mix)[:4]
-            if first.mix[row] and first.allowed[row]
-        ]
-    )
-    for rank in range(max(map(len, shortlists))):
-        for shortlist in shortlists:
-            if rank < len(shortlist):
-                admit(shortlist[rank])
-    everything: dict[str, list[str | None]] = {name: [] for name in sizes}
-    for name, value in zip(first.names, first.values, strict=True):
-        everything.get(name, []).append(value)
-    for name in sorted(
-        sizes, key=lambda n: (first.change.comparison.dimension(n).kind != "column", sizes[n])
-    ):
-        if sizes[name] > 1 and (whole or sizes[name] <= SMALL_DIMENSION):
-            admit({name: everything[name]})
-    complete = not first.step.partial
-    values = {
-        name: None if complete and len(kept) == sizes[name] else sorted(kept, key=str)
-        for name, kept in sorted(listed.items())
-    }
-    return first.change.lead(
-        "cells", "cells", "cells", values=values, leave_out=first.step.params.get("leave_out")
-    )
+def _splits_leads(first: Level, name: str) -> bool:
+    size = first.sizes[name]
+    if size < 2 or name in first.lumped or first.change.comparison.dimension(name).kind == "band":
+        return False
+    if not first.is_large or first.change.design.paired:
+        return size <= MAX_INNER_VALUES
+    rows = first.moments[ROWS][:, first.rows_of[name]].sum(axis=0)
+    return size <= MAX_INNER_VALUES_IF_LARGE and bool(rows.max() >= SIZEABLE * rows.sum())
 
 
 def _restating_notes(level: Level) -> tuple[Finding, ...]:

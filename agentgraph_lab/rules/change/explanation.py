@@ -36,8 +36,10 @@ def judge(context: Context) -> Assessment:
     findings.append(
         remainder.of_rest(change, parts, rest, outcome, breadth if broad else None, broad)
     )
-    if first and not any(part.kind == "segment" for part in causes):
+    located = any(part.kind == "segment" for part in causes)
+    if first and not located:
         findings += _candidates(first, outcome, {finding.label for finding in findings})
+    if first and (first.is_large or not located):
         findings += _search_note(context, first)
     findings += _spread(context, outcome) + _renamings(causes)
     if change.measure.shape == "quantile" and causes:
@@ -153,7 +155,13 @@ def _search_note(context: Context, first: Level) -> list[Finding]:
     own = [name for name, count in counts.items() if count > 1]
     if len(own) < 2 or all(name in values and values[name] is None for name in own):
         return []
-    return [caveat("partial search", say("change.note.partial_search"), cells.id)]
+    note = say("change.note.partial_search")
+    if crossed := context.earlier("combinations"):
+        names = tuple(name for name in crossed.params["dimensions"])
+        if set(own) <= set(names):
+            return []
+        note = say("change.note.partial_search.crossed", columns=names)
+    return [caveat("partial search", note, cells.id)]
 
 
 def _spread(context: Context, outcome: Outcome) -> list[Finding]:

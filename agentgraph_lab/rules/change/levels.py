@@ -1,11 +1,9 @@
 """One level of the drill-down, read: its segments, their gains, and the best leads."""
 
-import re
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.analysis.cube import OTHER
@@ -33,14 +31,16 @@ class Level:
         self.change, self.step, self.first = change, step, first or self
         self.frame = frame = step.frame.reset_index(drop=True)
         self.moments = screening.slice_moments(frame, change.design)
-        self.values = [None if pd.isna(value) else str(value) for value in frame["value"]]
-        self.names = [str(name) for name in frame["dimension"]]
+        self.values: list[str | None] = (
+            frame["value"].astype("str").to_numpy(object, na_value=None).tolist()
+        )
+        self.names: list[str] = frame["dimension"].astype("str").tolist()
         kinds = {name: change.comparison.dimension(name).kind for name in set(self.names)}
         self.kinds = [kinds[name] for name in self.names]
         self.parents: list[Segment] = [{}] * len(frame)
         if first:
             leads = {label(change, lead): lead for lead in step.params["within"]}
-            self.parents = [leads[within] for within in frame["within"]]
+            self.parents = [leads[within] for within in frame["within"].tolist()]
         keys = ["within", "dimension"] if first else ["dimension"]
         self.groups = np.asarray(frame.groupby(keys, sort=False).ngroup(), dtype=np.intp)
         sums = sum_by(self.moments, self.groups, int(self.groups.max()) + 1)
@@ -51,28 +51,60 @@ class Level:
         self.mix = np.zeros(len(frame))
         if not first:
             self._vet()
-        self.gain = screening.gains_against(self._evened(), self.whole[..., None], change.design)
-        self.inner_gain = screening.gains_against(
-            self._evened(), sums[..., self.groups], change.design
+        evened = self._evened()
+        self.gain = screening.gains_against(evened, self.whole[..., None], change.design)
+        inner_gain = screening.gains_against(evened, sums[..., self.groups], change.design)
+        # A lead must stand out from all rows, and also from the segment it lies in.
+        self.strength = np.minimum(self.gain, inner_gain)
+        usable = self.first.usable
+        self.allowed = np.array(
+            [pair in usable for pair in zip(self.names, self.values, strict=True)]
         )
-        self.allowed = self._allowed()
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self.whole[ROWS].sum() > NARROW_ABOVE_ROWS)
+
+    @property
+    def lumped(self) -> set[str]:
+        """The dimensions of which only the largest values are listed."""
+        return set(self.step.params.get("largest_of", ()))
+
+    @cached_property
+    def rows_of(self) -> dict[str, Ints]:
+        """Each dimension's rows."""
+        found = self.frame.groupby("dimension").indices
+        return {str(name): np.asarray(rows, dtype=np.intp) for name, rows in found.items()}
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The number of values of each dimension that may be named."""
+        return {n: len(rows) for n, rows in sorted(self.rows_of.items()) if n not in self.restating}
+
+    @cached_property
+    def usable(self) -> set[tuple[str, str | None]]:
+        """The conditions that may be named. A value that an edit took out of here stays out."""
+        pairs = zip(self.names, self.values, strict=True)
+        return {p for p in pairs if p[0] not in self.restating and p[1] != OTHER} - set(self.barred)
 
     def segment(self, row: int) -> dict[str, str | None]:
         return {**self.parents[row], self.names[row]: self.values[row]}
 
+    @cached_property
     def leads(self) -> list[int]:
-        """The rows that stand out most, and also from the segment they lie in."""
+        """The rows that stand out most."""
         least = 0 if self.change.design.paired else MIN_GAIN
-        worthy = self.allowed & (np.minimum(self.gain, self.inner_gain) > least)
-        count = BEAM if self.whole[ROWS].sum() <= NARROW_ABOVE_ROWS else NARROW_BEAM
+        worthy = self.allowed & (self.strength > least)
+        count = NARROW_BEAM if self.is_large else BEAM
         ranking = self.gain
         if not self.change.design.paired:
-            ranking = ranking * stature(self.moments, self.whole[..., None])
+            # Small segments that are sure of their change must leave room for large ones.
+            whole = self.whole[..., None]
+            statures = stature(self.moments, whole) * stature(self.moments, whole, by_rows=False)
+            ranking = ranking * np.sqrt(statures)
         chosen: list[int] = []
         for row in np.flatnonzero(worthy)[np.argsort(-ranking[worthy], kind="stable")][:200]:
             siblings = [other for other in chosen if self.groups[other] == self.groups[row]]
-            if siblings and not self._stands_out_without(row, siblings, least):
-                continue
             alike = [other for other in chosen if self.kinds[other] == self.kinds[row]]
             # One strong value must not fill the beam, neither as a parent nor inside many.
             twins = [other for other in chosen if self._condition(other) == self._condition(row)]
@@ -80,7 +112,8 @@ class Level:
             room = max(len(siblings), len(twins), len(kin)) < BEAM_PER_DIMENSION
             # Weekdays and bands swing with the days, and would fill the beam with noise.
             room = room and (self.kinds[row] in ("column", "hour") or not alike)
-            if room and all(self.segment(row) != self.segment(other) for other in chosen):
+            room = room and all(self.segment(row) != self.segment(other) for other in chosen)
+            if room and (not siblings or self._stands_out_without(row, siblings, least)):
                 chosen.append(int(row))
             if len(chosen) == count:
                 break
@@ -98,27 +131,16 @@ class Level:
             screening.gains_against(self.moments[..., [row]], whole, self.change.design)[0] > least
         )
 
-    def _allowed(self) -> Any:
-        first = self.first
-        # A value that an edit took out of the first level stays out.
-        known = set(zip(first.names, first.values, strict=True)) - set(first.barred)
-        return np.array(
-            [
-                pair in known and pair[0] not in first.restating and pair[1] != OTHER
-                for pair in zip(self.names, self.values, strict=True)
-            ]
-        )
-
     def _vet(self) -> None:
         measure, design = self.change.measure, self.change.design
         binary = measure.binary and not design.paired
         asked = self.change.context.goal.params.get("dimensions")
         partitions = set()
-        for name in sorted(set(self.names), key=self._preference):
-            rows = np.flatnonzero(self.frame["dimension"] == name)
-            partition = tuple(
-                sorted(map(tuple, self.moments[:3, :, rows].reshape(6, -1).T.round(6)))
-            )
+        ranges = self.frame.reindex(columns=["low", "high"]).astype(float).to_numpy()
+        for name in sorted(self.rows_of, key=self._preference):
+            rows = self.rows_of[name]
+            sums = self.moments[:3, :, rows].reshape(6, -1).round(6) + 0.0
+            partition = sums[:, np.lexsort(sums)].tobytes()
             values, band = (
                 self.moments[..., rows],
                 self.change.comparison.dimension(name).kind == "band",
@@ -133,7 +155,7 @@ class Level:
                 self.restating[name] = "alias"
             elif screening.restates_period(values) and self.whole[ROWS].min() > 0:
                 self.restating[name] = "period" if len(rows) <= SMALL_DIMENSION else "unique"
-            elif sized and screening.restates_metric(values, self.frame.iloc[rows], band, binary):
+            elif sized and screening.restates_metric(values, ranges[rows], band, binary):
                 self.restating[name] = "metric"
             elif not band:
                 self.mix[rows] = screening.mix_weights(values, design)
@@ -155,8 +177,9 @@ class Level:
     def _bar_respellings(self, name: str, rows: Ints) -> None:
         """ "West" giving way to "WEST" is a change in the data, and none in the business."""
         alike: dict[str, list[int]] = {}
-        for row in rows:
-            alike.setdefault(re.sub(r"[\s_]", "", str(self.values[row]).casefold()), []).append(row)
+        for row in rows.tolist():
+            spelling = "".join(str(self.values[row]).casefold().replace("_", "").split())
+            alike.setdefault(spelling, []).append(row)
         for group in (group for group in alike.values() if len(group) > 1):
             counts = self.moments[ROWS][:, group]
             if share_gain(counts[:, 0], counts[:, 1:].sum(axis=1)) > RESPELLING_GAIN:
@@ -166,17 +189,15 @@ class Level:
     def _evened(self) -> Floats:
         """A month with five Mondays has more Monday in it, which is no lead."""
         design, moments = self.change.design, self.moments.copy()
-        kinds = {
-            name: self.change.comparison.dimension(name).kind
-            for name in self.first.frame["dimension"].unique()
-        }
         if design.total and design.unit == "day":
-            for name in (name for name, kind in kinds.items() if kind == "weekday"):
+            dimension = self.change.comparison.dimension
+            for name in (n for n in self.first.rows_of if dimension(n).kind == "weekday"):
                 shares = [
                     starts.day_name().value_counts(normalize=True) for starts in design.buckets
                 ]
                 ratios = (shares[1] / shares[0]).fillna(1).to_dict()
-                days = [self.segment(row).get(name) for row in range(len(self.names))]
+                rows = zip(self.names, self.values, self.parents, strict=True)
+                days = [value if own == name else parent.get(name) for own, value, parent in rows]
                 moments[:, 0] *= [ratios.get(day, 1.0) for day in days]
         return moments
 

@@ -2,12 +2,16 @@
 
 import math
 
-from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, say
+from agentgraph_lab.analysis.moments import ROWS, WEIGHT, divide, moments_of, residual_squares
+from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, say
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.change.statistics import overall_rows
+
+# Percentiles of many rows come from a sample, and only if it can show the change by so many errors.
+SAMPLE_ROWS, SAMPLE_ERRORS = 500_000, 5
 
 
 def judge(context: Context) -> Assessment:
@@ -64,11 +68,23 @@ def judge(context: Context) -> Assessment:
     chart = Chart(
         "levels", step.lead.title, tuple(change.names.values()), change.levels, change.style
     )
-    has_spread = (
-        change.measure.shape == "mean" and not change.measure.binary and not change.design.paired
-    )
-    leads = (change.lead("spread", "spread", "spread"),) if has_spread else ()
+    leads = _spread_leads(change)
     return Assessment(summary, proximity=0.3, findings=(finding,), leads=leads, chart=chart)
+
+
+def _spread_leads(change: Change) -> tuple[Lead, ...]:
+    if change.measure.shape != "mean" or change.measure.binary or change.design.paired:
+        return ()
+    moments = moments_of(change.context.frame, change.design)
+    rows = moments[ROWS].sum()
+    if rows <= 2 * SAMPLE_ROWS:
+        return (change.lead("spread", "spread", "spread"),)
+    variance = divide(residual_squares(moments).sum(), moments[WEIGHT].sum())
+    error = math.sqrt(variance * divide(rows / SAMPLE_ROWS, moments[WEIGHT]).sum())
+    if abs(change.size) < SAMPLE_ERRORS * error:
+        return ()
+    percent = float(f"{100 * SAMPLE_ROWS / rows:.2g}")
+    return (change.lead("spread", "spread", "spread", percent=percent),)
 
 
 def _summary(change: Change) -> Sentence:
@@ -120,6 +136,8 @@ def judge_spread(context: Context) -> Assessment:
         median_before=cited["median"][0],
         median_after=cited["median"][1],
     )
+    if step.params.get("percent", 100) < 100:
+        sentence = say("change.spread.sampled", finding=sentence)
     labels = tuple(say(f"change.spread.label.{name}") for name in moves)
     chart = Chart(
         "bars", say("change.spread.chart", metric=change.metric), labels, tuple(moves.values())

@@ -19,7 +19,7 @@ NOTABLE = 0.05
 
 def partial_steps(change: Change) -> tuple[str, ...]:
     """Edited steps that may hide a segment. "Broad" and "nothing unusual" speak of them all."""
-    steps = map(change.context.earlier, ("over_time", *LEVELS, "cells"))
+    steps = map(change.context.earlier, ("over_time", *LEVELS, "combinations", "cells"))
     return tuple(step.id for step in steps if step and step.partial)
 
 

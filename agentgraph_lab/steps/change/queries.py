@@ -9,7 +9,7 @@ from sqlglot import exp
 from agentgraph_lab.analysis.cube import OTHER
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.comparison import PERIODS, Comparison
-from agentgraph_lab.knowledge.dimensions import Dimension, Segment, segment_label
+from agentgraph_lab.knowledge.dimensions import Dimension
 from agentgraph_lab.knowledge.measure import Measure
 from agentgraph_lab.knowledge.schema import Grain
 from agentgraph_lab.knowledge.sql import column, literal, parse, select, sql, union_all
@@ -19,6 +19,10 @@ from agentgraph_lab.steps.context import Context
 HISTORY_PERIODS = 24
 MAX_ROWS_FOR_REPEATS = 2_000_000
 MAX_COLUMNS_FOR_NULLS = 40
+# Rows of a wider table count as repeats when they agree in this many of its most varied columns.
+MAX_COLUMNS_FOR_REPEATS = 24
+# From here on, a query is written for speed where that makes it a little harder to read.
+MANY_ROWS = 1_000_000
 
 
 def comparison_of(context: Context) -> Comparison:
@@ -26,6 +30,11 @@ def comparison_of(context: Context) -> Comparison:
     return context.once(
         ("comparison", filters), lambda: Comparison(context.goal, context.table, filters)
     )
+
+
+def rows_compared(context: Context) -> float:
+    overall = context.result("overall")
+    return float(context.table.rows if overall is None else overall["row_count"].sum())
 
 
 def overall(context: Context) -> exp.Query:
@@ -104,10 +113,22 @@ def quality(context: Context) -> exp.Query:
         counts |= {f"{c.name} missing": sql(shape, x=column(c.name)) for c in watched}
         tree = select(table.name, counts).where(*comparison.in_periods())
         return tree.group_by("1").order_by(sql("1"))
-    whole = {c.name: column(c.name) for c in columns if c.type != "other"}
-    copies = "copies" + "_" * sum(name.lower().startswith("copies") for name in whole)
-    distinct = select(table.name, {**whole, copies: sql("COUNT(*)")})
-    distinct = distinct.where(*comparison.in_periods()).group_by(*whole.values())
+    comparable = [c for c in columns if c.type != "other"]
+    varied = {
+        c.name for c in sorted(comparable, key=lambda c: -c.distinct)[:MAX_COLUMNS_FOR_REPEATS]
+    }
+    whole = {
+        c.name: column(c.name) for c in comparable if c.name in varied or c.name.lower() in needed
+    }
+    copies = "copies" + "_" * sum(c.name.lower().startswith("copies") for c in comparable)
+    filled = {
+        c.name: sql("COUNT($x)", x=column(c.name))
+        for c in watched
+        if c.name not in whole and c.type != "other"
+    }
+    distinct = select(table.name, {**whole, copies: sql("COUNT(*)"), **filled})
+    distinct = distinct.where(*comparison.in_periods(), copy=False)
+    distinct = distinct.group_by(*whole.values(), copy=False)
     counts = {
         "bucket": comparison.bucket,
         "row_count": sql("SUM($n)", n=column(copies)),
@@ -120,12 +141,10 @@ def quality(context: Context) -> exp.Query:
         for c in watched
         if c.name in whole
     }
-    return (
-        select("unique_rows", counts)
-        .with_("unique_rows", distinct)
-        .group_by("1")
-        .order_by(sql("1"))
-    )
+    shape = "SUM($n - $x)"
+    counts |= {f"{name} missing": sql(shape, x=column(name), n=column(copies)) for name in filled}
+    tree = select("unique_rows", counts).with_("unique_rows", distinct, copy=False)
+    return tree.group_by("1", copy=False).order_by(sql("1"), copy=False)
 
 
 def largest_rows(context: Context, limit: int = 5) -> exp.Query:
@@ -135,7 +154,15 @@ def largest_rows(context: Context, limit: int = 5) -> exp.Query:
     return tree.order_by(exp.Ordered(this=size, desc=True)).limit(int(limit))
 
 
-def spread(context: Context) -> exp.Query:
+def spread(context: Context, percent: float = 100) -> exp.Query:
+    """Percentiles hold every row in memory, so of many rows only `percent` are read."""
+    if not isinstance(percent, int | float) or not 0 < percent <= 100:
+        raise InputError("`percent` must be a number above 0, and at most 100.")
+    rows = comparison_of(context).rows({})
+    if percent < 100:
+        share, seed = exp.Literal.number(percent), exp.Literal.number(1)
+        sample = exp.TableSample(method=exp.var("SYSTEM"), percent=share, seed=seed)
+        rows.args["from_"].this.set("sample", sample)
     columns = {
         "period": column("period"),
         "p10": sql("QUANTILE_CONT(amount, 0.1)"),
@@ -143,54 +170,19 @@ def spread(context: Context) -> exp.Query:
         "mean": sql("AVG(amount)"),
         "p90": sql("QUANTILE_CONT(amount, 0.9)"),
     }
-    tree = select("compared", columns).with_("compared", comparison_of(context).rows({}))
+    tree = select("compared", columns).with_("compared", rows)
     return tree.group_by("period").order_by(column("period"))
 
 
-def slices(
-    context: Context,
-    dimensions: Sequence[str] = (),
-    within: Sequence[Segment] = (),
-    leave_out: str | None = None,
+def combinations(
+    context: Context, dimensions: Sequence[str] = (), leave_out: str | None = None
 ) -> exp.Query:
-    """Both sides for each value of each dimension; with `within`, inside each of those segments."""
-    comparison = comparison_of(context)
+    """Every combination of the values of a few dimensions, in each period."""
     if isinstance(dimensions, str) or not dimensions:
         raise InputError("`dimensions` must be a list of at least one column.")
-    measure = comparison.measure
-    cuts = {name: comparison.dimension(name) for name in dimensions}
-    known = {**cuts, **{name: comparison.dimension(name) for lead in within for name in lead}}
-    sums = {k: v for k, v in _sums(measure).items() if k not in ("products", "weight_squares")}
-    if not within and measure.shape in ("sum", "mean") and not measure.binary:
-        sums |= {"low": sql("MIN(amount)"), "high": sql("MAX(amount)")}
-    keys = {"within": column("within")} if within else {}
-    source = "leads" if within else "compared"
-    branches = [
-        select(
-            source,
-            {
-                **keys,
-                "dimension": exp.convert(name),
-                "value": sql("CAST($x AS TEXT)", x=column(cut.name)),
-                "period": column("period"),
-                **sums,
-            },
-        ).group_by(*keys.values(), column(cut.name), column("period"))
-        for name, cut in cuts.items()
-    ]
-    for branch in branches[1:]:
-        branch.set("expressions", [item.unalias() for item in branch.expressions])
-    keys |= {"dimension": column("dimension"), "value": column("value")}
-    tree = select("sliced", {**keys, **_side_by_side(measure, sums)})
-    tree = tree.with_("compared", _rows(comparison, known, leave_out), copy=False)
-    if within:
-        leads = [_lead_rows(lead, known) for lead in within]
-        tree = tree.with_("leads", union_all(leads), copy=False)
-    tree = tree.with_("sliced", union_all(branches), copy=False).group_by(
-        *keys.values(), copy=False
-    )
-    size = 'ABS("current" - baseline)' if measure.is_total else "baseline_rows + current_rows"
-    return tree.order_by(exp.Ordered(this=sql(size), desc=True), *keys.values(), copy=False)
+    comparison = comparison_of(context)
+    keys = {name: _as_text(comparison.dimension(name)) for name in dimensions}
+    return _summed(comparison, keys, {}, *kept(leave_out))
 
 
 def cells(
@@ -201,32 +193,25 @@ def cells(
     """Every combination of the listed values in each time bucket. `None` lists them all."""
     comparison = comparison_of(context)
     keys = {"bucket": comparison.bucket} if comparison.over_time else {}
-    for name, kept in (values or {}).items():
+    for name, listed in (values or {}).items():
         dimension = comparison.dimension(name)
-        keys[name] = dimension.expression
-        if dimension.type != "text":
-            keys[name] = sql("CAST($x AS TEXT)", x=dimension.expression)
-        if kept is not None:
+        keys[name] = _as_text(dimension)
+        if listed is not None:
             shape = "CASE WHEN $kept THEN $x ELSE $other END"
-            keys[name] = sql(shape, kept=dimension.among(kept), x=keys[name], other=OTHER)
-    return _summed(comparison, keys, {}, *_kept(leave_out))
+            keys[name] = sql(shape, kept=dimension.among(listed), x=keys[name], other=OTHER)
+    return _summed(comparison, keys, {}, *kept(leave_out))
 
 
-def _kept(leave_out: str | None) -> list[exp.Expr]:
+def _as_text(dimension: Dimension) -> exp.Expr:
+    value = dimension.expression
+    return value if dimension.type == "text" else sql("CAST($x AS TEXT)", x=value)
+
+
+def kept(leave_out: str | None) -> list[exp.Expr]:
     return [sql("NOT $rows", rows=parse(leave_out))] if leave_out else []
 
 
-def _rows(comparison: Comparison, cuts: dict[str, Dimension], leave_out: str | None) -> exp.Query:
-    return comparison.rows({cut.name: cut.expression for cut in cuts.values()}, *_kept(leave_out))
-
-
-def _lead_rows(lead: Segment, known: dict[str, Dimension]) -> exp.Select:
-    tests = [known[name].among([text], column(known[name].name)) for name, text in lead.items()]
-    label = exp.convert(segment_label(lead, known))
-    return select("compared", {"within": label}).select("*").where(*tests)
-
-
-def _sums(measure: Measure) -> dict[str, exp.Expr]:
+def sums_of(measure: Measure) -> dict[str, exp.Expr]:
     """What must be added up to give the metric of any set of rows, and its noise."""
     sums = {"row_count": "COUNT(*)"}
     if measure.shape != "count":
@@ -262,38 +247,17 @@ def _summed(
     *conditions: exp.Expr,
 ) -> exp.Query:
     groups = {name: column(name) for name in ("period", *keys)}
-    sums = _sums(comparison.measure)
+    sums = sums_of(comparison.measure)
     if comparison.measure.averaged:
         sums.setdefault("total", sums["row_count"])
     elif comparison.measure.shape == "sum" and "value" in extra:
         del sums["total"]
-    tree = select("compared", {**groups, **extra, **sums})
-    tree = tree.with_("compared", comparison.rows(keys, *conditions), copy=False)
-    return tree.group_by(*groups.values()).order_by(*groups.values())
-
-
-def _side_by_side(measure: Measure, sums: dict[str, exp.Expr]) -> dict[str, exp.Expr]:
-    def of(name: str, period: str) -> exp.Expr:
-        return sql("SUM($x) FILTER (WHERE period = $period)", x=column(name), period=period)
-
-    def or_zero(name: str, period: str) -> exp.Expr:
-        return sql("COALESCE($x, 0)", x=of(name, period))
-
-    columns = {
-        period: or_zero("total" if "total" in sums else "row_count", period)
-        if measure.is_total
-        else sql("$a / NULLIF($b, 0)", a=of("total", period), b=of("weight", period))
-        for period in PERIODS
-    }
-    columns |= {f"{period}_rows": or_zero("row_count", period) for period in PERIODS}
-    if "weight" in sums:
-        columns |= {f"{period}_weight": or_zero("weight", period) for period in PERIODS}
-    rest = {
-        "squares": "SUM(squares)",
-        "low": "MIN(low) FILTER (WHERE period = 'baseline')",
-        "high": "MAX(high) FILTER (WHERE period = 'baseline')",
-    }
-    return columns | {name: sql(shape) for name, shape in rest.items() if name in sums}
+    flagged = comparison.table.rows > MANY_ROWS
+    side = sql("CASE WHEN is_current THEN 'current' ELSE 'baseline' END")
+    tree = select("compared", {**groups, **({"period": side} if flagged else {}), **extra, **sums})
+    tree = tree.with_("compared", comparison.rows(keys, *conditions, flagged=flagged), copy=False)
+    tree = tree.group_by(*map(column, ("is_current" if flagged else "period", *keys)), copy=False)
+    return tree.order_by(*groups.values(), copy=False)
 
 
 def _overall_as_given(comparison: Comparison) -> exp.Query:
@@ -311,5 +275,14 @@ def _overall_as_given(comparison: Comparison) -> exp.Query:
 
 TEMPLATES: dict[str, Callable[..., exp.Query]] = {
     template.__name__: template
-    for template in (overall, over_time, history, quality, largest_rows, spread, slices, cells)
+    for template in (
+        overall,
+        over_time,
+        history,
+        quality,
+        largest_rows,
+        spread,
+        combinations,
+        cells,
+    )
 }

@@ -88,7 +88,11 @@ def explain(
     if source is not None and source.frame is not None:
         names = [str(name) for name in source.frame if name not in RESERVED] if cells else []
         slices = context.result("by_dimension")
-        searched = Counter([] if slices is None else map(str, slices["dimension"]))
+        searched = Counter([] if slices is None else slices["dimension"].astype(str).tolist())
+        if first := context.earlier("by_dimension"):
+            # Values that were lumped had their chance to be among the largest.
+            for name in searched.keys() & set(first.params.get("largest_of", ())):
+                searched[name] = max(searched[name], comparison.dimension(name).size)
         bands = [name for name in searched if comparison.dimension(name).kind == "band"]
         cube = Cube(source.frame, names, design, searched, depth, bands)
     dimensions = {name: comparison.dimension(name) for name in names}

@@ -1,13 +1,12 @@
 """`explain-change` on large synthetic Parquet files: time in scans, memory, and the first cause.
 
 A scan is one DuckDB GROUP BY of the period and one dimension, with count, sum and sum of squares:
-the median over the dimensions. Each investigation runs in a new process with an empty store.
+the median over the dimensions. Each investigation runs in a new process with an empty store, and
+its time includes the imports unless it is said to be warm.
 """
 
-import argparse
 import hashlib
 import json
-import os
 import resource
 import statistics
 import subprocess
@@ -57,17 +56,19 @@ class Case:
 
 WIDE = tuple(SIZES[position % 6] for position in range(200))
 CASES = {
-    "10M": Case(),
+    "10M rows": Case(),
+    "100M rows": Case(100_000_000),
+    "200 columns": Case(1_000_000, WIDE, ((189, 4),)),
+    "a million values": Case(1_000_000, (*SIZES[:7], 10**9), ((7, 123_456),), heavy=0.01),
+}
+LAYOUTS = {
+    "a mean": Case(metric="mean"),
     "rows halved": Case(halved="rows", segment=((0, 1), (2, 3), (4, 11))),
-    "mean": Case(metric="mean"),
     "timestamps": Case(timestamps=True),
-    "a year": Case(days=366),
+    "a year of history": Case(days=366),
     "skewed and correlated": Case(skew=2, tied=0.3, segment=((1, 3), (4, 1), (6, 0))),
     "depth 2": Case(segment=((0, 0), (6, 77))),
     "depth 1": Case(segment=((7, 500),), halved="rows"),
-    "200 columns": Case(1_000_000, WIDE, ((189, 4),)),
-    "a million values": Case(1_000_000, (*SIZES[:7], 10**9), ((7, 123_456),), heavy=0.01),
-    "100M": Case(100_000_000),
 }
 
 
@@ -132,12 +133,13 @@ def scan(case: Case, path: Path) -> tuple[float, float]:
     return statistics.median(walls), statistics.median(cpus)
 
 
-def investigate(path: str, question: str) -> None:
-    """The new process. Its clock starts before the package is imported."""
-    began, used = time.perf_counter(), time.process_time()
-    import agentgraph_lab as agl
+def investigate(question: str, *paths: str) -> None:
+    """The new process. Only the last file is timed; one before it takes the imports."""
+    for path in paths:
+        began, used = time.perf_counter(), time.process_time()
+        from common import ask
 
-    inv = agl.investigate(question, path, review="none", model=False)
+        inv = ask(question, path)
     causes = inv.findings[inv.findings["role"] == "cause"]
     # ru_maxrss would start from the parent's peak on Linux.
     status = Path("/proc/self/status")
@@ -155,35 +157,53 @@ def investigate(path: str, question: str) -> None:
     print(json.dumps(result, default=str))
 
 
-def measure(case: Case, folder: Path, verbose: bool) -> str:
-    path = written(case, folder)
-    wall, cpu = scan(case, path)
-    with tempfile.TemporaryDirectory() as home:
-        command = [sys.executable, __file__, "--investigate", str(path), QUESTIONS[case.metric]]
-        output = subprocess.check_output(command, env=os.environ | {"AGENTGRAPH_HOME": home})
-    found = json.loads(output.splitlines()[-1])
-    verdict = "comes first" if found["first"] == case.subject else f"is missed: {found['first']}"
-    return (
-        f"{found['wall']:.1f} s = {found['wall'] / wall:.1f} scans of {wall:.3f} s; "
-        f"{found['cpu']:.1f} CPU s = {found['cpu'] / cpu:.1f} scans of {cpu:.3f} s; "
-        f"{found['peak'] / 1e6:.0f} MB; the segment {verdict}"
-    ) + (f"\n{found['steps']}\n{found['answer']}\n" if verbose else "")
+def report(work: str, case: Case, paths: list[Path], verbose: bool, within: float = 0) -> float:
+    """Gives the wall time. `within` is the aim in seconds, where the aim is not in scans."""
+    from common import figure
+
+    wall, cpu = scan(case, paths[-1])
+    command = [sys.executable, __file__, "investigate", QUESTIONS[case.metric], *map(str, paths)]
+    found = json.loads(subprocess.check_output(command).splitlines()[-1])
+    scans, peak, right = found["wall"] / wall, found["peak"] / 1e9, found["first"] == case.subject
+    result = (
+        f"{found['wall']:.1f} s = {scans:.0f} scans of {wall:.3f} s "
+        f"({found['cpu']:.1f} CPU s = {found['cpu'] / cpu:.0f} scans), {peak:.2f} GB, "
+        + ("the segment first" if right else f"missed for {found['first']}")
+    )
+    aim, met = "", True
+    if within:
+        aim, met = f"{within:.0f} s, 2 GB", right and found["wall"] <= within and peak < 2
+    elif case.rows == Case.rows and case.days == Case.days:
+        aim, met = "40 scans, 1 GB", right and scans <= 40 and peak < 1
+    figure(f"Synthetic, {work}", result, aim, met)
+    if verbose:
+        print(found["steps"], found["answer"], sep="\n")
+    return float(found["wall"])
+
+
+def main() -> None:
+    from common import options
+
+    parser = options(__doc__)
+    cache = Path(tempfile.gettempdir(), "agentgraph-scale")
+    parser.add_argument("--cache", type=Path, default=cache, help="keeps the files, about 2 GB")
+    parser.add_argument("--rows", type=int, help="in place of each case's own number")
+    parser.add_argument("--layouts", action="store_true", help="other layouts of 10M rows instead")
+    given = parser.parse_args()
+    within = {"200 columns": 30.0, "a million values": 30.0}
+    for work, case in (LAYOUTS if given.layouts else CASES).items():
+        if any(part in work for part in (given.only or "").split(",")):
+            case = replace(case, rows=given.rows or case.rows, seed=given.seed)
+            path = written(case, given.cache)
+            seconds = report(work, case, [path], given.verbose, within.get(work, 0))
+            if work == "10M rows":
+                within["100M rows"] = 12 * seconds
+                small = written(replace(case, rows=20_000), given.cache)
+                report(f"{work}, warm", case, [small, path], given.verbose)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    cache = Path(tempfile.gettempdir(), "agentgraph-scale")
-    parser.add_argument("--cache", type=Path, default=cache, help="keeps the files, about 3 GB")
-    parser.add_argument("--data", help="unused: the data is synthetic")
-    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), metavar="CASE")
-    parser.add_argument("--rows", type=int, help="in place of each case's own number")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--verbose", action="store_true", help="print step times and the answer")
-    parser.add_argument("--investigate", nargs=2, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.investigate:
-        investigate(*options.investigate)
+    if sys.argv[1:2] == ["investigate"]:
+        investigate(*sys.argv[2:])
     else:
-        for name in options.only:
-            case = replace(CASES[name], rows=options.rows or CASES[name].rows, seed=options.seed)
-            print(f"{name}: {measure(case, options.cache, options.verbose)}", flush=True)
+        main()

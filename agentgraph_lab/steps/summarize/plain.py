@@ -12,6 +12,8 @@ from agentgraph_lab.steps.context import Context
 # "Which is highest?" is answered with the leader and those behind it.
 SHOWN_WITH_LEADER = 10
 QUANTILES = {"p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
+# A quantile function holds every value in memory, once for each quantile.
+QUANTILES_HELD_TO_ROWS = 2_000_000
 
 
 def summary_of(context: Context) -> Summary:
@@ -115,6 +117,8 @@ def _described(summary: Summary, known: Column) -> exp.Select:
     measured = is_quantity(known)
     axis = next((a for a in summary.table.times if a.columns == (known.name,)), None)
     axis = axis or next((a for a in summary.table.times if a.columns[0] == known.name), None)
+    if measured and axis is None and summary.table.rows > QUANTILES_HELD_TO_ROWS:
+        return _described_by_counts(summary, known)
 
     def number(shape: str, **parts: float) -> exp.Expr:
         return sql(shape if measured else "CAST(NULL AS DOUBLE)", x=subject, **parts)
@@ -139,3 +143,36 @@ def _described(summary: Summary, known: Column) -> exp.Select:
             "last": moment("MAX"),
         }
     )
+
+
+def _described_by_counts(summary: Summary, known: Column) -> exp.Select:
+    """The same row, exactly, from how often each value occurs, which a database can put on disk."""
+    subject = column(known.name)
+    counts = {"value": subject, "n": sql("COUNT(*)"), "filled": sql("COUNT($x)", x=subject)}
+    ranks = {
+        "value": sql("CAST(value AS DOUBLE)"),
+        "n": column("n"),
+        "filled": column("filled"),
+        "up_to": sql("SUM(filled) OVER (ORDER BY counted.value ROWS UNBOUNDED PRECEDING)"),
+        "last_place": sql("CAST(SUM(filled) OVER () - 1 AS DOUBLE)"),
+    }
+    ranked = select("", ranks).from_(summary.rows(counts).group_by("1").subquery("counted"))
+    below, above = (
+        f"MIN(CASE WHEN up_to > {rounded}($q * last_place) THEN value END)"
+        for rounded in ("FLOOR", "CEIL")
+    )
+    between = f"{below} + ({above} - {below}) * MIN($q * last_place - FLOOR($q * last_place))"
+    figures = {
+        "column": exp.convert(known.name),
+        "role": exp.convert("measure"),
+        "rows": sql("CAST(COALESCE(SUM(n), 0) AS BIGINT)"),
+        "missing": sql("CAST(COALESCE(SUM(n - filled), 0) AS BIGINT)"),
+        "distinct": sql("COUNT(value)"),
+        "mean": sql("SUM(value * filled) / NULLIF(SUM(filled), 0)"),
+        "min": sql("MIN(value)"),
+        **{name: sql(between, q=q) for name, q in QUANTILES.items()},
+        "max": sql("MAX(value)"),
+        "first": sql("CAST(NULL AS TEXT)"),
+        "last": sql("CAST(NULL AS TEXT)"),
+    }
+    return select("", figures).from_(ranked.subquery("ranked"))

@@ -3,6 +3,7 @@
 The number of rows, and each column's nulls and range, are exact whatever the size.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
@@ -24,6 +25,7 @@ from agentgraph_lab.sources.base import ColumnType
 KEYS_COUNTED_TO_ROWS = 3_000_000
 _MOST_KEYS_COUNTED = 8
 _COLUMNS_PER_QUERY = 25
+_COUNTING_THREADS = 2
 
 
 def gather_facts(reader: TableReader) -> dict[str, Facts]:
@@ -44,12 +46,15 @@ def gather_facts(reader: TableReader) -> dict[str, Facts]:
 
 
 def _fetched(reader: TableReader, names: list[str]) -> dict[str, Facts]:
-    facts = {}
-    for batch in reader.batches(names):
-        frame = reader.fetch(batch)
-        share = len(frame) / reader.rows if reader.is_large else 1
-        for name, (_, rows) in zip(batch, frame.items(), strict=True):
-            facts[name] = from_rows(name, reader.info.columns[name], rows, share)
+    facts: dict[str, Facts] = {}
+    # Arrow counts without Python's lock.
+    with ThreadPoolExecutor(_COUNTING_THREADS) as pool:
+        for batch in reader.batches(names):
+            frame = reader.fetch(batch)
+            count = partial(from_rows, share=len(frame) / reader.rows if reader.is_large else 1)
+            kinds = [reader.info.columns[name] for name in batch]
+            found = pool.map(count, batch, kinds, [rows for _, rows in frame.items()])
+            facts.update(zip(batch, found, strict=True))
     return facts
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 from agentgraph_lab.knowledge.domain import BusinessRule, ColumnMeaning, Join, Role, Term
@@ -158,6 +159,20 @@ class Table:
     @property
     def own_columns(self) -> dict[str, Column]:
         return {name: column for name, column in self.columns.items() if column.reach is None}
+
+    @cached_property
+    def text_values(self) -> frozenset[str]:
+        texts = (column.values for column in self.columns.values() if column.type == "text")
+        return frozenset(map(str, chain.from_iterable(texts)))
+
+    @cached_property
+    def joined_columns(self) -> dict[tuple[str, ...], dict[str, Column]]:
+        """By the names of the table that they come from, and then by their names there."""
+        found: dict[tuple[str, ...], dict[str, Column]] = {}
+        for column in self.columns.values():
+            if column.reach:
+                found.setdefault(column.reach.table_names, {})[column.reach.column] = column
+        return found
 
     @property
     def paths(self) -> dict[str, tuple[Hop, ...]]:

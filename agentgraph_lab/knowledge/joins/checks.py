@@ -13,6 +13,7 @@ from agentgraph_lab.knowledge.sql import column, select, sql, table
 from agentgraph_lab.sources.base import ColumnType, Source
 
 _FAMILIES = {"float": "integer", "timestamp": "date"}
+_FEW_ROWS = 2_000
 
 
 @lru_cache(maxsize=16)
@@ -27,6 +28,10 @@ class Checks:
 
     def keys(self, name: str, columns: tuple[str, ...]) -> tuple[int, int]:
         """How many different keys the table has, and how many of them it lists more than once."""
+        if (rows := self._few_rows(name)) is not None and set(columns) <= set(rows):
+            keys = rows[list(columns)].dropna()
+            again = keys.duplicated()
+            return len(keys) - int(again.sum()), len(keys[again].drop_duplicates())
         if (question := ("keys", name, columns)) not in self.known:
             counts = {"listed": sql("COUNT(*)"), "twice": sql("COUNT(*) FILTER (WHERE n > 1)")}
             tree = select("_keys", counts).with_("_keys", _counted(name, columns))
@@ -53,6 +58,18 @@ class Checks:
 
     def frame(self, tree: exp.Expr) -> pd.DataFrame:
         return self.source.run(self.source.render(tree)).frame
+
+    def _few_rows(self, name: str) -> pd.DataFrame | None:
+        """A small table is fetched once, since many sets of its columns may be tried as a key."""
+        info = self.tables[name]
+        if (info.about_rows or 0) > _FEW_ROWS:
+            return None
+        if (question := ("rows", name)) not in self.known:
+            plain = {c: column(c) for c, kind in info.columns.items() if kind != "other"}
+            rows = self.frame(select(name, plain).limit(_FEW_ROWS + 1))
+            self.known[question] = rows if len(rows) <= _FEW_ROWS else None
+        found: pd.DataFrame | None = self.known[question]
+        return found
 
     def _match(self, join: Join) -> Match:
         tests = [

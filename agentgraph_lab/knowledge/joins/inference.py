@@ -6,7 +6,7 @@ only when their names agree.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from math import prod
 
@@ -45,6 +45,15 @@ def may_be_key(column: Column) -> bool:
     if column.role == "measure":
         return False
     return column.role != "text" and column.type not in ("other", "boolean") and not column.flag
+
+
+def tables_named_by(columns: Iterable[str], tables: Iterable[str]) -> list[str]:
+    """Those that the columns may refer to, as `ship_address_id` may to `sales.addresses`."""
+    endings = set()
+    for parts in map(_words, columns):
+        parts = parts[:-1] if parts and parts[-1] in _KEY_WORDS else parts
+        endings |= {"".join(parts[start:]) for start in range(len(parts))}
+    return [name for name in tables if _thing(name.rpartition(".")[2]) in endings]
 
 
 def inferred_joins(checks: Checks, schema: Schema, settled: set[str]) -> list[Join]:

@@ -1,6 +1,7 @@
 """Phrases that say what kind of question it is, taken out of its text before names are sought."""
 
 import re
+from functools import cached_property
 
 from agentgraph_lab.knowledge.reading.meanings import meanings_of
 from agentgraph_lab.knowledge.reading.words import singular, squash
@@ -12,11 +13,14 @@ class Cues:
 
     def __init__(self, question: str, schema: Schema) -> None:
         self.text = question
-        self._names: set[str] = set()
-        for table in schema.values():
-            values = (v for c in table.columns.values() if c.type == "text" for v in c.values)
-            names = (*table.columns, *meanings_of(table), *map(str, values))
-            self._names |= {singular(squash(name)) for name in names}
+        self._schema = schema
+
+    @cached_property
+    def _names(self) -> set[str]:
+        names: set[str] = set()
+        for table in self._schema.values():
+            names.update(table.columns, meanings_of(table), table.text_values)
+        return {singular(squash(name)) for name in names}
 
     def find(self, pattern: str) -> list[re.Match[str]]:
         own = [match.span() for match in re.finditer(r'"[^"]+"|“[^”]+”|`[^`]+`', self.text)]

@@ -59,8 +59,9 @@ def _defined(table: Table) -> Iterator[tuple[Sequence[str], Term]]:
         tree = trees.parse(term.where, table, f"The term {name}")
         yield (name, *term.synonyms), replace(blank, meaning=tree)
     for column in table.columns.values():
-        yield column.meaning.synonyms, replace(blank, columns=(column.name,))
-        held = {str(value): value for value in column.values}
+        if column.meaning.synonyms:
+            yield column.meaning.synonyms, replace(blank, columns=(column.name,))
+        held = {str(value): value for value in column.values} if column.meaning.values else {}
         for value, words in column.meaning.values.items():
             yield words, replace(blank, values=((column.name, held.get(value, value)),))
     yield table.synonyms, replace(blank, rows=True)

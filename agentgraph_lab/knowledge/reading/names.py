@@ -76,24 +76,46 @@ def match_columns(words: Sequence[str], table: Table) -> tuple[Fit, tuple[str, .
 
 def match_joined(words: Sequence[str], table: Table) -> tuple[Fit, tuple[str, ...]]:
     """The nearest of the joined columns that fit best, with or without their table's name."""
-    joined = {name: (c, c.reach) for name, c in table.columns.items() if c.reach}
-    loose, by_synonym = match_names(words, {reach.column for _, reach in joined.values()})
-    fits = {}
-    for name, (column, reach) in joined.items():
-        fit = loose if reach.column in by_synonym else Fit.NONE
-        if names_table(words, *reach.table_names):
-            fit = max(fit, Fit.WHOLE if column.names_rows else Fit.NONE)
+    there = {name for columns in table.joined_columns.values() for name in columns}
+    loose, by_synonym = match_names(words, there)
+    fits: dict[str, Fit] = {}
+    for homes, columns in table.joined_columns.items():
+        if names_table(words, *homes):
+            dotted = {name: Fit.WHOLE for name, column in columns.items() if column.names_rows}
         else:
-            dotted = (_fit(tuple(words), f"{home}.{reach.column}") for home in reach.table_names)
-            fit = max([fit, *(found for found in dotted if found >= Fit.WHOLE)])
-        # "Revenue" on an order's lines must not come to mean the order's total.
-        unlikely = column.role in ("other", "time") or (is_quantity(column) and fit == Fit.SYNONYM)
-        fits[name] = Fit.NONE if unlikely and fit < Fit.WHOLE else fit
-    best = max(fits.values(), default=Fit.NONE)
-    found = [name for name in joined if best and fits[name] == best]
-    nearest = min((len(joined[name][1].path) for name in found), default=0)
-    return best, tuple(
-        name for name in found if len(joined[name][1].path) == nearest or joined[name][0].names_rows
+            dotted = _dotted_fits(tuple(words), homes, tuple(columns))
+        for name in dotted.keys() | (columns.keys() & by_synonym):
+            column = columns[name]
+            fit = max(dotted.get(name, Fit.NONE), loose if name in by_synonym else Fit.NONE)
+            # "Revenue" on an order's lines must not come to mean the order's total.
+            unlikely = column.role in ("other", "time")
+            unlikely = unlikely or (fit == Fit.SYNONYM and is_quantity(column))
+            fits[column.name] = Fit.NONE if unlikely and fit < Fit.WHOLE else fit
+    if not (best := max(fits.values(), default=Fit.NONE)):
+        return best, ()
+    hops = {
+        n: len(c.reach.path) for n, c in table.columns.items() if c.reach and fits.get(n) == best
+    }
+    nearest = min(hops.values())
+    return best, tuple(n for n in hops if hops[n] == nearest or table.columns[n].names_rows)
+
+
+@lru_cache(maxsize=16384)
+def _dotted_fits(
+    words: tuple[str, ...], homes: tuple[str, ...], columns: tuple[str, ...]
+) -> dict[str, Fit]:
+    """The columns that the words name together with their table. Many tables reach the same one."""
+    said = [home for home in homes if _may_say(words, home)]
+    fits = {name: max(_fit(words, f"{home}.{name}") for home in said) for name in columns if said}
+    return {name: fit for name, fit in fits.items() if fit >= Fit.WHOLE}
+
+
+def _may_say(words: tuple[str, ...], name: str) -> bool:
+    """False if the words cannot be the whole of any name that begins so."""
+    return "".join(words).startswith(squash(name)[:-1]) or all(
+        standard(part) in english.SILENT_PARTS
+        or any(standard(part) == standard(word) or word.startswith(part) for word in words)
+        for part in parts(name)
     )
 
 

@@ -139,7 +139,7 @@ def _score(text: str, table: Table, dated: bool) -> float:
     by = next((place for place, term in enumerate(terms) if term.key == "by"), len(terms))
     scores[by:] = [min(score, _JOINED_LABEL) for score in scores[by:]]
     keys = {term.key for term in terms if term.unknown}
-    held = {squash(str(v)) for c in table.columns.values() if c.type == "text" for v in c.values}
+    held = set(map(squash, table.text_values))
     score = sum(scores) + _WEAK * len(keys & held) + _defined_words(text, table)
     # A change needs a time, so a table with none wins only when it alone matches.
     return score + 0.1 if table.times else score / 2 if dated else score

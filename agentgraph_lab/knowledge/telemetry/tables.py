@@ -165,8 +165,8 @@ def metric_table(table: Table, schema: Schema) -> Telemetry | None:
 def _long(table: Table, service: Column | None, numbers: list[Column]) -> Long | None:
     values = [c for c in numbers if _VALUES & set(words(c.name))]
     values = values or [c for c in numbers if len(numbers) == 1 and not _kinds([c.name])]
-    names = [c for c in texts(table) if c is not service and _kinds(c.values)]
-    if not (values and names):
+    names = [c for c in texts(table) if values and c is not service and _kinds(c.values)]
+    if not names:
         return None
     metric = max(names, key=lambda c: (bool(_NAMES & set(words(c.name))), len(_kinds(c.values))))
     others = [c for c in texts(table) if c is not metric]

@@ -76,7 +76,7 @@ class ReadableLayout(Generator):
         if len(flat) <= LINE_WIDTH:
             return flat
         if isinstance(expression.parent, exp.SetOperation):
-            head = self._flat(exp.Select(expressions=[e.copy() for e in expression.expressions]))
+            head = f"SELECT {', '.join(map(self._flat, expression.expressions))}"
             rest = flat.removeprefix(head)
             if rest != flat and max(len(head), len(rest)) <= 2 * LINE_WIDTH:
                 return f"{head}\n{rest.lstrip()}".rstrip()

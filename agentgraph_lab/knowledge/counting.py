@@ -98,14 +98,18 @@ def _widened(seen: Facts, present: int, low: Any, high: Any) -> Facts:
 
 def _counted_keys(reader: TableReader, estimated: list[Facts]) -> dict[str, Facts]:
     """Whether rows can be counted in place of a key's values must not rest on an estimate."""
-    if reader.rows > KEYS_COUNTED_TO_ROWS:
-        return {}
     able = [found for found in estimated if found.type == "text" or found.is_whole]
     keys = [f for f in able if f.distinct > max(NEARLY_UNIQUE * f.present, MOST_VALUES)]
-    return {
-        found.name: replace(found, distinct=reader.row([_distinct(found.name)])[0])
-        for found in keys[:_MOST_KEYS_COUNTED]
-    }
+    return {f.name: replace(f, distinct=_key_count(reader, f)) for f in keys[:_MOST_KEYS_COUNTED]}
+
+
+def _key_count(reader: TableReader, key: Facts) -> int:
+    if reader.rows <= KEYS_COUNTED_TO_ROWS:
+        return int(reader.row([_distinct(key.name)])[0])
+    # A sample of single rows hides that neighbours share a value, as the lines of an order do.
+    head = reader.run(reader.select(column(key.name)).limit(MOST_VALUES)).iloc[:, 0].dropna()
+    share = head.nunique() / len(head) if len(head) else 1
+    return min(key.distinct, round(key.present * share))
 
 
 def _distinct(name: str) -> exp.Expr:

@@ -68,4 +68,4 @@ def _has_more_series(source: Source, table: Table, keys: list[Column], most: flo
     series = select("head", {key.name: column(key.name) for key in keys}).distinct()
     series = series.from_(head.subquery("head"))
     tree = select("series", {"series": sql("COUNT(*)")}).from_(series.subquery("series"))
-    return bool(source.run(source.render(tree)).frame.iat[0, 0] > most)
+    return bool(source.run(source.render(tree)).frame["series"].iloc[0] > most)

@@ -65,8 +65,8 @@ class Checks:
         if (info.about_rows or 0) > _FEW_ROWS:
             return None
         if (question := ("rows", name)) not in self.known:
-            plain = {c: column(c) for c, kind in info.columns.items() if kind != "other"}
-            rows = self.frame(select(name, plain).limit(_FEW_ROWS + 1))
+            plain = [c for c, kind in info.columns.items() if kind != "other"]
+            rows = self.frame(select(name, {c: column(c) for c in plain}).limit(_FEW_ROWS + 1))
             self.known[question] = rows if len(rows) <= _FEW_ROWS else None
         found: pd.DataFrame | None = self.known[question]
         return found

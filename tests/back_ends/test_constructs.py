@@ -118,7 +118,7 @@ OF_GROUPS = {
 }
 QUERIES = [
     "SELECT channel, COUNT(*) AS n FROM items GROUP BY channel ORDER BY channel",
-    "SELECT DISTINCT channel FROM items ORDER BY 1 DESC",
+    'SELECT DISTINCT "channel", late FROM items ORDER BY channel DESC, 2',
     'SELECT "order" FROM items ORDER BY 1, id LIMIT 7',
     "SELECT late, SUM(id) AS id FROM items WHERE id <> 6 GROUP BY ALL ORDER BY id",
     "SELECT id % 3 AS k, SUM(id) AS s FROM items GROUP BY k HAVING s > 9 ORDER BY ABS(s - 20)",

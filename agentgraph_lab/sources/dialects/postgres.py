@@ -166,7 +166,7 @@ def _text_order(node: exp.Expr) -> None:
         for key in [ordered.this for ordered in order.expressions]:
             item = item_meant(key, node)
             if item is None and node.args.get("distinct"):
-                item = next((found for found in node.expressions if found.unalias() == key), None)
+                item = next((i for i in node.expressions if _spelling(i.unalias()) == _spelling(key)), None)
             if item is None:
                 _by_code_point(key)
             elif kind(item) == "text":
@@ -176,6 +176,10 @@ def _text_order(node: exp.Expr) -> None:
                 if not key.is_int:
                     key.replace(exp.column(item.alias, quoted=True))
                 _by_code_point(item.this)
+
+
+def _spelling(node: exp.Expr) -> str:
+    return _Writer(dialect="postgres").generate(node)
 
 
 def _letter_case(node: exp.Expr) -> None:

@@ -32,6 +32,7 @@ class Translation:
 
     def write(self, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> str:
         root = exp.Paren(this=tree.copy())
+        _direct_sort_keys(root)
         mark(root.this, tables)
         if self.reshapes:
             for reshape in self.reshapes:
@@ -45,6 +46,16 @@ class Translation:
             unsupported_level=ErrorLevel.IGNORE,
         )
         return writer.generate(root.this.pop(), copy=False)
+
+
+def _direct_sort_keys(root: exp.Expr) -> None:
+    """A bare key of ORDER BY has nowhere to say that nulls come last."""
+    for order in list(root.find_all(exp.Order)):
+        keys = [
+            key if isinstance(key, exp.Ordered) else exp.Ordered(this=key, nulls_first=False)
+            for key in order.expressions
+        ]
+        order.set("expressions", keys)
 
 
 def _apply(root: exp.Expr, rewrites: tuple[Rewrite, ...]) -> None:

@@ -23,7 +23,7 @@ FIGURES = ("baseline", "current", "contribution")
 
 @cache
 def orders():
-    """In March, the channel "web" lost most of its orders, and "Web" and "Web " lost none.
+    """In March, the channel "Öst" lost most of its orders.
 
     From February on, the orders of one group cost more, waited longer and were late more often.
     """
@@ -47,7 +47,7 @@ def orders():
     frame["cost"] = (frame["revenue"] * np.where(changed, 0.9, 0.6)).round(2)
     frame["wait"] = (random.normal(10, 1, size) + 6 * changed + 3 * frame["quantity"]).round(1)
     frame.loc[::17, "wait"] = None
-    lost = in_march & (frame["channel"] == "web") & (random.random(size) < 0.8)
+    lost = in_march & (frame["channel"] == "Öst") & (random.random(size) < 0.8)
     return frame[~lost].reset_index(drop=True)
 
 
@@ -110,11 +110,13 @@ def of_orders():
 
 def test_a_total_with_its_rows_and_a_follow_up(on_both):
     inv = on_both("Why did revenue fall in March?", of_orders)
-    assert causes(inv)[0] == {"channel": "web"}
+    assert causes(inv)[0] == {"channel": "Öst"}
     assert inv.findings["current"][0] == pytest.approx(month("March")["revenue"].sum())
+    channels = inv["by_dimension"].query("dimension == 'channel'")["value"]
+    assert sorted(channels) == ["Web", "Web ", "web", "Öst"]
     rows = rows_of_cause(inv)
-    assert set(rows["channel"]) == {"web"} and rows["late"].dtype == bool
-    assert (rows["Order Date"] >= "2024-03-01").sum() == (month("March")["channel"] == "web").sum()
+    assert set(rows["channel"]) == {"Öst"} and rows["late"].dtype == bool
+    assert (rows["Order Date"] >= "2024-03-01").sum() == (month("March")["channel"] == "Öst").sum()
     later = inv.ask("And quantity?")
     assert later.findings["current"][0] == month("March")["quantity"].sum()
 
@@ -126,7 +128,7 @@ def test_a_total_with_its_rows_and_a_follow_up(on_both):
         ("AVG(CAST(late AS INT))", {"group": HOSTILE}, lambda rows: rows["late"].mean()),
         ("MEDIAN(wait)", {"group": HOSTILE}, lambda rows: rows["wait"].median()),
         ("SUM(cost) / SUM(revenue)", {"group": HOSTILE}, lambda r: r.cost.sum() / r.revenue.sum()),
-        ("COUNT(DISTINCT customer_id)", {"channel": "web"}, lambda r: r.customer_id.nunique()),
+        ("COUNT(DISTINCT customer_id)", {"channel": "Öst"}, lambda r: r.customer_id.nunique()),
     ],
     ids=["mean", "rate", "median", "ratio", "distinct"],
 )
@@ -135,6 +137,15 @@ def test_other_metrics(on_both, metric, cause, truth):
     inv = on_both(f"Why did it change in {when}?", of_orders, params={"metric": metric})
     assert causes(inv)[0] == cause
     assert inv.findings["current"][0] == pytest.approx(truth(month(when)))
+
+
+def dated_by_text():
+    return {"orders": orders().assign(**{"Order Date": orders()["Order Date"].astype(str)})}
+
+
+def test_dates_held_as_text(on_both):
+    inv = on_both("Why did revenue fall in March?", dated_by_text)
+    assert causes(inv)[0] == {"channel": "Öst"}
 
 
 def test_a_change_across_joins(on_both):
@@ -150,13 +161,13 @@ def test_an_edit_reaches_later_steps_and_is_kept_in_a_pattern(load):
     query = inv.step("overall").query
     inv.edit("overall", query.replace("WHERE", "WHERE quantity > 1 AND", 1))
     assert "quantity > 1" in inv.step("by_dimension").query
-    assert inv.findings["current"][0] == pytest.approx(month("March").query("quantity > 1").revenue.sum())
+    assert inv.findings["current"][0] == pytest.approx(
+        month("March").query("quantity > 1").revenue.sum()
+    )
     with pytest.raises(agl.InputError, match="period="):
         inv.edit("overall", inv.step("overall").query.replace("2024-02-01", "2024-01-01"))
 
-    own = open_source(data).render(
-        parse('SELECT COUNT("group") AS n FROM orders, overall')
-    )
+    own = open_source(data).render(parse('SELECT COUNT("group") AS n FROM orders, overall'))
     inv.add_step(own.replace("overall", inv.step("overall").id), name="counted")
     assert inv["counted"]["n"][0] == 2 * orders()["group"].count()
     inv.save_pattern("larger-orders")

@@ -83,7 +83,10 @@ class MySQLSession(Session):
         exact = "utf8mb4_nopad_bin" if self._is_mariadb else "utf8mb4_0900_bin"
         self.ask(f"SET NAMES utf8mb4 COLLATE {exact}")
         self.ask("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        if not self._is_mariadb:
+        if self._is_mariadb:
+            # Otherwise a join without an index compares every pair of rows.
+            self.ask("SET SESSION join_cache_level = GREATEST(@@join_cache_level, 4)")
+        else:
             # Otherwise a table's size may be a day old.
             self.ask("SET SESSION information_schema_stats_expiry = 0")
 

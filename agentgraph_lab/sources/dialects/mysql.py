@@ -91,8 +91,6 @@ def _plain_column(node: exp.Expr) -> exp.Expr | None:
         return None
     if kind(node) in TIMES and not native.startswith(("date", "timestamp")):
         return mysql_times.time_from_text(node, kind(node))
-    if kind(node) == "float" and native.startswith("time"):
-        return cast(spelt("TIME_TO_SEC($x)", x=node), "float")
     if kind(node) == "float" and not native.startswith(_DOUBLES):
         return cast(node, "float")
     # The difference of two unsigned numbers cannot be negative.
@@ -194,14 +192,9 @@ def translation(text: mysql_text.TextRewrites) -> Translation:
         _Writer,
         reshapes=(
             *servers.RESHAPES,
-            reshapes.filter_as_case,
-            _sample,
-            aggregate_by_rank,
-            _refuse_the_rest,
-            reshapes.qualify_late_star,
-            reshapes.limit_in_own_table,
-            _no_hints,
-            servers.short_names(_fits),
+            (reshapes.filter_as_case, _sample, _no_hints, reshapes.limit_in_own_table),
+            (reshapes.qualify_late_star, aggregate_by_rank),
+            (_refuse_the_rest, servers.short_names(_fits)),
         ),
         rewrites=(
             _plain_column,

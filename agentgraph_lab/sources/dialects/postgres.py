@@ -63,8 +63,32 @@ def _plain_column(node: exp.Expr) -> exp.Expr | None:
     if native.startswith("money"):
         return cast(spelt("CAST($x AS NUMERIC)", x=node), "float")
     value = node if native.startswith(("double", "float8")) else cast(node, "float")
+    if (
+        node.parent
+        and node.arg_key == "this"
+        and meets_only_constants(node)
+        and _picks_rows(node.parent)
+    ):
+        node.parent.meta["unbounded"] = True
+        return value
     # NaN is above every number, so one test leaves it out with the infinities.
     return spelt("CASE WHEN ABS($x) < 'Infinity' THEN $value END", x=node, value=value)
+
+
+def _picks_rows(test: exp.Expr) -> bool:
+    """Whether false will do in place of null, and the test is of a range or of equality."""
+    if isinstance(test, exp.NEQ | exp.NullSafeEQ | exp.NullSafeNEQ):
+        return False
+    while isinstance(test.parent, exp.Connector | exp.Paren):
+        test = test.parent
+    return isinstance(test.parent, exp.Where | exp.If) and test.arg_key == "this"
+
+
+def _finite_range(node: exp.Expr) -> exp.Expr | None:
+    if not node.meta.pop("unbounded", False) or isinstance(node, exp.EQ | exp.In | exp.Between):
+        return None
+    edge = "$x < 'Infinity'" if isinstance(node, exp.GT | exp.GTE) else "$x > '-Infinity'"
+    return node.and_(fill(edge, x=node.this))
 
 
 def _column_of_nulls(node: exp.Expr) -> exp.Expr | None:
@@ -122,8 +146,6 @@ def _numbers(node: exp.Expr) -> exp.Expr | None:
     if isinstance(node, exp.Round) and kind(node) != "integer":
         digits = node.args.get("decimals") or 0
         return cast(spelt("ROUND(CAST($x AS NUMERIC), $n)", x=node.this, n=digits), "float")
-    if isinstance(node, exp.Sign):
-        return spelt("CAST(SIGN($x) AS INT)", x=node.this)
     return None
 
 
@@ -166,7 +188,9 @@ def _text_order(node: exp.Expr) -> None:
         for key in [ordered.this for ordered in order.expressions]:
             item = item_meant(key, node)
             if item is None and node.args.get("distinct"):
-                item = next((i for i in node.expressions if _spelling(i.unalias()) == _spelling(key)), None)
+                item = next(
+                    (i for i in node.expressions if _spelling(i.unalias()) == _spelling(key)), None
+                )
             if item is None:
                 _by_code_point(key)
             elif kind(item) == "text":
@@ -214,11 +238,11 @@ TRANSLATION = Translation(
     _Writer,
     reshapes=(
         *servers.RESHAPES,
-        _sample_of_view,
-        servers.short_names(lambda name: len(name.encode()) <= _LONGEST_NAME),
+        (_sample_of_view, servers.short_names(lambda name: len(name.encode()) <= _LONGEST_NAME)),
     ),
     rewrites=(
         _plain_column,
+        _finite_range,
         _column_of_nulls,
         _casts,
         _division,

@@ -34,7 +34,11 @@ def aggregate_by_rank(node: exp.Expr) -> None:
             passed = rows.column(column, column.name if not column.table else "column")
             renamed = column.parent is node and passed.name != column.name
             column.replace(exp.alias_(passed, column.this.copy()) if renamed else passed)
-    inner = exp.Select(expressions=[exp.alias_(v, n, quoted=True) for v, n in rows.names.items()])
+    items = [
+        value if value.output_name == name else exp.alias_(value, name, quoted=True)
+        for value, name in rows.names.items()
+    ]
+    inner = exp.Select(expressions=items)
     for key in _READING:
         inner.set(key, node.args.pop(key, None))
     node.from_(inner.subquery("numbered", copy=False), copy=False)

@@ -13,24 +13,25 @@ from agentgraph_lab.sources.dialects.scopes import branches
 from agentgraph_lab.sources.render import ReadableLayout
 
 RESHAPES = (
-    reshapes.group_by_all,
-    reshapes.spell_out_aliases,
-    reshapes.type_union_columns,
-    reshapes.without_qualify,
-    reshapes.sort_union_outside,
-    reshapes.name_subqueries,
-    reshapes.name_sort_places,
-    conversions.booleans_as_numbers,
-    conversions.numbers_as_conditions,
-    reshapes.count_if_as_count,
-    conversions.texts_before_joining,
-    conversions.try_each_cast,
-    conversions.drop_idle_casts,
-    conversions.float_as_text,
-    conversions.extract_time_parts,
-    conversions.substring_from_end,
-    conversions.text_searches,
-    conversions.plain_backslash_in_like,
+    (reshapes.group_by_all, reshapes.spell_out_aliases, reshapes.type_union_columns),
+    (reshapes.without_qualify, reshapes.sort_union_outside),
+    (
+        reshapes.name_subqueries,
+        reshapes.name_sort_places,
+        conversions.booleans_as_numbers,
+        reshapes.count_if_as_count,
+        conversions.texts_before_joining,
+        conversions.try_each_cast,
+        conversions.numbers_as_conditions,
+    ),
+    (
+        conversions.drop_idle_casts,
+        conversions.float_as_text,
+        conversions.extract_time_parts,
+        conversions.substring_from_end,
+        conversions.text_searches,
+        conversions.plain_backslash_in_like,
+    ),
 )
 DECIMAL_TEXT = "^ *[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,2})? *$"
 HEX_TEXT = "^0[xX][0-9a-fA-F]{1,15}$"

@@ -21,13 +21,14 @@ class Translation:
     """`dialect` is sqlglot's name for the back end, and `writer` prints the finished tree.
 
     Each of `reshapes`, in order, is offered every node, and gives SQL that is still DuckDB's.
+    Those in a tuple share one walk, in which none sees what the others put inside a node.
     Then each node, children first, goes through all of `rewrites`. Both can read what
     `scopes.mark` has found, such as a node's `kind`.
     """
 
     dialect: str
     writer: type[Generator]
-    reshapes: tuple[Rewrite, ...] = ()
+    reshapes: tuple[Rewrite | tuple[Rewrite, ...], ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
 
     def write(self, tree: exp.Expr, tables: Mapping[str, TableInfo]) -> str:
@@ -36,7 +37,7 @@ class Translation:
         mark(root.this, tables)
         if self.reshapes:
             for reshape in self.reshapes:
-                _apply(root, (reshape,))
+                _apply(root, reshape if isinstance(reshape, tuple) else (reshape,))
             mark(root.this, tables)
         _apply(root, (*self.rewrites, _named_as_on_the_server))
         writer = self.writer(
@@ -60,6 +61,8 @@ def _direct_sort_keys(root: exp.Expr) -> None:
 
 def _apply(root: exp.Expr, rewrites: tuple[Rewrite, ...]) -> None:
     for node in reversed(list(root.this.walk())):
+        if type(node) is exp.Identifier:
+            continue
         for rewrite in rewrites:
             changed = rewrite(node)
             if changed is not None and changed is not node:

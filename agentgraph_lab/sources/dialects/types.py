@@ -26,6 +26,7 @@ _CASTS: dict[ColumnType, tuple[exp.DType, ...]] = {
     "integer": tuple(exp.DataType.INTEGER_TYPES),
     "float": tuple(exp.DataType.REAL_TYPES),
 }
+_CAST_TYPES = {sql_type: name for name, sql_types in _CASTS.items() for sql_type in sql_types}
 _NODES: dict[ColumnType, tuple[type[exp.Expr], ...]] = {
     "date": (exp.DateFromParts,),
     "timestamp": (exp.DateTrunc, exp.TimestampTrunc, exp.TimestampFromParts, exp.UnixToTime),
@@ -71,7 +72,7 @@ def kind(node: exp.Expr) -> Kind:
 
 
 def cast_type(cast: exp.Cast) -> ColumnType | None:
-    return next((name for name, types in _CASTS.items() if cast.to.is_type(*types)), None)
+    return _CAST_TYPES.get(cast.to.this)
 
 
 def widest(kinds: Iterable[Kind]) -> Kind:

@@ -42,7 +42,7 @@ _YEAR = "CAST(SUBSTRING(:a, 1, 4) AS INT)"
 _TEXT_FORMS = {
     # Files' readers have converted these two, but a server holds them as they are.
     r"\d{4}-\d\d-\d\d": "CAST(:a AS DATE)",
-    r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?)?": "CAST(:a AS TIMESTAMP)",
+    r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-][\d:]+)?)?": "CAST(:a AS TIMESTAMP)",
     r"(19|20)\d\d-(0[1-9]|1[0-2])": "CAST(:a || '-01' AS DATE)",
     r"(19|20)\d\d[-/M](0?[1-9]|1[0-2])": f"MAKE_DATE({_YEAR}, CAST(SUBSTRING(:a, 6) AS INT), 1)",
     r"(0[1-9]|1[0-2])[-/.](19|20)\d\d": (

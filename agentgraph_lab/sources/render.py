@@ -4,8 +4,7 @@ import re
 from functools import cache
 
 from sqlglot import exp
-from sqlglot.dialects.duckdb import DuckDB
-from sqlglot.dialects.sqlite import SQLite
+from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ErrorLevel
 from sqlglot.generator import Generator
 from sqlglot.generators.duckdb import DuckDBGenerator
@@ -46,18 +45,20 @@ def _reserved_words() -> frozenset[str]:
     with connect() as connection:
         keywords = connection.sql("SELECT keyword_name, keyword_category FROM duckdb_keywords()")
         reserved = {word for word, category in keywords.fetchall() if category != "unreserved"}
-    for dialect in (DuckDB, SQLite):
-        parser: type[Parser] = dialect.parser_class
-        names = parser.ALIAS_TOKENS & parser.TABLE_ALIAS_TOKENS
-        names -= {*parser.NO_PAREN_FUNCTIONS, *parser.STATEMENT_PARSERS}
-        names -= dialect.tokenizer_class.COMMANDS
-        reserved |= {
-            word.lower()
-            for word, token in dialect.tokenizer_class.KEYWORDS.items()
-            if token not in names
-        }
-        reserved |= {word.lower() for word in parser.NO_PAREN_FUNCTION_PARSERS}
+    reserved |= parser_keywords("duckdb") | parser_keywords("sqlite")
     return frozenset(reserved | set(_ALSO_RESERVED.split()))
+
+
+@cache
+def parser_keywords(dialect_name: str) -> frozenset[str]:
+    """Words that the guard's parser would not take for a name."""
+    dialect = Dialect.get_or_raise(dialect_name)
+    parser: type[Parser] = dialect.parser_class
+    names = parser.ALIAS_TOKENS & parser.TABLE_ALIAS_TOKENS
+    names -= {*parser.NO_PAREN_FUNCTIONS, *parser.STATEMENT_PARSERS}
+    names -= dialect.tokenizer_class.COMMANDS
+    words = [word for word, token in dialect.tokenizer_class.KEYWORDS.items() if token not in names]
+    return frozenset(word.lower() for word in (*words, *parser.NO_PAREN_FUNCTION_PARSERS))
 
 
 class ReadableLayout(Generator):

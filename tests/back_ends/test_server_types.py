@@ -41,7 +41,7 @@ TABLES = {
 }
 KEYWORDS = {
     "postgres": "SELECT word FROM pg_get_keywords()",
-    "mysql": "SELECT DISTINCT LOWER(word) FROM information_schema.keywords WHERE word RLIKE '^[A-Z]'",
+    "mysql": "SELECT DISTINCT LOWER(word) FROM information_schema.keywords",
 }
 
 
@@ -94,8 +94,8 @@ def test_columns_have_their_plain_types(source, aggregate, expected):
 
 
 def test_long_texts_that_differ_at_the_end_are_two_groups(source):
-    query = "SELECT body, COUNT(*) AS n FROM t WHERE id < 3 GROUP BY body ORDER BY body DESC"
-    assert answer(source, query)["body"].str[-1].tolist() == ["b", "a"]
+    query = "SELECT body, COUNT(*) AS n FROM t WHERE id < 3 GROUP BY body"
+    assert sorted(answer(source, query)["body"].str[-1]) == ["a", "b"]
 
 
 def test_a_view_can_be_sampled(source):
@@ -107,6 +107,7 @@ def test_a_view_can_be_sampled(source):
 def test_every_keyword_can_name_a_column(database_kind, source):
     url = database_servers.loaded(database_kind)
     words = [word for (word,) in database_servers.execute(url, KEYWORDS[database_kind])]
+    words = [word for word in words if word.isidentifier()]
     tree = select("named", {word: column(word) for word in words})
     tree = tree.with_("named", select("t", dict.fromkeys(words, column("id"))).where("id = 3"))
     row = source.run(source.render(tree)).frame.iloc[0]

@@ -22,6 +22,7 @@ from agentgraph_lab.sources.dialects.ranks import aggregate_by_rank
 from agentgraph_lab.sources.dialects.samples import taken_sample
 from agentgraph_lab.sources.dialects.translation import Translation
 from agentgraph_lab.sources.dialects.types import cast_type, choices
+from agentgraph_lab.sources.render import parser_keywords
 
 _LONGEST_NAME = 64
 _DOUBLES = ("double",)
@@ -44,7 +45,8 @@ class _Writer(servers.ServerWriter, MySQLGenerator):
 
     def must_quote(self, name: str) -> bool:
         # `_binary` and its like introduce a character set.
-        return name.lower() in _RESERVED or name.startswith("_")
+        word = name.lower()
+        return word in _RESERVED or word in parser_keywords("mysql") or word.startswith("_")
 
     def values_sql(self, expression: exp.Values, values_as_table: bool = True) -> str:
         """MySQL and MariaDB spell VALUES differently, and both take a union."""

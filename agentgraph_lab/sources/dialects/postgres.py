@@ -19,12 +19,14 @@ from agentgraph_lab.sources.dialects.nodes import (
     is_result_key,
     item_meant,
     kind,
+    meets_only_constants,
     operand,
     spelt,
 )
 from agentgraph_lab.sources.dialects.samples import sample_by_position
 from agentgraph_lab.sources.dialects.translation import Translation
 from agentgraph_lab.sources.dialects.types import cast_type, choices
+from agentgraph_lab.sources.render import parser_keywords
 
 _LONGEST_NAME = 63
 _PLAIN_TEXT = ("text", "character varying", "varchar")
@@ -37,7 +39,7 @@ class _Writer(servers.ServerWriter, PostgresGenerator):
     TRANSFORMS: ClassVar = {**PostgresGenerator.TRANSFORMS, Spelt: servers.write_spelt}
 
     def must_quote(self, name: str) -> bool:
-        return name != name.lower() or name in _RESERVED
+        return name != name.lower() or name in _RESERVED or name in parser_keywords("postgres")
 
 
 def _sample_of_view(node: exp.Expr) -> exp.Expr | None:

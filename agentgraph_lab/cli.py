@@ -20,7 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     options, extra = parser.parse_known_args(argv)
     if extra and options.command is not _lab:
-        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+        from agentgraph_lab.sources.database.address import without_passwords
+
+        parser.error(without_passwords(f"unrecognized arguments: {' '.join(extra)}"))
     options.extra = extra
     try:
         status: int = options.command(options)
@@ -207,6 +209,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _named_paths(texts: list[str]) -> dict[str, str] | str:
+    from agentgraph_lab.sources.database.address import is_database_url
     from agentgraph_lab.sources.local_data import table_name
     from agentgraph_lab.sources.prometheus.server import is_prometheus
 
@@ -217,6 +220,7 @@ def _named_paths(texts: list[str]) -> dict[str, str] | str:
             if len(texts) == 1:
                 return text
             name, path = "metrics" if is_prometheus(text) else table_name(Path(text)), text
+            name = "database" if is_database_url(text) else name
         if name in paths:
             raise InputError(f"Two files would both be called {name}. Name them: NAME=PATH.")
         paths[name] = path

@@ -34,8 +34,8 @@ from agentgraph_lab.llm.client import Model
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.settings import Limits, load_settings
 from agentgraph_lab.sources.base import Source
-from agentgraph_lab.sources.neo4j.server import is_neo4j
 from agentgraph_lab.sources.neo4j.source import LOCATION
+from agentgraph_lab.sources.opening import is_whole_source
 from agentgraph_lab.store.decisions import APPROVALS, STEERING
 from agentgraph_lab.store.journal import Event, Journal
 from agentgraph_lab.store.runs import Store
@@ -180,7 +180,7 @@ def stored_run(run_id: str, data: Any, limits: Limits, model: object = None) -> 
     locations, folder = journal.start["locations"], journal.start.get("workspace")
     if data is None and folder and LOCATION in locations:
         # The run has no password, and the workspace may know where to find it.
-        data = server_url(Workspace(folder).folder)
+        data = server_url(Workspace(folder).folder, locations[LOCATION])
     source = _open_like(locations, data)
     if source.identity != journal.start["source"]:
         raise DataError(
@@ -210,7 +210,7 @@ def source_like(run: Run, data: Any) -> Source:
 
 def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
     items = data.values() if isinstance(data, Mapping) else [data]
-    if any(map(is_neo4j, items)) or (LOCATION in locations and data is not None):
+    if any(map(is_whole_source, items)) or (LOCATION in locations and data is not None):
         return open_data(data)
     if locations.get(LOCATION, "") is None:
         raise InputError("This run read Neo4j through your driver. Pass it again as `data`.")
@@ -223,8 +223,8 @@ def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
     given = {name: place for name, place in locations.items() if place} | dict(data or {})
     if missing := [name for name in frames if name not in given]:
         raise InputError(
-            f"This run read the DataFrame {', '.join(missing)}, which is not stored with it. "
-            "Pass it again as `data`."
+            f"This run read the DataFrame or engine {', '.join(missing)}, which is not stored "
+            "with it. Pass it again as `data`."
         )
     return open_data(given)
 

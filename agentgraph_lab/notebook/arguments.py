@@ -11,6 +11,8 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
+from agentgraph_lab.sources.database.address import without_passwords
+
 REVIEW_MODES = ("auto", "plan", "steps", "none")
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 
@@ -21,6 +23,7 @@ class _Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         magic = self.prog.split()[0].replace("investigate", "%investigate")
+        message = without_passwords(message)
         raise UsageError(f"{message[0].upper()}{message[1:]}. Run %{magic}? for help.")
 
 
@@ -100,8 +103,8 @@ def parameters(pairs: list[str], namespace: Mapping[str, Any]) -> dict[str, Any]
         key, equals, text = pair.partition("=")
         if not equals or not key.isidentifier():
             raise UsageError(
-                f"-p takes KEY=VALUE, not {pair!r}. Quote a value that has spaces, "
-                "and put DATA before -p."
+                f"-p takes KEY=VALUE, not {without_passwords(pair)!r}. "
+                "Quote a value that has spaces, and put DATA before -p."
             )
         params[key] = parameter_value(key, text, namespace)
     return params

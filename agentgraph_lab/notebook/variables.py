@@ -16,9 +16,11 @@ from agentgraph_lab.knowledge.reading import match_score
 from agentgraph_lab.notebook.arguments import filled
 from agentgraph_lab.notebook.related_frames import with_related
 from agentgraph_lab.settings import Limits
+from agentgraph_lab.sources.database.address import is_at, is_database_url
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j
 from agentgraph_lab.sources.neo4j.source import LOCATION
+from agentgraph_lab.sources.opening import is_whole_source
 from agentgraph_lab.sources.prometheus.server import is_prometheus
 
 Namespace = Mapping[str, Any]
@@ -52,6 +54,8 @@ def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
         return item
     if is_neo4j(item):
         return {"graph": item}
+    if is_database_url(item):
+        return {"database": item}
     if is_prometheus(item):
         return {"metrics": item}
     if isinstance(item, str | os.PathLike):
@@ -100,16 +104,24 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
 def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:
     """A stored run, with the frames that it read taken from the variables of the same names."""
     locations = current_store().open(run_id).start["locations"]
+    if is_database_url(place := locations.get(LOCATION)):
+        # The run has no password, and a variable may hold the URL with it.
+        urls = [value for value in namespace.values() if is_at(value, place)]
+        return reopen(run_id, max(urls, key=len, default=None), limits)
     if LOCATION in locations:
         drivers = [v for v in namespace.values() if is_neo4j(v) and not isinstance(v, str)]
         return reopen(run_id, None if locations[LOCATION] else next(iter(drivers), None), limits)
     names = [name for name, place in locations.items() if place is None]
-    if missing := [name for name in names if not isinstance(namespace.get(name), pd.DataFrame)]:
+    if missing := [name for name in names if not _is_data(namespace.get(name))]:
         raise InputError(
-            f"Run {run_id} read the DataFrame {', '.join(missing)}, which is not stored with it. "
-            "Define a variable of that name first."
+            f"Run {run_id} read the DataFrame {', '.join(missing)}, or an engine of that name, "
+            "which is not stored with it. Define a variable of that name first."
         )
     return reopen(run_id, {name: namespace[name] for name in names}, limits)
+
+
+def _is_data(value: object) -> bool:
+    return isinstance(value, pd.DataFrame) or is_whole_source(value)
 
 
 def earlier_investigation(word: str, namespace: Namespace, limits: Limits) -> Investigation:

@@ -78,7 +78,7 @@ _RULES = {
         refused="|".join(
             (
                 # Each of these can follow a number with no space between, as in 1e0INTO.
-                r"(?:(?<= )|(?<=\d e)|(?<=\de)|(?<=\\ n))\d*(into|procedure)(?= )",
+                r"(?:(?<= )|(?<=[\d.] e)|(?<=\\ n))\d*(into|procedure)(?= )",
                 r'(?<![\w$])(load_file|sleep|benchmark|sys_(?:exec|eval|get|set))"? [(\d]',
                 _call(
                     r"get_lock|release_(?:all_)?locks?|is_(?:free|used)_lock|last_insert_id"

@@ -129,7 +129,7 @@ def test_what_cannot_be_opened_says_why(data, message):
 @pytest.mark.parametrize(
     "url",
     [
-        "postgresql://ann:hunter2@db.invalid/shop",
+        "oracle://ann:hunter2@db.invalid/shop",
         "ann:hunter2@db.invalid",
         "user=a password=hunter2",
     ],

@@ -143,6 +143,9 @@ class SchemaText:
     def _name(self, name: str) -> str:
         if self.dialect == cypher_text.CYPHER:
             return cypher_text.name(name)
+        if self.dialect == "postgres":
+            # It folds bare names to lower case, and reserves the words that DuckDB does.
+            return exp.to_identifier(name, quoted=name != name.lower() or None).sql("duckdb")
         return exp.to_identifier(name).sql(self.dialect)
 
 

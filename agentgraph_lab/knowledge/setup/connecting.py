@@ -1,6 +1,7 @@
 """The first stage: from data to the `sources` of a workspace."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from agentgraph_lab.knowledge.workspace.connection import VARIABLE, opened
 from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import write_text, writing
 from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.database.address import address_of, is_database, is_database_url
 from agentgraph_lab.sources.fingerprints import content_hash, digest
 from agentgraph_lab.sources.frames import load_frame, to_arrow
 from agentgraph_lab.sources.local_data import table_name
@@ -62,6 +64,7 @@ def _by_name(data: Any) -> Mapping[str, Any]:
         is_path = isinstance(item, str | os.PathLike)
         name = table_name(Path(os.fsdecode(item))) if is_path else "data"
         name = "graph" if is_neo4j(item) else "metrics" if is_prometheus(item) else name
+        name = "database" if is_database(item) else name
         if name in named:
             raise InputError(f"Two tables would be called {name}. Pass a dict that names each.")
         named[name] = item
@@ -74,6 +77,8 @@ def _source(item: Any, folder: Path) -> pd.DataFrame | str:
         return item
     is_path = isinstance(item, str | os.PathLike)
     text = os.fsdecode(item).removeprefix("sqlite:///") if is_path else ""
+    if is_database(item):
+        return _database(item, folder)
     if VARIABLE.match(text) or ("://" in text and VARIABLE.search(text)):
         return text
     if is_neo4j(item):
@@ -94,6 +99,20 @@ def _source(item: Any, folder: Path) -> pd.DataFrame | str:
     shared = [h for h in homes if path.is_relative_to(h) and folder.is_relative_to(h)]
     is_near = any(home != home.parent for home in shared)
     return Path(os.path.relpath(path, folder) if is_near else path).as_posix()
+
+
+def _database(item: Any, folder: Path) -> str:
+    """A URL is written with no password, or with a variable in its place."""
+    if not is_database_url(item):
+        url = getattr(getattr(item, "engine", None), "url", None)
+        if url and url.get_backend_name() == "sqlite" and Path(url.database or "").is_file():
+            return str(_source(url.database, folder))
+    elif not address_of(re.sub(f":?{VARIABLE.pattern}", "", item)).secrets:
+        return str(item)
+    raise DataError(
+        "A workspace keeps no engine or password. Set a variable to the database's URL, in the "
+        "environment or a .env file, and give its name as text: '${DATABASE_URL}'."
+    )
 
 
 def _record(workspace: Workspace, given: Given) -> list[str]:

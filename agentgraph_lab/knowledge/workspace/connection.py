@@ -10,6 +10,7 @@ from agentgraph_lab.errors import DataError, InputError
 from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.database.address import QuietUrl, is_at
 from agentgraph_lab.sources.neo4j.server import is_neo4j
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -28,13 +29,13 @@ def located(text: str, folder: Path) -> str:
         text,
     )
     filled = VARIABLE.sub(lambda found: variables[found[1]], text).removeprefix("sqlite:///")
-    return filled if "://" in filled else str(folder / os.path.expanduser(filled))  # noqa: PTH111
+    return QuietUrl(filled) if "://" in filled else str(folder / os.path.expanduser(filled))  # noqa: PTH111
 
 
-def server_url(folder: Path) -> str | None:
-    """The workspace's own Neo4j, if that is its source."""
+def server_url(folder: Path, location: str | None = None) -> str | None:
+    """The workspace's own Neo4j, if that is its source, or its database, if that is `location`."""
     places = (located(text, folder) for text in Contents(folder).workspace.sources.values())
-    return next(filter(is_neo4j, places), None)
+    return next((url for url in places if is_neo4j(url) or is_at(url, location)), None)
 
 
 def opened(sources: Mapping[str, object], folder: Path) -> Source:

@@ -22,6 +22,7 @@ from agentgraph_lab.report.export.row_level import without_rows
 from agentgraph_lab.report.export.saved import METADATA_KEY, last_state
 from agentgraph_lab.report.markup import code_block
 from agentgraph_lab.report.snapshot import Snapshot
+from agentgraph_lab.sources.database.address import without_passwords
 
 Node = Mapping[str, Any]
 
@@ -80,7 +81,7 @@ class _CellReader:
             yield Passage(self._markdown(cell))
         elif cell["cell_type"] == "code":
             if self.code and "remove-input" not in tags and cell["source"].strip():
-                yield Passage(code_block(cell["source"]))
+                yield Passage(code_block(without_passwords(cell["source"])))
             if "remove-output" not in tags:
                 yield from self._outputs(cell, failure)
 

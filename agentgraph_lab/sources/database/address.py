@@ -22,6 +22,16 @@ _READINGS = (
     re.compile(rf"(?P<user>[^:/?]*):(?P<password>.*)@{_PLACE}", re.DOTALL),
 )
 _SECRET_OPTION = re.compile(r"pass(?!file)|pwd|secret|token|scram_", re.IGNORECASE)
+_PASSWORD_IN_TEXT = re.compile(
+    r"""(://[^:/\s]*:)(?![${])\S+(?=@)|([?&]\w*passw(?:or)?d=)(?![${])[^&\s'"]+"""
+)
+
+
+class QuietUrl(str):
+    """A URL that a notebook shows without its password."""
+
+    def __repr__(self) -> str:
+        return repr(without_passwords(str(self)))
 
 
 @dataclass(frozen=True)
@@ -145,6 +155,18 @@ def with_password(address: Address) -> Address:
                 return replace(address, password=other.password)
     usual = "PGPASSWORD" if address.dialect == "postgres" else "MYSQL_PWD"
     return replace(address, password=variables.get(usual, ""))
+
+
+def is_at(item: object, location: str | None) -> bool:
+    """Whether it is the URL that a run stored as `location`."""
+    with suppress(DataError):
+        return is_database_url(item) and address_of(str(item)).location == location
+    return False
+
+
+def without_passwords(text: str) -> str:
+    """For any text that may hold URLs, such as a cell's code."""
+    return _PASSWORD_IN_TEXT.sub(r"\1\2***", text)
 
 
 def without_secrets(text: str, secrets: list[str]) -> str:

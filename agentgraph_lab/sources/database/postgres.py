@@ -34,6 +34,10 @@ _PARSERS: dict[int, values.Parser] = {
     # JSON, times of day, network addresses and UUIDs.
     **dict.fromkeys((114, 3802, 1083, 1266, 650, 869, 2950), values.text),
 }
+# The drivers read integers and floats well, also within arrays.
+_AS_TEXT = tuple(
+    oid for oid, how in _PARSERS.items() if how not in (values.integers, values.floats)
+)
 _DEFAULTS = {
     "application_name": "agentgraph",
     "connect_timeout": CONNECT_SECONDS,
@@ -79,13 +83,13 @@ class PostgresSession(Session):
 
             raw.prepare_threshold, raw.row_factory = None, tuple_row
             self.ask("SET client_encoding = 'UTF8'")
-            for oid in _PARSERS:
+            for oid in _AS_TEXT:
                 raw.adapters.register_loader(oid, TextLoader)
         else:
             types = driver("psycopg2.extensions", self.dialect)
             raw.cursor_factory = types.cursor
             raw.set_client_encoding("UTF8")
-            types.register_type(types.new_type(tuple(_PARSERS), "TEXT", lambda v, _: v), raw)
+            types.register_type(types.new_type(_AS_TEXT, "TEXT", lambda v, _: v), raw)
 
     @staticmethod
     def connector(address: Address) -> Callable[[], Any]:
@@ -124,7 +128,7 @@ class PostgresSession(Session):
         self.ask(_BEGIN.format(milliseconds=int(min(seconds * 1000, 2**31 - 1))))
 
     def read(self, sql: str, rows: int) -> pa.Table:
-        """A cursor would cut the rows too, but would keep the server from using parallel workers."""
+        """A cursor would cut the rows too, but the server would use no parallel workers."""
         limited = f"SELECT * FROM (\n{sql}\n) AS result LIMIT "
         with closing(self.raw.cursor()) as cursor:
             if self._streams:

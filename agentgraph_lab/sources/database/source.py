@@ -62,6 +62,8 @@ class DatabaseSource(Source):
         return self._locations
 
     def render(self, tree: exp.Expr) -> str:
+        if self._state.partly_read and any(query.is_star for query in tree.find_all(exp.Select)):
+            tree = _with_known_columns(tree, self.tables, self._state.partly_read)
         is_mariadb = self._state.product == "MariaDB"
         return translate(tree, "mariadb" if is_mariadb else self.dialect, self.tables)
 
@@ -95,6 +97,20 @@ class DatabaseSource(Source):
         return self._server.reading(
             lambda session: read_state(session, self._choice, title, last), _CATALOGUE_SECONDS
         )
+
+
+def _with_known_columns(
+    tree: exp.Expr, tables: Mapping[str, TableInfo], names: frozenset[str]
+) -> exp.Expr:
+    """`*` would ask for columns that the user may not read."""
+    tree = tree.copy()
+    own = {cte.alias for cte in tree.find_all(exp.CTE)}
+    for table in [table for table in tree.find_all(exp.Table) if table.name in names - own]:
+        columns = [exp.column(name, quoted=True) for name in tables[table.name].columns]
+        alias, inner = exp.to_identifier(table.alias_or_name, quoted=True), table.copy()
+        inner.set("alias", None)
+        table.replace(exp.select(*columns).from_(inner).subquery(alias))
+    return tree
 
 
 def _paths(

@@ -19,7 +19,10 @@ MOST_ROWS = 300_000
 
 @dataclass(frozen=True)
 class State:
-    """`opaque` names, in lower case, the relations that can change while `stamp` does not."""
+    """`opaque` names, in lower case, the relations that can change while `stamp` does not.
+
+    `partly_read` names the tables that have more columns on the server than they have here.
+    """
 
     product: str
     position: object
@@ -27,6 +30,7 @@ class State:
     tables: dict[str, TableInfo]
     opaque: frozenset[str]
     outside_functions: frozenset[str]
+    partly_read: frozenset[str]
 
 
 def read_state(session: Session, choice: Choice, title: str, last: State | None) -> State:
@@ -49,7 +53,14 @@ def read_state(session: Session, choice: Choice, title: str, last: State | None)
         if is_blind or _is_opaque(relation, catalogue)
     )
     tables = described(relations, catalogue)
-    return State(catalogue.product, position, stamp, tables, opaque, catalogue.outside_functions)
+    partly_read = frozenset(
+        name
+        for name, relation in relations.items()
+        if relation.unreadable or len(relation.columns) > len(tables[name].columns)
+    )
+    return State(
+        catalogue.product, position, stamp, tables, opaque, catalogue.outside_functions, partly_read
+    )
 
 
 def _is_opaque(relation: Relation, catalogue: Catalogue) -> bool:

@@ -1,4 +1,4 @@
-"""From a driver's rows to Arrow. Numbers and times come as text, which never fails to load."""
+"""From a driver's rows to Arrow. Decimals and times come as text, which never fails to load."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -22,7 +22,7 @@ def to_table(
     chunks: list[list[pa.Array]] = [[] for _ in names]
     for rows in batches:
         for held, parser, values in zip(chunks, parsers, zip(*rows, strict=True), strict=False):
-            held.append(_array(values, pa.string() if parser else None))
+            held.append(_texts(values) if parser else _array(values))
     columns = [
         parser(pa.chunked_array(held, pa.string())) if parser else _joined(held)
         for held, parser in zip(chunks, parsers, strict=True)
@@ -30,17 +30,26 @@ def to_table(
     return pa.table(columns, names=list(names))
 
 
-def _array(values: Sequence[Any], kind: pa.DataType | None) -> pa.Array:
+def _array(values: Sequence[Any]) -> pa.Array:
     try:
-        return pa.array(values, kind)
+        return pa.array(values)
     except (pa.ArrowException, OverflowError):
-        return pa.array([None if value is None else str(value) for value in values], pa.string())
+        return _spelt(values)
+
+
+def _texts(values: Sequence[Any]) -> pa.Array:
+    is_plain = isinstance(next((v for v in values if v is not None), ""), str | int | float)
+    return _array(values).cast(pa.string()) if is_plain else _spelt(values)
+
+
+def _spelt(values: Sequence[Any]) -> pa.Array:
+    return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 
 def _joined(chunks: list[pa.Array]) -> pa.ChunkedArray:
     kinds = {chunk.type for chunk in chunks} - {pa.null()}
     if len(kinds) > 1:
-        return pa.chunked_array([_array([v for c in chunks for v in c.to_pylist()], None)])
+        return pa.chunked_array([_array([v for c in chunks for v in c.to_pylist()])])
     kind = kinds.pop() if kinds else pa.string()
     return pa.chunked_array([chunk.cast(kind) for chunk in chunks], kind)
 

@@ -39,6 +39,11 @@ FROM information_schema.key_column_usage
 WHERE table_schema IN %s AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)
 ORDER BY ordinal_position
 """
+# Columns with no privilege at all are not listed, so only such a grant hints at them.
+_BY_COLUMN = """
+SELECT DISTINCT table_schema, table_name
+FROM information_schema.column_privileges WHERE table_schema IN %s
+"""
 _VIEWS = """
 SELECT table_schema, table_name, view_definition
 FROM information_schema.views WHERE table_schema IN %s
@@ -73,6 +78,8 @@ def read_catalogue(ask: Ask, choice: Choice, product: str) -> Catalogue:
     for schema, name, column, native, privileges, collation in ask(_COLUMNS, schemas):
         if relation := relations.get((schema, name)):
             _add_column(relation, column, _text(native), privileges, collation)
+    for place in relations.keys() & set(ask(_BY_COLUMN, schemas)):
+        relations[place].hides_columns = True
     keys = sorted(ask(_KEYS, schemas), key=lambda row: row[:3])
     for (schema, name, _, *to), rows in groupby(keys, lambda row: row[:5]):
         ours, theirs = zip(*(row[5:] for row in rows), strict=True)
@@ -91,7 +98,7 @@ def read_catalogue(ask: Ask, choice: Choice, product: str) -> Catalogue:
     found = Catalogue(product, zone, (database, user), relations)
     for view in (relation for relation in relations.values() if relation.is_view):
         # It may read columns that this user cannot, and so cannot checksum.
-        view.size = None if any(part.unreadable for part in found.under([view])) else 0
+        view.size = None if any(part.hides_columns for part in found.under([view])) else 0
     _check_flags(ask, [r for r in relations.values() if is_chosen(r.place, choice)])
     return found
 

@@ -141,6 +141,7 @@ def _relation(
             native = "enum" if category == "e" else base
         if not readable:
             relation.unreadable.append(column)
+            relation.hides_columns = True
             continue
         relation.columns[column] = _kind(native), native.lower()
         if native.startswith("timestamp") and native.endswith("with time zone"):

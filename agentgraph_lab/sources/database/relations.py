@@ -31,6 +31,7 @@ class Relation:
     listed: bool = True
     is_view: bool = False
     opaque: bool = False
+    hides_columns: bool = False
     version: object = None
     rows: int | None = None
     size: int | None = None

@@ -56,7 +56,7 @@ def read_state(session: Session, choice: Choice, title: str, last: State | None)
     partly_read = frozenset(
         name
         for name, relation in relations.items()
-        if relation.unreadable or len(relation.columns) > len(tables[name].columns)
+        if relation.hides_columns or len(relation.columns) > len(tables[name].columns)
     )
     return State(
         catalogue.product, position, stamp, tables, opaque, catalogue.outside_functions, partly_read

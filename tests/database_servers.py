@@ -90,7 +90,7 @@ def connect(url):
         return psycopg.connect(**login, dbname=parts.path[1:], autocommit=True)
     import pymysql
 
-    return pymysql.connect(**login, database=parts.path[1:], autocommit=True, ssl_disabled=True)
+    return pymysql.connect(**login, database=parts.path[1:], autocommit=True)
 
 
 def execute(url, *statements):

@@ -177,7 +177,7 @@ class MySQLSession(Session):
     def row_stamps(self, tables: list[Relation], most_rows: int) -> list[tuple[int, str]]:
         def stamp(place: int, table: Relation) -> str:
             row = ", ".join(f"QUOTE(CAST({quoted(name)} AS BINARY))" for name in table.columns)
-            mark = f"CAST(CONV(LEFT(MD5(CONCAT({row})), 15), 16, 10) AS UNSIGNED)"
+            mark = f"CAST(CONV(LEFT(SHA2(CONCAT({row}), 256), 15), 16, 10) AS UNSIGNED)"
             marks = f"SELECT {mark} AS mark FROM {quoted(*table.place)} LIMIT {most_rows}"
             return f"SELECT COUNT(*), CONCAT_WS(':', {place}, SUM(mark)) FROM ({marks}) AS marks"
 

@@ -14,6 +14,7 @@ class FaultyLine:
         self._port, self._open = urlsplit(url).port, []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = url.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
+        self.url += "?sslmode=disable" if url.startswith("postgres") else "?ssl_mode=disabled"
         Thread(target=self._accept, daemon=True).start()
 
     def __enter__(self):

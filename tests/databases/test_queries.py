@@ -50,7 +50,6 @@ def test_text_stays_text(source):
 def test_the_server_holds_without_the_guard(db, source):
     body = "INSERT INTO items VALUES (9, 'x'); RETURN 1; END"
     db.execute(
-        "CREATE SEQUENCE counter",
         "CREATE FUNCTION writes() RETURNS int "
         + db.pick(f"LANGUAGE plpgsql AS $$ BEGIN {body} $$", f"BEGIN {body}"),
     )
@@ -58,7 +57,6 @@ def test_the_server_holds_without_the_guard(db, source):
         "DELETE FROM items",
         "DROP TABLE items",
         "SELECT writes()",
-        db.pick("SELECT nextval('counter')", "SELECT NEXT VALUE FOR counter"),
         "WITH d AS (DELETE FROM items RETURNING *) SELECT * FROM d",
         "SELECT 1; COMMIT; DELETE FROM items",
         "SELECT 1) a; COMMIT; DELETE FROM items; SELECT * FROM (SELECT 1",

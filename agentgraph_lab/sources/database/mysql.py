@@ -51,10 +51,11 @@ SET SESSION sql_mode = 'NO_UNSIGNED_SUBTRACTION', div_precision_increment = 16,
   group_concat_max_len = 16777216, {recursion} = 4294967295, lc_time_names = 'en_US'
 """
 _ALL_ROWS = 2**64 - 1
-# InnoDB's log moves with each commit. The counters are for what is defined outside InnoDB.
-_LOGS = ("Innodb_lsn_current", "Innodb_redo_log_current_lsn")
+# InnoDB's log moves with each commit. MySQL tells its position late, so that serves only to tell
+# one start of the server from another. The Com_ counters are for what is defined outside InnoDB.
+_LOGS = ("Innodb_lsn_current", "Innodb_log_write_requests")
 _POSITION = f"""
-SHOW GLOBAL STATUS WHERE Variable_name IN {_LOGS}
+SHOW GLOBAL STATUS WHERE Variable_name IN {(*_LOGS, "Innodb_redo_log_current_lsn")}
   OR Variable_name REGEXP '^Com_(create|alter|drop|rename|truncate|grant|revoke)'
 """
 # Too many connections, shutting down, the network, killed, idle too long, and the client's own.
@@ -169,7 +170,7 @@ class MySQLSession(Session):
 
     def position(self) -> object:
         status = dict(self.ask(_POSITION))
-        return status if status.keys() & _LOGS else None
+        return status if any(int(status.get(name, 0)) for name in _LOGS) else None
 
     def catalogue(self, choice: Choice) -> Catalogue:
         return read_catalogue(self.ask, choice, "MariaDB" if self._is_mariadb else "MySQL")

@@ -139,10 +139,10 @@ def _check_server_relation(
         if dialect == "spark":
             # Any library can add a format, so a name with a schema must be one of the source's.
             is_path = _SPARK_FORMATS.fullmatch(schema) and f"{schema}.{name}" not in tables
-            refused = is_path or (schema and tables and not is_known)
+            refused = bool(is_path or (schema and tables and not is_known))
         else:
             is_catalogue = dialect == "postgres" and name.startswith("pg_") and not is_known
-            refused = is_catalogue or _SYSTEM_TABLES.fullmatch(f"{schema}.{name}")
+            refused = is_catalogue or bool(_SYSTEM_TABLES.fullmatch(f"{schema}.{name}"))
         if refused:
             raise _reaches_outside(repr(f"{schema}.{name}".lstrip(".").rpartition("@")[2]))
 

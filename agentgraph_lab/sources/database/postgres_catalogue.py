@@ -94,9 +94,9 @@ def read_catalogue(ask: Callable[[str], list[Any]]) -> Catalogue:
                 relations[int(oid)].references.append((own, relations[int(to)].place, others))
     for oid, version, read, opaque in ask(_VIEWS):
         if view := relations.get(int(oid)):
-            others = sorted(set(json.loads(read)) - {0, int(oid)})
-            view.reads = [relations[other].place for other in others if other in relations]
-            view.opaque = opaque == "t" or len(view.reads) < len(others)
+            ids = sorted(set(json.loads(read)) - {0, int(oid)})
+            view.reads = [relations[other].place for other in ids if other in relations]
+            view.opaque = opaque == "t" or len(view.reads) < len(ids)
             view.version = view.version, version
     for parent, child in ask(_CHILDREN):
         if int(parent) in relations and int(child) in relations:

@@ -160,7 +160,8 @@ class Server:
                 made.set_result(login.kind(raw, login.connect))
             except Exception as error:
                 with suppress(Exception):
-                    raw and raw.close()
+                    if raw is not None:
+                        raw.close()
                 made.set_exception(self._explained(error, connecting=True))
 
         began = time.monotonic()
@@ -168,7 +169,7 @@ class Server:
         wait([made], login.seconds)
         if made.done() and (not made.exception() or time.monotonic() - began < login.seconds):
             return made.result()
-        made.add_done_callback(lambda late: late.exception() or late.result().close())
+        made.add_done_callback(lambda late: None if late.exception() else late.result().close())
         raise _Silent(
             f"{login.title} did not answer within {login.seconds:g} seconds. "
             "Check its address, and that it can be reached from here."

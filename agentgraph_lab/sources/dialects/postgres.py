@@ -58,6 +58,9 @@ def _plain_column(node: exp.Expr) -> exp.Expr | None:
     if kind(node) == "integer":
         is_narrow = native.startswith(("integer", "smallint", "int2", "int4"))
         return cast(node, "integer") if is_narrow and isinstance(node.parent, ARITHMETIC) else None
+    if kind(node) == "other" and isinstance(node.parent, exp.Distinct):
+        # JSON, XML and shapes have no equality.
+        return cast(node, "text")
     if kind(node) != "float":
         return None
     if native.startswith("interval"):

@@ -44,21 +44,28 @@ def nothing_left_holds_the_password(tmp_path, capfd, caplog):
 
 
 def first_cause(inv):
-    return tables.causes(inv).iloc[0].segment
+    return tables.causes(inv).iloc[0].subject
 
 
 def test_an_investigation_with_its_rows_edits_replay_and_exports(shop):
     inv = agl.investigate(tables.QUESTION, shop.url)
     assert first_cause(inv) == {"region": "West", "channel": "web"}
-    assert set(inv.rows(1).region) == {"West"}
+    assert set(inv.rows(tables.causes(inv).iloc[0]["rank"]).region) == {"West"}
     assert first_cause(inv.replay()) == first_cause(inv.replay(ORDERS)) == first_cause(inv)
     first = next(one for one in inv.steps if one.type == "SqlQuery")
+    before = inv[first.name]
     inv.edit(first.id, query=f"-- 100% :mine\n{first.query};")
     assert inv.status == "done"
-    assert inv[first.name].equals(first.frame)
+    assert inv[first.name].equals(before)
     for suffix in ("html", "md", "xlsx"):
         inv.export(f"report.{suffix}")
     print(inv, inv.snapshot(), inv.to_dict(), inv.audit.to_csv(), inv._repr_mimebundle_())
+
+
+def test_a_table_with_types_of_the_servers_own_is_described(db):
+    own = db.pick("json DEFAULT '{}', ADD spot point", "json, ADD made year DEFAULT 2024")
+    db.execute(f"ALTER TABLE items ADD extra {own}")
+    assert "There are 3 rows and 4 columns" in agl.investigate("Summarize items", db.url).answer
 
 
 def test_a_lost_connection_keeps_the_work_and_resume_finishes_it(shop, monkeypatch):

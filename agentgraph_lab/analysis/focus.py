@@ -1,5 +1,6 @@
 """Where a move sits: the segments that hold it, and the one entity that accounts for it best."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,7 @@ def parts_in(panel: Panel, shifts: dict[Key, Shift], first: int, last: int) -> d
         return parts
     # Totals that are usually zero are taken to be of equal size.
     spare = 0.1 * max((part.size for part in parts.values()), default=0) or 1
-    counts = {name: sum(key[0] == name for key in parts) for name, _ in parts}
+    counts = Counter(name for name, _ in parts)
     return {key: Part(p.excess, p.size + spare / counts[key[0]]) for key, p in parts.items()}
 
 

@@ -141,4 +141,5 @@ def series_query(gauges: Sequence[Gauge], conditions: Sequence[exp.Expr]) -> exp
     whole = {"dimension": exp.convert(ALL_ROWS), "segment": exp.convert(ALL_ROWS)}
     all_time = select(source, whole | {"bucket": exp.null()} | figures | naming(None))
     tree = union_all([by(None), *map(by, dimensions), all_time])
-    return tree.with_(source, as_=rows).order_by(sql("1"), sql("2"), sql("3"))
+    tree = tree.with_(source, as_=rows, materialized=table.materialized)
+    return tree.order_by(sql("1"), sql("2"), sql("3"))

@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.domain import BusinessRule, ColumnMeaning, Join, R
 from agentgraph_lab.sources.base import ColumnType
 
 Grain = Literal["second", "minute", "hour", "day", "week", "month", "quarter", "year"]
+_HELD_TO_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,11 @@ class Table:
     @property
     def own_columns(self) -> dict[str, Column]:
         return {name: column for name, column in self.columns.items() if column.reach is None}
+
+    @property
+    def materialized(self) -> bool | None:
+        """For a CTE of its rows. A large table is better read again than held in memory."""
+        return False if self.rows > _HELD_TO_ROWS else None
 
     @cached_property
     def text_values(self) -> frozenset[str]:

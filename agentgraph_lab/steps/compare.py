@@ -74,7 +74,8 @@ def mix(context: Context) -> exp.Query:
         )
         for f in factors
     ]
-    return union_all(parts).with_("compared", groups.rows({f.name: f.expression for f in factors}))
+    rows = groups.rows({factor.name: factor.expression for factor in factors})
+    return union_all(parts).with_("compared", rows, materialized=context.table.materialized)
 
 
 def difference(context: Context) -> pd.DataFrame:

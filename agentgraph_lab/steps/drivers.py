@@ -62,7 +62,8 @@ def sums(context: Context) -> exp.Query:
             numbers = {key: sql(shape, x=column(name)) for key, shape in shapes.items()}
         keys = _keys(factor) | {name: column(name) for name in population.bucket}
         parts.append(grouped("measured", keys, totals | numbers))
-    return union_all(parts).with_("measured", _rows(population, columns))
+    rows = _rows(population, columns)
+    return union_all(parts).with_("measured", rows, materialized=population.table.materialized)
 
 
 def pairs(context: Context) -> exp.Query:
@@ -74,7 +75,8 @@ def pairs(context: Context) -> exp.Query:
         for held in factors[:place]
     ]
     columns = {factor.name: factor.expression for factor in factors}
-    return union_all(parts).with_("measured", _rows(population, columns))
+    rows = _rows(population, columns)
+    return union_all(parts).with_("measured", rows, materialized=population.table.materialized)
 
 
 def contenders(context: Context) -> list[str]:

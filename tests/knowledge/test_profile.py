@@ -2,8 +2,10 @@ import importlib.util
 import sqlite3
 from contextlib import closing
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 
+import database_servers
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,6 +122,25 @@ def test_a_sample_is_spread_over_the_table_and_its_ends_are_exact(opened, small_
     assert (fraud.values, fraud.complete) == ((False, True), True)
     [axis] = table.times
     assert (axis.first, axis.last, axis.grain) == (columns["at"][0], columns["at"][-1], "second")
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+def test_a_server_gives_the_same_profile(database_kind, sampled, request):
+    if sampled:
+        request.getfixturevalue("small_samples")
+    n = np.arange(60_000 if sampled else 6000)
+    frame = pd.DataFrame(
+        {"id": n, "region": np.where(n % 3, "West", "East"), "is_late": n % 7 == 0}
+    )
+    frame["amount"] = np.where(n % 11, n / 8, np.nan)
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(n // 100, "D")
+    with closing(open_source(database_servers.loaded(database_kind, {"data": frame}))) as source:
+        theirs, ours = profile(source)["data"], profile(open_source(frame))["data"]
+    assert (theirs.rows, theirs.times) == (ours.rows, ours.times)
+    exact = attrgetter("role", "nulls", "minimum", "maximum", "values", "is_listed", "flag")
+    assert list(map(exact, theirs.columns.values())) == list(map(exact, ours.columns.values()))
+    assert theirs.columns["day"].distinct == len(n) // 100
+    assert theirs.columns["region"].sampled == sampled
 
 
 def test_a_value_that_the_sample_missed_is_found(opened, small_samples):

@@ -116,9 +116,12 @@ def panel_of(gauge: Gauge, frame: pd.DataFrame) -> Panel | None:
     counted[places[weights > 0]] = float(total)
     series: dict[Key, tuple[Floats, Floats]] = {}
     groups = frame.reset_index(drop=True).groupby(["dimension", "segment"], dropna=False)
-    for _, members in groups:
-        dimension, segment = members["dimension"].iloc[0], members["segment"].iloc[0]
-        rows = members.index[weights[members.index] > 0]
+    numbers = groups.ngroup().to_numpy()
+    by_group = np.argsort(numbers, kind="stable")
+    dimensions, segments = frame["dimension"].array, frame["segment"].array
+    for members in np.split(by_group, np.cumsum(np.bincount(numbers)))[:-1]:
+        dimension, segment = dimensions[members[0]], segments[members[0]]
+        rows = members[weights[members] > 0]
         key = WHOLE if dimension == ALL_ROWS else (dimension, None if pd.isna(segment) else segment)
         series[key] = np.zeros(len(starts)), counted.copy()
         series[key][0][places[rows]], series[key][1][places[rows]] = values[rows], weights[rows]

@@ -13,7 +13,7 @@ class PartOfSource(JoinedSource):
     def __init__(self, source: Source, names: list[str]) -> None:
         super().__init__(source, {})
         self._tables = {name: source.tables[name] for name in names}
-        self._fingerprint = digest(source.fingerprint, names)
+        self._fingerprint = digest(source.fingerprint_of(names))
 
     @property
     def plain(self) -> Source:

@@ -21,7 +21,8 @@ _LEADING = 3
 def shortlisted(source: Source, domain: Domain, question: str) -> list[str] | None:
     """`None` when all tables can be profiled."""
     tables = source.tables
-    if len(tables) == 1 or not source.has_tables or _is_small(tables, source.is_server):
+    assumed = source.plain.assumed_rows
+    if len(tables) == 1 or not source.has_tables or _is_small(tables, source.is_server, assumed):
         return None
     # A workspace that describes every table has chosen them already.
     described = {metric.table for metric in domain.metrics.values()} | set(domain.tables)
@@ -34,7 +35,7 @@ def shortlisted(source: Source, domain: Domain, question: str) -> list[str] | No
     chosen: list[str] = []
     columns = rows = 0
     for name in dict.fromkeys([*ranked, *matching]):
-        size = (tables[name].about_rows or 0) * source.is_server
+        size = (tables[name].about_rows or assumed) * source.is_server
         is_costly = rows + size > MOST_ROWS_ON_A_SERVER and size > MOST_ROWS_ON_A_SERVER / 100
         if is_costly and name not in (*matching[:_LEADING], *needed):
             continue
@@ -44,12 +45,12 @@ def shortlisted(source: Source, domain: Domain, question: str) -> list[str] | No
     return chosen if len(chosen) < len(tables) else None
 
 
-def _is_small(tables: Mapping[str, TableInfo], is_server: bool) -> bool:
+def _is_small(tables: Mapping[str, TableInfo], is_server: bool, assumed: int = 0) -> bool:
     if sum(len(info.columns) for info in tables.values()) > MOST_COLUMNS:
         return False
     if not is_server:
         return len(tables) <= MOST_TABLES
-    rows = sum(info.about_rows or 0 for info in tables.values())
+    rows = sum(info.about_rows or assumed for info in tables.values())
     return len(tables) <= MOST_TABLES_ON_A_SERVER and rows <= MOST_ROWS_ON_A_SERVER
 
 

@@ -1,7 +1,7 @@
 """What every back end offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Literal
@@ -58,6 +58,8 @@ class Source(ABC):
     is_server: bool = False
     # False for a graph database, which takes no SQL and only lists its kinds of node as tables.
     has_tables: bool = True
+    # In choosing the tables to profile, what one of unknown size is taken to hold.
+    assumed_rows: int = 0
 
     @property
     def plain(self) -> "Source":
@@ -77,6 +79,10 @@ class Source(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """Changes when the data does."""
+
+    def fingerprint_of(self, names: Sequence[str]) -> str:
+        """Changes when these tables do."""
+        return f"{self.fingerprint} {list(names)}"
 
     @property
     @abstractmethod

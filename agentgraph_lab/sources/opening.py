@@ -17,6 +17,8 @@ from agentgraph_lab.sources.neo4j.server import is_neo4j, server_of
 from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.sources.prometheus.server import is_prometheus
 from agentgraph_lab.sources.prometheus.source import ADDED_TABLES, PrometheusSource
+from agentgraph_lab.sources.spark.objects import is_spark
+from agentgraph_lab.sources.spark.source import open_spark
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class BackEnd:
 BACK_ENDS = [
     BackEnd("Neo4j", is_neo4j, lambda _, item: Neo4jSource(server_of(item))),
     BackEnd("A database", is_database, open_database),
+    BackEnd("Spark", is_spark, lambda name, item: open_spark({name: item}), open_spark),
 ]
 
 
@@ -43,7 +46,8 @@ def open_source(data: object) -> Source:
     """Open a frame, a path, a server's URL or client, or a dict of such by name."""
     named = data if isinstance(data, Mapping) else {"data": data}
     items = list(named.values())
-    if any(map(is_prometheus, items)) or (len(items) > 1 and any(map(is_neo4j, items))):
+    is_mixed = any(map(is_prometheus, items)) or (len(items) > 1 and any(map(is_neo4j, items)))
+    if is_mixed and not any(map(is_spark, items)):
         return _beside_servers(data if isinstance(data, Mapping) else {"metrics": data})
     for back_end in BACK_ENDS:
         if any(map(back_end.claims, items)):

@@ -1,0 +1,1 @@
+"""Spark, by a session, its DataFrames or a Spark Connect URL."""

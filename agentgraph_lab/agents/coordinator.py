@@ -107,5 +107,7 @@ def _notice_changed_data(run: Run) -> None:
         run.now.notes.append(say("run.shortlist", tables=tuple(run.schema)))
     if run.journal.select("start", "data_changed")[-1]["fingerprint"] != fingerprint:
         run.journal.record("data_changed", fingerprint=fingerprint)
-    if fingerprint != run.journal.start["fingerprint"]:
+    # A busy server moves on between a run's start and its first step.
+    is_first_look = run.source.is_server and not run.journal.select("result")
+    if fingerprint != run.journal.start["fingerprint"] and not is_first_look:
         run.now.notes.append(say("run.data_changed"))

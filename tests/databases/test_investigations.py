@@ -17,6 +17,7 @@ import agentgraph_lab as agl
 from agentgraph_lab import cli
 from agentgraph_lab.notebook import arguments, variables
 from agentgraph_lab.settings import Limits
+from agentgraph_lab.sources.database import state
 
 # The part of the password that is spelt alike in a URL and out of one.
 SECRET = "t3st"
@@ -99,6 +100,28 @@ def test_a_models_query_waits_for_approval(shop, monkeypatch):
         assert (inv.status, inv.step("by_region").status) == ("waiting", "waiting")
         assert inv.approve()["by_region"].n.sum() == len(ORDERS)
         print(model.prompts)
+    finally:
+        model.close()
+
+
+def test_writes_elsewhere_do_not_make_a_model_start_over(db, monkeypatch):
+    monkeypatch.setattr(state, "MOST_TABLES", 0)
+    db.execute("CREATE TABLE noise (a int)")
+    model = ScriptedModel()
+    for name, value in model.environment.items():
+        monkeypatch.setenv(name, value)
+    then = {"reasoning": "More.", "decision": "continue"}
+    model.says(
+        plan(step("total", "SELECT SUM(id) AS n FROM items")),
+        then | {"steps": [step("most", "SELECT MAX(id) AS n FROM items")]},
+        finish(),
+    )
+    try:
+        inv = agl.investigate("List the items by their worth", f"{db.url}?tables=items")
+        for _ in range(2):
+            db.execute("INSERT INTO noise VALUES (1)")
+            inv.approve()
+        assert (inv.status, inv["most"].n[0], len(model.requests)) == ("done", 3, 3)
     finally:
         model.close()
 

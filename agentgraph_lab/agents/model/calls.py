@@ -47,6 +47,10 @@ def consult(
     request = Request(*prompt(), json_schema(shape), run.deep)
     asked = digest(run.model.label, request.system, request.user, run.deep)
     text, reply = run.remembered.get(asked, ""), None
+    if run.source.is_server:
+        # On a busy server steps run again after each approval, mostly with the same results.
+        same = (e["text"] for e in run.journal.select("model_reply") if e["request"] == asked)
+        text = next(same, text)
     with suppress(Unreadable):
         reply = _understood(run, Completion(text, False, 0, 0), shape, check)
     reused = reply is not None

@@ -189,3 +189,11 @@ def test_nothing_read_from_a_view_of_the_clock_is_reused(db):
     assert source.fingerprint == before
     source.run("SELECT * FROM ages")
     assert source.fingerprint != before
+
+
+def test_a_locked_table_does_not_keep_the_others_from_being_read(db):
+    db.execute("CREATE TABLE held (flag boolean)", "CREATE VIEW over_held AS SELECT * FROM held")
+    with connect(db.url) as holder, holder.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute(db.pick("LOCK TABLE held", "LOCK TABLES held WRITE"))
+        assert len(open_source(db.url).run("SELECT * FROM items").frame) == 3

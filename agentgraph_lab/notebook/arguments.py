@@ -11,8 +11,6 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
-from agentgraph_lab.sources.database.address import without_passwords
-
 REVIEW_MODES = ("auto", "plan", "steps", "none")
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 
@@ -23,7 +21,7 @@ class _Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         magic = self.prog.split()[0].replace("investigate", "%investigate")
-        message = without_passwords(message)
+        message = _without_passwords(message)
         raise UsageError(f"{message[0].upper()}{message[1:]}. Run %{magic}? for help.")
 
 
@@ -103,7 +101,7 @@ def parameters(pairs: list[str], namespace: Mapping[str, Any]) -> dict[str, Any]
         key, equals, text = pair.partition("=")
         if not equals or not key.isidentifier():
             raise UsageError(
-                f"-p takes KEY=VALUE, not {without_passwords(pair)!r}. "
+                f"-p takes KEY=VALUE, not {_without_passwords(pair)!r}. "
                 "Quote a value that has spaces, and put DATA before -p."
             )
         params[key] = parameter_value(key, text, namespace)
@@ -139,3 +137,10 @@ def _split_at_commas(text: str) -> list[str]:
         else:
             items[-1] += token
     return [item.strip() for item in items if item.strip()]
+
+
+def _without_passwords(text: str) -> str:
+    # The sources import DuckDB and pandas, which `%load_ext` must not wait for.
+    from agentgraph_lab.sources.database.address import without_passwords
+
+    return without_passwords(text)

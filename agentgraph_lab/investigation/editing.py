@@ -14,6 +14,7 @@ from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.opening import storable
 from agentgraph_lab.investigation.steering import find_step
+from agentgraph_lab.knowledge.carried_filters import require_same_rows
 from agentgraph_lab.knowledge.graph.entities import ids_of
 from agentgraph_lab.knowledge.query_edits import (
     added_filters,
@@ -76,6 +77,8 @@ def edit(run: Run, reference: object, query: str | None, params: Mapping[str, An
         # A model's own query may be one that only runs once it is repaired.
         if trial.edited or not trial.lead.by_model:
             _try_out(run, trial)
+        if query is not None and event.get("filters") and run.source.is_server:
+            _check_filters(run, trial)
     except (QueryError, InputError) as error:
         run.journal.record("edit_failed", step=step.name, query=query, error=str(error))
         raise
@@ -165,6 +168,11 @@ def _text(query: object) -> str:
     if not isinstance(query, str) or not query.strip():
         raise InputError("The query must be SQL or Cypher text, and not empty.")
     return query.strip()
+
+
+def _check_filters(run: Run, trial: Step) -> None:
+    proposed, table = trial.proposed_query or "", run.context(trial).table
+    require_same_rows(proposed, trial.query or "", table, run.source, run.look_up)
 
 
 def _try_out(run: Run, trial: Step) -> None:

@@ -67,19 +67,27 @@ def checked_filter(condition: object, table: Table) -> str:
 
 def added_filters(proposed: str, edited: str, table: Table, dialect: str) -> tuple[list[str], bool]:
     """The conditions on rows that only `edited` has, and whether they are its only change."""
+    added, only = added_conditions(proposed, edited, table, dialect)
+    return list(added), only
+
+
+def added_conditions(
+    proposed: str, edited: str, table: Table, dialect: str
+) -> tuple[dict[str, exp.Expr], bool]:
+    """Each condition as it was written, by its text in DuckDB's dialect."""
     before, after = (_parse_on(table, query, dialect) for query in (proposed, edited))
     if before is None or after is None:
-        return [], False
+        return {}, False
     known = {_plain(part) for where in _wheres(before, table) for part in _conjuncts(where.this)}
-    added: dict[str, None] = {}
+    added: dict[str, exp.Expr] = {}
     for where in _wheres(after, table):
         parts = list(_conjuncts(where.this))
         new = [part for part in parts if _plain(part) not in known and _about(part, table)]
-        added |= dict.fromkeys(_plain(part) for part in new)
+        added |= {_plain(part): part.copy() for part in new}
         _set_conditions(where, [part for part in parts if not any(part is n for n in new)])
     for where in _wheres(before, table):
         _set_conditions(where, list(_conjuncts(where.this)))
-    return list(added), _plain(before) == _plain(after)
+    return added, _plain(before) == _plain(after)
 
 
 def all_of(conditions: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """`$name` in a pattern. A value enters a query only as a quoted literal or as checked SQL."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -25,10 +26,13 @@ DERIVED = {
 # Inside a string, a quoted name or a comment, `$name` is plain text.
 PIECES = re.compile(
     r"""(?<!\w)[eE]'(?:\\.|''|[^'\\])*'|'(?P<string>(?:''|[^'])*)'|"(?:""|[^"])*"|--[^\n]*"""
+    r"|`[^`]*`"
     r"|/\*.*?\*/|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$|(?<![\w$])\$(?P<name>[A-Za-z_]\w*)",
     re.DOTALL,
 )
 _REFERENCE = re.compile(r"\$([A-Za-z_]\w*)")
+# Spells a piece of SQL in the dialect of the text that it goes into.
+Write = Callable[[exp.Expr], str]
 
 
 class Unset(InputError):
@@ -111,31 +115,31 @@ def filled_params(params: dict[str, Any], goal: Goal) -> dict[str, Any]:
     return {k: filled_sql(v, goal) if is_sql(k, v) else fill(v) for k, v in params.items()}
 
 
-def filled_sql(text: str, goal: Goal) -> str:
-    return PIECES.sub(lambda p: _as_sql(p["name"], goal) if p["name"] else p[0], text)
+def filled_sql(text: str, goal: Goal, write: Write = to_sql) -> str:
+    return PIECES.sub(lambda p: _as_sql(p["name"], goal, write) if p["name"] else p[0], text)
 
 
-def _as_sql(name: str, goal: Goal) -> str:
+def _as_sql(name: str, goal: Goal, write: Write) -> str:
     if name in ("where", "in_period") and DERIVED.get(name, name) not in goal.params:
         return "TRUE"
     if name in ("in_period", "in_baseline") and DERIVED[name] in goal.params:
         start, end = (datetime.fromisoformat(at) for at in goal.params[DERIVED[name]])
         time = sql.parse(goal.params["time"])
-        return f"({to_sql(sql.sql('$t >= $start AND $t < $end', t=time, start=start, end=end))})"
+        return f"({write(sql.sql('$t >= $start AND $t < $end', t=time, start=start, end=end))})"
     values = goal.params | bounds(goal)
     if name not in values:
         raise Unset(name)
     parts = values[name] if isinstance(values[name], list) else [values[name]]
     if name in FRAGMENTS:
-        return ", ".join(_enclosed(sql.parse(part)) for part in parts)
+        return ", ".join(_enclosed(sql.parse(part), write) for part in parts)
     if any(isinstance(part, dict | list) for part in parts):
         raise InputError(f"${name} is used in a query, so it must be a value or a list of values.")
-    return ", ".join(_enclosed(sql.literal(part)) for part in parts) or "NULL"
+    return ", ".join(_enclosed(sql.literal(part), write) for part in parts) or "NULL"
 
 
-def _enclosed(tree: exp.Expr) -> str:
+def _enclosed(tree: exp.Expr, write: Write) -> str:
     """So that nothing around it changes its meaning, as a minus before -5 would."""
-    text = to_sql(tree)
+    text = write(tree)
     whole = isinstance(tree, exp.Column | exp.Literal | exp.Boolean | exp.Null | exp.AggFunc)
     return text if whole and not text.startswith("-") else f"({text})"
 

@@ -11,12 +11,15 @@ from agentgraph_lab.chain import Goal, Lead, Sentence, say
 from agentgraph_lab.chain.pattern import Pattern, PatternEdit, PatternStep
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.patterns import filling
 from agentgraph_lab.patterns.conflicts import without_conflicts
 from agentgraph_lab.patterns.one_query import AS_WRITTEN
+from agentgraph_lab.patterns.spelling import SERVER_DIALECTS, writer
 from agentgraph_lab.rules.pattern_rows import RULE
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.neo4j.cypher_text import masked, split_params, with_params
+from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps.tool import references
 
 _MESSAGE_KEY = re.compile(r"[a-z_]+(\.[a-z_0-9]+)+")
@@ -45,7 +48,7 @@ def opening(pattern: Pattern, goal: Goal, source: Source) -> Opening:
         left_out.add(step.name)
     for edit in pattern.edits:
         try:
-            kept = without_conflicts(_edit(edit, goal), goal)
+            kept = without_conflicts(_edit(edit, goal, writer(pattern, goal, source)), goal)
             if kept.params or kept.drop or kept.query or not edit.params:
                 made.edits.append(kept)
         except filling.Unset as unset:
@@ -71,6 +74,10 @@ def _lead(
         tables = {name.lower() for name in source.tables}
         after += [name for name in earlier if name.lower() in set(tables_read(query)) - tables]
         if tables & set(tables_read(query)):
+            if pattern.dialect in SERVER_DIALECTS:
+                query = filling.filled_sql(
+                    step.params["query"], goal, writer(pattern, goal, source)
+                )
             params["query"] = _for_source(query, step, pattern.dialect, source)
     why = _worded(step.why, goal) if step.why else say("pattern.why", pattern=pattern.name)
     return Lead(
@@ -104,10 +111,12 @@ def _for_source(query: str, step: PatternStep, dialect: str, source: Source) -> 
     """As it was written, unless it is for another engine or holds parts of the goal."""
     built = {*filling.FRAGMENTS, "in_period", "in_baseline", "query"}
     parts = filling.names_in(step.params) & built
-    if dialect == AS_WRITTEN or (dialect == source.dialect and not parts):
+    is_spelt = dialect in SERVER_DIALECTS or not parts
+    if dialect == AS_WRITTEN or (dialect == source.dialect and is_spelt):
         return query
     try:
-        return source.render(sqlglot.parse_one(query, dialect))
+        tree = sqlglot.parse_one(query, dialect)
+        return source.render(parse(to_sql(tree)) if dialect in SERVER_DIALECTS else tree)
     except (SqlglotError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"The query of the step {step.name} cannot be read: {cause}") from None
@@ -124,9 +133,9 @@ def _unfiltered(step: PatternStep, lead: Lead, goal: Goal) -> list[Sentence]:
     return [say("pattern.unfiltered", step=step.name, where=goal.labels["where"])]
 
 
-def _edit(edit: PatternEdit, goal: Goal) -> PatternEdit:
+def _edit(edit: PatternEdit, goal: Goal, write: filling.Write) -> PatternEdit:
     def filled(text: str | None) -> Any:
-        return text and filling.filled_sql(text, goal)
+        return text and filling.filled_sql(text, goal, write)
 
     params = filling.filled_params(edit.params, goal)
     return PatternEdit(edit.step, params, edit.drop, filled(edit.query), filled(edit.proposed))

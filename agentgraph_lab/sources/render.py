@@ -141,6 +141,13 @@ class ReadableLayout(Generator):
 
 
 class _DuckDBWriter(ReadableLayout, DuckDBGenerator):
+    def withingroup_sql(self, expression: exp.WithinGroup) -> str:
+        """sqlglot's spelling of an ordered quantile is one that DuckDB refuses."""
+        function, order = expression.this, self.sql(expression, "expression").strip()
+        if not isinstance(function, exp.PercentileCont | exp.PercentileDisc):
+            return super().withingroup_sql(expression)
+        return f"{function.sql_name()}({self.sql(function.this)}) WITHIN GROUP ({order})"
+
     def cast_sql(self, expression: exp.Cast, safe_prefix: str | None = None) -> str:
         if not safe_prefix and expression.this.is_string and expression.to.is_type(*_TIME_TYPES):
             return f"{self.sql(expression.to)} {self.sql(expression.this)}"

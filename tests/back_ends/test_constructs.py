@@ -70,7 +70,7 @@ OF_EACH_ROW = {
         r"""REGEXP_EXTRACT(note, '.+[ "]([a-z]:\\[^":]*\.(?:js|exe))\b', 1)""",
         "REGEXP_REPLACE(note, '[^0-9a-f.:]+', ';', 'g')",
         *(f"TRY_CAST(note AS {name})" for name in ("BIGINT", "DOUBLE", "DATE", "TIMESTAMP")),
-        "TRY(MAKE_DATE(2023, id - 1, 30))",
+        *("TRY(MAKE_DATE(2023, id - 1, 30))", "TRY_CAST(note AS DATE) IS NULL"),
         "TRY(CAST(SUBSTRING(note, 1, 7) || '-01' AS DATE))",
     ],
     "truncation": [f"DATE_TRUNC('{unit}', {time})" for unit in UNITS for time in ("day", "placed")],
@@ -114,6 +114,7 @@ OF_GROUPS = {
         *("MEDIAN(id) FILTER (WHERE late)", "2 * MEDIAN(id) - MIN(id)", "QUANTILE_CONT(id, 1.0)"),
         *("QUANTILE_CONT(id, 0)", "MEDIAN(id) FILTER (WHERE id > 9)", "COUNT(DISTINCT channel)"),
         *("ARG_MAX(channel, placed)", "ARG_MIN(id, day)"),
+        *(f"PERCENTILE_CONT(0.2) WITHIN GROUP (ORDER BY id{way})" for way in ("", " DESC")),
     ],
 }
 QUERIES = [

@@ -1,5 +1,6 @@
 """The same questions give the same findings on every back end. All the data is synthetic."""
 
+import json
 from functools import cache
 
 import funnel_workspace
@@ -10,11 +11,12 @@ import shop
 import simulated_shop
 import small_bank
 import sysmon_days
-from back_end_data import answer
+from back_end_data import answer, loaded
 
 import agentgraph_lab as agl
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.sources import open_source
+from agentgraph_lab.steps.change import queries, slices
 
 HOSTILE = 'O\'Brien \\ "x" `y` %s; --'
 ON_DUCKDB = {}
@@ -139,6 +141,19 @@ def test_other_metrics(on_both, metric, cause, truth):
     assert inv.findings["current"][0] == pytest.approx(truth(month(when)))
 
 
+def test_the_queries_for_large_tables(on_both, monkeypatch):
+    monkeypatch.setattr(queries, "MANY_ROWS", 0)
+    monkeypatch.setattr(slices, "MAX_HELD", 0)
+    monkeypatch.setattr(slices, "LARGEST_VALUES", 5)
+    inv = on_both("Why did revenue drop in March?", of_orders)
+    assert "shared_1" in inv.step("by_dimension").query
+    assert causes(inv)[0] == {"channel": "Öst"}
+    inv.edit("by_dimension", params={"dimensions": ["customer_id"], "largest_of": ["customer_id"]})
+    lumped = inv["by_dimension"]
+    assert len(lumped) == 5 + 1
+    assert lumped["current"].sum() == pytest.approx(month("March")["revenue"].sum())
+
+
 def dated_by_text():
     return {"orders": orders().assign(**{"Order Date": orders()["Order Date"].astype(str)})}
 
@@ -174,6 +189,31 @@ def test_an_edit_reaches_later_steps_and_is_kept_in_a_pattern(load):
     again = ask("Why did revenue change in February?", data, pattern="larger-orders")
     assert "quantity > 1" in again.step("overall").query
     assert again["counted"]["n"][0] == inv["counted"]["n"][0]
+
+
+def test_a_filter_that_later_steps_would_read_otherwise_is_refused(database_kind, tmp_path):
+    inv = ask("Why did revenue fall in March?", loaded(database_kind, of_orders(), tmp_path))
+    query, answered = inv.step("overall").query, inv.answer
+    test = {"postgres": "quantity / 2 < 1.2", "mysql": "channel <> 'WEB'"}[database_kind]
+    with pytest.raises(agl.InputError, match="other rows"):
+        inv.edit("overall", query.replace("WHERE", f"WHERE {test} AND", 1))
+    assert inv.answer == answered
+    inv.edit("overall", query.replace("WHERE", "WHERE channel <> 'Phone' AND cost > 0 AND", 1))
+    assert causes(inv)[0] == {"channel": "Öst"}
+
+
+def test_the_goal_enters_a_pattern_in_its_dialect(load):
+    data = load(of_orders())
+    query = "SELECT $metric AS v FROM orders WHERE $in_period AND $where AND channel <> $unwanted"
+    pattern = {"dialect": open_source(data).dialect, "steps": [{"name": "own", "params": {"query": query}}]}
+    inv = ask("Why did revenue fall in March?", data)
+    path = inv.save_pattern("own-query").path
+    path.write_text(json.dumps(json.loads(path.read_text()) | pattern))
+    params = {"metric": "SUM(quantity) / COUNT(*)", "unwanted": "\\"}
+    params["where"] = '"group" = ' + "'{}'".format(HOSTILE.replace("'", "''"))
+    again = ask("Why did it change in March?", data, pattern="own-query", params=params)
+    theirs = month("March")[month("March")["group"] == HOSTILE]
+    assert again["own"]["v"][0] == pytest.approx(theirs["quantity"].mean())
 
 
 def test_plain_questions(on_both):

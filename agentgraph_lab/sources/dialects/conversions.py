@@ -106,6 +106,19 @@ def extract_time_parts(node: exp.Expr) -> exp.Expr | None:
     return exp.Extract(this=exp.var(part.upper()), expression=time.copy())
 
 
+def quantile_as_function(node: exp.Expr) -> exp.Expr | None:
+    if not (isinstance(node, exp.WithinGroup) and isinstance(node.expression, exp.Order)):
+        return None
+    function, key = node.this, node.expression.expressions[0]
+    if not isinstance(function, exp.PercentileCont | exp.PercentileDisc):
+        return None
+    quantile = type(function)(this=key.this.copy(), expression=function.this.copy())
+    if key.args.get("desc"):
+        quantile.set("this", fill("-$x", x=key.this))
+        return exp.Neg(this=quantile)
+    return quantile
+
+
 def substring_from_end(node: exp.Expr) -> exp.Expr | None:
     start = node.args.get("start") if isinstance(node, exp.Substring) else None
     if not isinstance(start, exp.Neg):

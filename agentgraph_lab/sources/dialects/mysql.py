@@ -16,6 +16,7 @@ from agentgraph_lab.sources.dialects.nodes import (
     is_result_key,
     item_meant,
     kind,
+    operand,
     spelt,
 )
 from agentgraph_lab.sources.dialects.ranks import aggregate_by_rank
@@ -128,6 +129,9 @@ def _all_digits(node: exp.Expr) -> exp.Expr | None:
     """Without a double among them, a quotient or a mean keeps only four decimals."""
     if isinstance(node, exp.IntDiv) and kind(node) == "float":
         return spelt("CAST($a AS DOUBLE) / $b", a=node.left, b=node.right)
+    if isinstance(node, exp.Div) and isinstance(guard := node.right, exp.Nullif):
+        # Division by zero is null as it is, and MySQL would add up a window twice in NULLIF.
+        node.set("expression", operand(guard.this) if guard.expression.name == "0" else guard)
     servers.true_division(node, _DOUBLES)
     if isinstance(node, (exp.Avg, *_SPREADS)):
         value = node.this.expressions[0] if isinstance(node.this, exp.Distinct) else node.this

@@ -33,7 +33,7 @@ def time_from_text(text: exp.Expr, wanted: Kind) -> exp.Expr:
     """A cast alone would make a date of much else, and keep a day or month of zero."""
     pattern = f"^[0-9]{{4}}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[1-3][0-9]){CLOCK_TEXT}"
     name = "DATE" if wanted == "date" else "DATETIME(6)"
-    shape = f"CAST(NULLIF(REGEXP_SUBSTR($x, $pattern), '') AS {name})"
+    shape = f"CAST(REGEXP_SUBSTR($x, $pattern) AS {name})"
     return spelt(shape, x=text, pattern=pattern)
 
 

@@ -28,6 +28,7 @@ RESHAPES = (
         conversions.drop_idle_casts,
         conversions.float_as_text,
         conversions.extract_time_parts,
+        conversions.quantile_as_function,
         conversions.substring_from_end,
         conversions.text_searches,
         conversions.plain_backslash_in_like,

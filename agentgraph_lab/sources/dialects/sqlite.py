@@ -161,11 +161,8 @@ TRANSLATION = Translation(
     "sqlite",
     _SQLiteWriter,
     reshapes=(
-        reshapes.group_by_all,
-        reshapes.spell_out_aliases,
-        conversions.booleans_as_numbers,
-        conversions.text_searches,
-        sample_by_position,
+        (reshapes.group_by_all, reshapes.spell_out_aliases, conversions.booleans_as_numbers),
+        (conversions.text_searches, conversions.quantile_as_function, sample_by_position),
     ),
     rewrites=(_translate,),
 )

@@ -205,7 +205,10 @@ def test_a_filter_that_later_steps_would_read_otherwise_is_refused(database_kind
 def test_the_goal_enters_a_pattern_in_its_dialect(load):
     data = load(of_orders())
     query = "SELECT $metric AS v FROM orders WHERE $in_period AND $where AND channel <> $unwanted"
-    pattern = {"dialect": open_source(data).dialect, "steps": [{"name": "own", "params": {"query": query}}]}
+    pattern = {
+        "dialect": open_source(data).dialect,
+        "steps": [{"name": "own", "params": {"query": query}}],
+    }
     inv = ask("Why did revenue fall in March?", data)
     path = inv.save_pattern("own-query").path
     path.write_text(json.dumps(json.loads(path.read_text()) | pattern))

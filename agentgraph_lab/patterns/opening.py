@@ -74,7 +74,7 @@ def _lead(
         tables = {name.lower() for name in source.tables}
         after += [name for name in earlier if name.lower() in set(tables_read(query)) - tables]
         if tables & set(tables_read(query)):
-            if pattern.dialect in SERVER_DIALECTS:
+            if not filling.names_in(step.params["query"]):
                 query = filling.filled_sql(
                     step.params["query"], goal, writer(pattern, goal, source)
                 )

@@ -1,4 +1,4 @@
-"""Parts of a goal, which are DuckDB's SQL, in a pattern whose queries are for a server."""
+"""Parts of a goal, which are DuckDB's SQL, in a pattern whose queries are in another dialect."""
 
 import re
 from functools import partial
@@ -20,11 +20,21 @@ _ONE_ITEM = re.compile(r"SELECT\s+(.*) AS part\s+FROM ((?:(?!\sJOIN\s)[^(])*)", 
 
 
 def writer(pattern: Pattern, goal: Goal, source: Source) -> Write:
+    if pattern.dialect == "sqlite":
+        return _with_true_division
     if pattern.dialect not in SERVER_DIALECTS:
         return to_sql
     if pattern.dialect == source.dialect:
         return partial(_as_on, source, goal.table)
     return lambda tree: tree.sql(pattern.dialect)
+
+
+def _with_true_division(tree: exp.Expr) -> str:
+    """The whole query is translated afterwards, with `/` read as SQLite's, which cuts integers."""
+    tree = tree.copy()
+    for division in list(tree.find_all(exp.Div)):
+        division.set("this", exp.cast(division.this, "DOUBLE", copy=False))
+    return to_sql(tree)
 
 
 def _as_on(source: Source, table: str, tree: exp.Expr) -> str:

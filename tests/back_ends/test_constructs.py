@@ -139,6 +139,8 @@ QUERIES = [
     "FROM items) SELECT k, COUNT(DISTINCT channel) AS n FROM t GROUP BY k ORDER BY k",
     "SELECT id FROM items WHERE channel IN (SELECT channel FROM items GROUP BY 1 "
     "ORDER BY COUNT(*) DESC, 1 LIMIT 2) ORDER BY id",
+    "SELECT id, late FROM items WHERE id < 0 UNION ALL "
+    "SELECT * FROM (SELECT id, late FROM items ORDER BY id LIMIT 1) AS least_id",
     "SELECT COUNT(DISTINCT channel) AS n FROM (SELECT * FROM items LIMIT 100)",
     "SELECT LOWER(m) AS m FROM (SELECT MAX(channel) AS m FROM items) AS t",
     "SELECT id FROM items WHERE id > (SELECT MEDIAN(id) FROM items WHERE late) ORDER BY id",

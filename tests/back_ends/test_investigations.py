@@ -211,7 +211,9 @@ def test_the_goal_enters_a_pattern_in_its_dialect(load):
     }
     inv = ask("Why did revenue fall in March?", data)
     path = inv.save_pattern("own-query").path
-    path.write_text(json.dumps(json.loads(path.read_text()) | pattern))
+    stored = json.loads(path.read_text())
+    stored["patterns"][0] |= pattern
+    path.write_text(json.dumps(stored))
     params = {"metric": "SUM(quantity) / COUNT(*)", "unwanted": "\\"}
     params["where"] = '"group" = ' + "'{}'".format(HOSTILE.replace("'", "''"))
     again = ask("Why did it change in March?", data, pattern="own-query", params=params)

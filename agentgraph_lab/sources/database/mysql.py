@@ -50,6 +50,7 @@ _SESSION = """
 SET SESSION sql_mode = 'NO_UNSIGNED_SUBTRACTION', div_precision_increment = 16,
   group_concat_max_len = 16777216, {recursion} = 4294967295, lc_time_names = 'en_US'
 """
+_UNEQUAL_COLUMNS = 1222
 _ALL_ROWS = 2**64 - 1
 # InnoDB's log moves with each commit. MySQL tells its position late, so that serves only to tell
 # one start of the server from another. The Com_ counters are for what is defined outside InnoDB.
@@ -144,7 +145,13 @@ class MySQLSession(Session):
 
     def read(self, sql: str, rows: int) -> pa.Table:
         # A read-only transaction allows SET and INTO OUTFILE. A subquery allows neither.
-        self.ask("PREPARE agentgraph FROM %s", f"SELECT EXISTS (\n{sql}\n)")
+        try:
+            self.ask("PREPARE agentgraph FROM %s", f"SELECT EXISTS (\n{sql}\n)")
+        except Exception as error:
+            # Inside EXISTS, a union's `*` is one column. A derived table takes no repeated names.
+            if error.args[:1] != (_UNEQUAL_COLUMNS,):
+                raise
+            self.ask("PREPARE agentgraph FROM %s", f"SELECT 1 FROM (\n{sql}\n) AS whole")
         self.ask("DEALLOCATE PREPARE agentgraph")
         self.ask(f"SET SESSION sql_select_limit = {rows}")
         cursor = self.raw.cursor(self._streaming)

@@ -27,7 +27,7 @@ _PART_ALIASES = {"dayofweek": "dow", "weekday": "dow", "dayofyear": "doy", "week
 
 def booleans_as_numbers(node: exp.Expr) -> None:
     if isinstance(node, (exp.Sum, exp.Avg, *ARITHMETIC)):
-        values = list(node.iter_expressions())
+        values: list[exp.Expr] = list(node.iter_expressions())
     else:
         values = choices(node) or compared(node)
         for value in values:
@@ -44,8 +44,9 @@ def booleans_as_numbers(node: exp.Expr) -> None:
 
 def numbers_as_conditions(node: exp.Expr) -> exp.Expr | None:
     parent = node.parent
+    case = parent and parent.parent
     is_branch = isinstance(parent, exp.If) and node.arg_key == "this"
-    is_test = is_branch and not (isinstance(parent.parent, exp.Case) and parent.parent.this)
+    is_test = is_branch and not (isinstance(case, exp.Case) and case.this)
     if is_test or isinstance(parent, exp.Where | exp.Having | exp.Connector | exp.Not):
         return fill("$x <> 0", x=node) if kind(node) in NUMBERS else None
     if isinstance(node, exp.Cast) and cast_type(node) == "boolean" and kind(node.this) in NUMBERS:

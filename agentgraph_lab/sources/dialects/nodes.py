@@ -127,7 +127,7 @@ def item_meant(key: exp.Expr, query: exp.Expr | None) -> exp.Expr | None:
     if not isinstance(query, exp.Select):
         return None
     place = int(key.name) - 1 if key.is_int and not query.is_star else key.meta.get("item")
-    return query.expressions[place] if place in range(len(query.expressions)) else None
+    return dict(enumerate(query.expressions)).get(-1 if place is None else place)
 
 
 def unit_of(node: exp.Expr) -> str:

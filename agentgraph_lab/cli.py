@@ -210,13 +210,13 @@ def _pair(text: str) -> tuple[str, str]:
 
 def _named_paths(texts: list[str]) -> dict[str, str] | str:
     from agentgraph_lab.sources.database.address import is_database_url
-    from agentgraph_lab.sources.local_data import table_name
+    from agentgraph_lab.sources.paths import names_files, table_name
     from agentgraph_lab.sources.prometheus.server import is_prometheus
 
     paths: dict[str, str] = {}
     for text in texts:
         name, equals, path = text.partition("=")
-        if not (equals and name.isidentifier()) or Path(text).exists():
+        if not (equals and name.isidentifier()) or names_files(text):
             if len(texts) == 1:
                 return text
             name, path = "metrics" if is_prometheus(text) else table_name(Path(text)), text

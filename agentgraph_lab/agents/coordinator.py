@@ -15,6 +15,7 @@ from agentgraph_lab.knowledge.shortlist import shortlisted
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.llm.shapes import Reading
 from agentgraph_lab.patterns import read_question
+from agentgraph_lab.sources.notes import notes_for
 
 # With a claim this sure, a pattern is worth a question to the user when the model has failed.
 APPLIES = 0.5
@@ -83,14 +84,9 @@ def _with_model(run: Run, asked: Asked) -> Goal | Question:
 
 def _with_notes(run: Run, reading: Goal) -> Goal:
     sql = " ".join(str(value) for value in (*reading.params.values(), *reading.plan))
-    table = run.source.tables[reading.table]
-    # Of what was assumed in reading the data, only notes on columns in use concern the answer.
-    idle = [name for name in table.columns if name not in sql]
-    used = [name for name in table.columns if name in sql]
     assumed = [
         say("run.verbatim", text=note)
-        for note in table.notes
-        if any(name in note for name in used) or not any(name in note for name in idle)
+        for note in notes_for(run.source.tables, reading.table, sql, run.question)
     ]
     return replace(reading, notes=(*reading.notes, *assumed))
 

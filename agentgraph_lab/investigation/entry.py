@@ -11,9 +11,12 @@ from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.connection import connect
+from agentgraph_lab.knowledge.workspace.files import Contents
 from agentgraph_lab.llm.client import choose_model
 from agentgraph_lab.settings import Limits, load_settings
 from agentgraph_lab.sources.neo4j.server import default_url
+from agentgraph_lab.sources.read_options import NO_OPTIONS, split_params
 
 
 def investigate(
@@ -29,7 +32,7 @@ def investigate(
     fresh: bool = False,
     after: Investigation | str | None = None,
 ) -> Investigation:
-    """Investigate a question about `data`: a DataFrame, a path, a dict of those, or Neo4j.
+    """Investigate a question about `data`: a frame, a path, a dict of those, or Neo4j.
 
     Returns when the run ends or waits for a person; see `Investigation.status`.
     `review` is "auto" unless given, or that of the investigation followed up with `after`.
@@ -69,6 +72,8 @@ def prepare(
     limits: Limits | None = None,
 ) -> Investigation:
     """A new investigation that has not run yet, so that a view can watch it from the start."""
+    params, told = split_params(params)
+    options = NO_OPTIONS.updated(told)
     if isinstance(after, str):
         after = resume(after, data)
     if after is not None and not isinstance(after, Investigation):
@@ -78,7 +83,10 @@ def prepare(
         space = space or after.run.workspace
         describe.require_rest(after.run)
         review = review or after.run.review
-        source = opening.source_like(after.run, data)
+        source = opening.source_like(after.run, data, told)
+    elif data is None and space and told:
+        source = connect(Contents(space.folder), options)
+        space.require_fit(source)
     elif data is None and space:
         source = open_data(space.data())
     elif data is None and (url := default_url()):
@@ -86,7 +94,7 @@ def prepare(
     elif data is None:
         raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
     else:
-        source = open_data(data)
+        source = open_data(data, options)
         if space:
             space.require_fit(source)
     review = "auto" if review is None else review

@@ -1,6 +1,7 @@
 """How a run comes to be: new, as a follow-up, as a replay, or from the store."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -36,6 +37,7 @@ from agentgraph_lab.settings import Limits, load_settings
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.sources.opening import is_whole_source
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions, split_params, split_path
 from agentgraph_lab.store.decisions import APPROVALS, STEERING
 from agentgraph_lab.store.journal import Event, Journal
 from agentgraph_lab.store.runs import Store
@@ -146,7 +148,7 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
     goal = original.now.goal
     if goal is None:
         raise InputError(f"Run {original.id} has not understood its question, so it cannot replay.")
-    moved = storable(params or {})
+    moved, told = split_params(storable(params or {}))
     if moved and goal.pattern == COMPOSED:
         raise InputError(
             "A model wrote this run's queries, so `params` cannot change them. "
@@ -158,7 +160,7 @@ def replay_run(original: Run, data: Any, params: Mapping[str, Any] | None, revie
         moved.setdefault("baseline", None)
     pattern = None if goal.pattern == COMPOSED else goal.pattern
     request = Request(original.question, pattern, kept | moved, review, original.workspace)
-    source = source_like(original, data)
+    source = source_like(original, data, told)
     start = original.journal.start
     request = replace(request, source=source.identity, patterns=start.get("patterns"))
     replay_of = {"id": original.id, "findings": finding_records(original)}
@@ -181,7 +183,7 @@ def stored_run(run_id: str, data: Any, limits: Limits, model: object = None) -> 
     if data is None and folder and LOCATION in locations:
         # The run has no password, and the workspace may know where to find it.
         data = server_url(Workspace(folder).folder, locations[LOCATION])
-    source = _open_like(locations, data)
+    source = _open_like(locations, data, _read_options(journal))
     if source.identity != journal.start["source"]:
         raise DataError(
             f"This data has other tables or columns than run {run_id} read. Pass the data that "
@@ -203,15 +205,23 @@ def stored_run(run_id: str, data: Any, limits: Limits, model: object = None) -> 
     return run
 
 
-def source_like(run: Run, data: Any) -> Source:
-    """The run's own source, or `data` under the run's table names."""
-    return run.source if data is None else _open_like(run.journal.start["locations"], data)
+def source_like(run: Run, data: Any, told: Mapping[str, Any]) -> Source:
+    """The run's own source, or `data` under the run's table names, read as it was or is `told`."""
+    before = _read_options(run.journal)
+    options = before.updated(told)
+    if data is None and options == before:
+        return run.source
+    return _open_like(run.journal.start["locations"], data, options)
 
 
-def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
+def _read_options(journal: Journal) -> ReadOptions:
+    return NO_OPTIONS.updated(journal.start.get("read_options", {}))
+
+
+def _open_like(locations: Mapping[str, str | None], data: Any, options: ReadOptions) -> Source:
     items = data.values() if isinstance(data, Mapping) else [data]
     if any(map(is_whole_source, items)) or (LOCATION in locations and data is not None):
-        return open_data(data)
+        return open_data(data, options)
     if locations.get(LOCATION, "") is None:
         raise InputError("This run read Neo4j through your driver. Pass it again as `data`.")
     frames = [name for name, place in locations.items() if place is None]
@@ -226,7 +236,12 @@ def _open_like(locations: Mapping[str, str | None], data: Any) -> Source:
             f"This run read the DataFrame or engine {', '.join(missing)}, which is not stored "
             "with it. Pass it again as `data`."
         )
-    return open_data(given)
+    for name, item in given.items():
+        # Another file in a file's place is read in the same way.
+        ending = split_path(locations.get(name) or "")[1]
+        if ending and isinstance(item, str | os.PathLike) and "?" not in os.fsdecode(item):
+            given[name] = os.fsdecode(item) + ending
+    return open_data(given, options)
 
 
 def _create(request: Request, source: Source, limits: Limits, **links: Any) -> Journal:
@@ -253,6 +268,7 @@ def _create(request: Request, source: Source, limits: Limits, **links: Any) -> J
         deep=request.deep,
         fingerprint=source.fingerprint,
         locations=dict(source.locations),
+        read_options=dict(source.plain.read_options),
         **links,
     )
 

@@ -11,8 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import ColumnType, Source, TableInfo
+from agentgraph_lab.sources.files import kind_of
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 
 SAMPLE_ROWS = 500
 DAY = r"\d{4}-\d\d-\d\d"
@@ -31,8 +34,8 @@ TYPES: dict[ColumnType, tuple[str, tuple[str, ...], str]] = {
 _frames: WeakKeyDictionary[Source, dict[str, tuple[str, pd.DataFrame]]] = WeakKeyDictionary()
 
 
-def open_data(data: Any) -> Source:
-    source = open_source(data)
+def open_data(data: Any, options: ReadOptions = NO_OPTIONS) -> Source:
+    source = open_source(data, options)
     named = isinstance(data, Mapping)
     _frames[source] = {
         name: (variable, frame.head(SAMPLE_ROWS).copy())
@@ -54,7 +57,7 @@ def _variable(frame: pd.DataFrame, table: str | None) -> str | None:
 
 def relations(source: Source) -> dict[str, str]:
     """By table, Python that reads it on the connection `db`. Tables it would misread are absent."""
-    if source.dialect != "duckdb":
+    if source.dialect != "duckdb" or source.plain.read_options:
         return {}
     found = {}
     for name, table in source.tables.items():
@@ -67,19 +70,23 @@ def relations(source: Source) -> dict[str, str]:
 
 def _opened(source: Source, name: str) -> tuple[str, pd.DataFrame] | None:
     """The code that opens the table, and its first rows as that code sees them."""
-    path = source.locations[name]
+    path = source.locations.get(name)
     if path is None:
         frame = _frames.get(source.plain, {}).get(name)
         return frame and (f"db.from_df({frame[0]})", frame[1])
     try:
+        if not Path(path).is_file():
+            return None
         if Path(path).suffix.lower() == ".csv":
             sample = pd.read_csv(
                 path, dtype=str, nrows=SAMPLE_ROWS, keep_default_na=False, na_values=[""]
             )
             return f"db.read_csv({path!r}, header=True, all_varchar=True)", sample
+        if kind_of(Path(path)) != "parquet":
+            return None
         with pq.ParquetFile(path) as file:
             return f"db.read_parquet({path!r})", next(file.iter_batches(SAMPLE_ROWS)).to_pandas()
-    except (OSError, ValueError, StopIteration, pa.ArrowException):
+    except (DataError, OSError, ValueError, StopIteration, pa.ArrowException):
         return None
 
 

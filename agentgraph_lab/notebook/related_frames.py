@@ -7,7 +7,7 @@ import pandas as pd
 from agentgraph_lab.knowledge.reading.words import singular, squash
 from agentgraph_lab.sources.names import names_a_code
 
-_SAMPLE_ROWS = 2_000
+SAMPLE_ROWS = 2_000
 _MOSTLY_UNIQUE = 0.7
 
 
@@ -38,7 +38,7 @@ def with_related(
 
 def _key_names(name: str, frame: pd.DataFrame) -> set[str]:
     """What another frame would call a column that refers to this one's rows."""
-    head, thing = frame.head(_SAMPLE_ROWS), singular(squash(name))
+    head, thing = frame.head(SAMPLE_ROWS), singular(squash(name))
     # A frame of labels and figures alone is more likely an earlier result than a list of things.
     describes = not all(map(pd.api.types.is_numeric_dtype, head.dtypes.iloc[1:]))
     found: set[str] = set()

@@ -1,10 +1,8 @@
 """Finding data and earlier investigations among the notebook's variables."""
 
 import os
-import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,13 +12,15 @@ from agentgraph_lab.investigation import Investigation, reopen
 from agentgraph_lab.investigation.opening import current_store
 from agentgraph_lab.knowledge.reading import match_score
 from agentgraph_lab.notebook.arguments import filled
-from agentgraph_lab.notebook.related_frames import with_related
+from agentgraph_lab.notebook.related_frames import SAMPLE_ROWS, with_related
 from agentgraph_lab.settings import Limits
+from agentgraph_lab.sources.arrow_data import gives_arrow, is_frame, preview
 from agentgraph_lab.sources.database.address import is_at, is_database_url
-from agentgraph_lab.sources.names import plain_identifier
+from agentgraph_lab.sources.duckdb_engine import Connection
 from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j
 from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.sources.opening import is_whole_source
+from agentgraph_lab.sources.paths import names_files, table_name
 from agentgraph_lab.sources.prometheus.server import is_prometheus
 
 Namespace = Mapping[str, Any]
@@ -40,7 +40,7 @@ def named_data(words: list[str], namespace: Namespace) -> dict[str, Any]:
 def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
     name, equals, reference = word.partition("=")
     # A partitioned folder, such as year=2024/orders.csv, is a path and names nothing.
-    if not (equals and name.isidentifier()) or os.path.exists(word):  # noqa: PTH110 - never raises
+    if not (equals and name.isidentifier()) or names_files(word):
         name, reference = "", word
     if reference.isidentifier() and reference not in namespace and not os.path.exists(reference):  # noqa: PTH110
         frames = list(_frames(namespace))
@@ -59,22 +59,18 @@ def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
     if is_prometheus(item):
         return {"metrics": item}
     if isinstance(item, str | os.PathLike):
-        stem = Path(re.sub(r"\.(gz|zst)$", "", os.fsdecode(item), flags=re.IGNORECASE)).stem
-        return {plain_identifier(stem): item}
+        return {table_name(item): item}
     return {reference: item}
 
 
-def _frames(namespace: Namespace) -> dict[str, pd.DataFrame]:
-    return {
-        name: value
-        for name, value in namespace.items()
-        if isinstance(value, pd.DataFrame) and not name.startswith("_")
-    }
+def _frames(namespace: Namespace) -> dict[str, Any]:
+    return {name: v for name, v in namespace.items() if is_frame(v) and not name.startswith("_")}
 
 
 def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
     """The frames that match the question best, and those that they can be joined with."""
-    frames = _frames(namespace)
+    whole = _frames(namespace)
+    frames = {name: preview(frame, SAMPLE_ROWS) for name, frame in whole.items()}
     if (url := default_url()) and not any(
         match_score(question, name, list(map(str, frame.columns))) > 0
         for name, frame in frames.items()
@@ -85,11 +81,11 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
             "This notebook has no DataFrame. Name the data, as in %%investigate orders.csv"
         )
     if len(frames) == 1:
-        return frames
+        return whole
     scores = {
         name: match_score(question, name, [str(column) for column in frame.columns])
         for name, frame in frames.items()
-        if not frame.empty
+        if not (frame.empty and isinstance(whole[name], pd.DataFrame))
     }
     best = max(scores.values(), default=0)
     if best <= 0:
@@ -98,7 +94,7 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
             f"Name one, as in %%investigate {next(iter(frames))}"
         )
     tied = [name for name, score in scores.items() if score == best]
-    return {name: frames[name] for name in with_related(tied, frames, scores)}
+    return {name: whole[name] for name in with_related(tied, frames, scores)}
 
 
 def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:
@@ -112,7 +108,7 @@ def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> I
         drivers = [v for v in namespace.values() if is_neo4j(v) and not isinstance(v, str)]
         return reopen(run_id, None if locations[LOCATION] else next(iter(drivers), None), limits)
     names = [name for name, place in locations.items() if place is None]
-    if missing := [name for name in names if not _is_data(namespace.get(name))]:
+    if missing := [name for name in names if not _holds_tables(namespace.get(name))]:
         raise InputError(
             f"Run {run_id} read the DataFrame {', '.join(missing)}, or an engine of that name, "
             "which is not stored with it. Define a variable of that name first."
@@ -120,8 +116,8 @@ def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> I
     return reopen(run_id, {name: namespace[name] for name in names}, limits)
 
 
-def _is_data(value: object) -> bool:
-    return isinstance(value, pd.DataFrame) or is_whole_source(value)
+def _holds_tables(item: object) -> bool:
+    return gives_arrow(item) or isinstance(item, Connection) or is_whole_source(item)
 
 
 def earlier_investigation(word: str, namespace: Namespace, limits: Limits) -> Investigation:

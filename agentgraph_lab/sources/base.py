@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event
+from types import MappingProxyType
 from typing import Literal
 
 import pandas as pd
@@ -60,6 +61,8 @@ class Source(ABC):
     has_tables: bool = True
     # In choosing the tables to profile, what one of unknown size is taken to hold.
     assumed_rows: int = 0
+    # What settled how its files and frames are read. A stored run keeps this.
+    read_options: Mapping[str, str] = MappingProxyType({})
 
     @property
     def plain(self) -> "Source":

@@ -1,4 +1,4 @@
-"""Finding the separator and the header of delimited text, and splitting it into cells."""
+"""Finding the separator and the header of delimited text, and the header of a sheet."""
 
 import csv
 import io
@@ -6,22 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-
-import pyarrow as pa
-import pyarrow.csv
+from itertools import islice, pairwise
 
 from agentgraph_lab.errors import DataError
-from agentgraph_lab.sources.spellings import SPACES
+from agentgraph_lab.sources.spellings import MISSING, SPACES
 
 # On a tie the earlier wins: commas also occur inside numbers and sentences.
 _SEPARATORS = ("\t", ";", "|", ",")
-_HEAD_ROWS = 200
-_HEAD_CHARACTERS = 2**20
+HEAD_ROWS = 200
 _SHAPES = {
     "year": re.compile(r"(19|20)\d\d"),
     "date": re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}.*|\d{4}-\d\d"),
-    "number": re.compile(r"\W*\d[\d.,' ]*\W*"),
+    "number": re.compile(r"\W*\d[\d.,' ]*(e-?\d+)?\W*"),
 }
 
 
@@ -36,7 +32,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class _Row:
+class Row:
     """`end` is the number of the row's last line."""
 
     cells: list[str]
@@ -47,15 +43,23 @@ class _Row:
         return sum(map(bool, self.cells))
 
 
-def find_layout(text: str, file: str) -> Layout:
-    head = text[:_HEAD_CHARACTERS]
-    parsed = {mark: list(islice(_rows(head, mark, file), _HEAD_ROWS)) for mark in _SEPARATORS}
+def find_layout(head: str, file: str) -> Layout:
+    parsed = {mark: list(islice(rows_of(head, mark, file), HEAD_ROWS)) for mark in _SEPARATORS}
     separator = max(_SEPARATORS, key=lambda mark: _regularity(parsed[mark]))
     rows = [row for row in parsed[separator] if row.filled]
     if not rows:
         raise DataError(f"{file} is empty. Pass a file that holds data.")
+    return layout_of(rows, separator, file)
+
+
+def layout_of(rows: list[Row], separator: str, file: str) -> Layout:
+    """`rows` are the first that are not blank."""
     width = _usual_width(rows)
     place = _header_place(rows, width)
+    for top in (place - 1, place):
+        if 0 <= top < len(rows) - 2 and (joined := _joined_header(*rows[top : top + 3])):
+            rows, place = [*rows[:top], joined, *rows[top + 2 :]], top
+            break
     header, below = rows[place], rows[place + 1 :]
     titles = [separator.join(filter(None, row.cells)) for row in rows[:place]]
     titles = [title for title in titles if not title.startswith("sep=")]
@@ -63,65 +67,29 @@ def find_layout(text: str, file: str) -> Layout:
         return Layout(separator, [""] * width, rows[place - 1].end if place else 0, titles)
     names = [" ".join(name.split()) for name in header.cells]
     if len(names) < width and any(any(row.cells[len(names) :]) for row in below):
-        raise _too_many_cells(next(r for r in below if any(r.cells[len(names) :])), names, file)
+        raise too_many_cells(next(r for r in below if any(r.cells[len(names) :])), names, file)
     return Layout(separator, names + [""] * (width - len(names)), header.end, titles)
-
-
-def split_cells(text: str, layout: Layout, file: str) -> tuple[list[pa.ChunkedArray], list[int]]:
-    """The columns as text, and the lines that have too few cells."""
-    # Arrow is much faster, but accepts a quote that never closes and misses one after a space.
-    if text.count('"') % 2 == 0 and f'{layout.separator} "' not in text:
-        try:
-            return _split_regular(text, layout), []
-        except pa.ArrowInvalid:
-            pass
-    width = len(layout.names)
-    rows: list[list[str]] = []
-    short = []
-    for row in _rows(text, layout.separator, file, whole=True):
-        if row.end <= layout.skip or not row.filled:
-            continue
-        if len(row.cells) != width and row.cells[0].startswith("# "):
-            continue
-        if any(row.cells[width:]):
-            raise _too_many_cells(row, layout.names, file)
-        if any(layout.names[len(row.cells) :]):
-            short.append((row.end, len(rows)))
-        rows.append((row.cells + [""] * width)[:width])
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    # Short rows of one cell at the very end are a footer, which is reported as such.
-    last = max((place for place, cells in enumerate(rows) if any(cells[1:])), default=-1)
-    lines = [line for line, place in short if place <= last]
-    return [pa.chunked_array([cells], pa.string()) for cells in columns], lines
 
 
 def shape(cell: str) -> str:
     return next((name for name, pattern in _SHAPES.items() if pattern.fullmatch(cell)), "text")
 
 
-def _split_regular(text: str, layout: Layout) -> list[pa.ChunkedArray]:
-    names = [str(place) for place in range(len(layout.names))]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader("".join(text.split("\n", layout.skip)[layout.skip :]).encode()),
-        pyarrow.csv.ReadOptions(column_names=names),
-        pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    return list(table.columns)
-
-
-def _rows(text: str, separator: str, file: str, whole: bool = False) -> Iterator[_Row]:
+def rows_of(
+    text: str, separator: str, file: str, whole: bool = False, above: int = 0
+) -> Iterator[Row]:
+    """`above` is the number of lines before this text."""
     # A last line that is swallowed shows that a quote was never closed.
     sentinel = "\n\x1f" if whole else ""
     reader = csv.reader(io.StringIO(text + sentinel), delimiter=separator, skipinitialspace=True)
-    start = 1
+    start = above + 1
     try:
         for cells in reader:
             if cells and cells[-1].endswith("\n\x1f"):
                 raise csv.Error
             if cells != ["\x1f"]:
-                yield _Row([cell.strip(SPACES) for cell in cells], reader.line_num)
-            start = reader.line_num + 1
+                yield Row([cell.strip(SPACES) for cell in cells], above + reader.line_num)
+            start = above + reader.line_num + 1
     except csv.Error:
         if whole:
             raise DataError(
@@ -129,13 +97,13 @@ def _rows(text: str, separator: str, file: str, whole: bool = False) -> Iterator
             ) from None
 
 
-def _usual_width(rows: list[_Row]) -> int:
+def _usual_width(rows: list[Row]) -> int:
     """Weighted by width, so that several title lines do not outvote a short table."""
     widths = Counter(len(row.cells) for row in rows if row.filled)
     return max(widths, key=lambda width: widths[width] * min(width, 3), default=0)
 
 
-def _regularity(rows: list[_Row]) -> tuple[float, bool]:
+def _regularity(rows: list[Row]) -> tuple[float, bool]:
     """The share of rows of the usual width, and whether the first of them reads as a header."""
     rows = [row for row in rows if row.filled]
     width = _usual_width(rows)
@@ -146,7 +114,7 @@ def _regularity(rows: list[_Row]) -> tuple[float, bool]:
     return len(usual) / len(rows), has_header
 
 
-def _header_place(rows: list[_Row], width: int) -> int:
+def _header_place(rows: list[Row], width: int) -> int:
     """The first row that is about as full as the table's rows. A title has a cell or two."""
     usual = sorted(row.filled for row in rows if len(row.cells) == width)
     typical = usual[len(usual) // 2]
@@ -165,18 +133,38 @@ def _header_place(rows: list[_Row], width: int) -> int:
     return 0
 
 
-def _names_all(row: _Row, width: int) -> bool:
+def _joined_header(upper: Row, lower: Row, data: Row) -> Row | None:
+    """Two rows as one, if cells of the upper span several of the lower, which needs them."""
+    if not len(upper.cells) == len(lower.cells) == len(data.cells) or lower.end != upper.end + 1:
+        return None
+    columns = list(zip(upper.cells, lower.cells, data.cells, strict=True))
+    own = [cell for cell in lower.cells if cell]
+    is_wordy = all(shape(c) in ("text", "year") and c.lower() not in MISSING for c in own)
+    heads_figures = any(b and c and shape(b) != shape(c) == "number" for _, b, c in columns)
+    spans = any(a[1] and b[1] and a[0] and not b[0] for a, b in pairwise(columns))
+    is_needed = len(set(own)) < len(own) or any(a and not b for a, b, _ in columns)
+    is_title = upper.filled == 1 and bool(upper.cells[0])
+    if is_title or not (is_wordy and heads_figures and spans and is_needed):
+        return None
+    names, group = [], ""
+    for above, below, _ in columns:
+        group = (above or group) if below else ""
+        names.append(f"{group} {below}".strip() if below else above)
+    return Row(names, lower.end)
+
+
+def _names_all(row: Row, width: int) -> bool:
     return row.filled == width and all(shape(cell) == "text" for cell in row.cells)
 
 
-def _holds_data(first: _Row, second: _Row) -> bool:
+def _holds_data(first: Row, second: Row) -> bool:
     pairs = [
         (shape(a), shape(b)) for a, b in zip(first.cells, second.cells, strict=False) if a and b
     ]
     return all(a == b for a, b in pairs) and any(a != "text" for a, _ in pairs)
 
 
-def _too_many_cells(row: _Row, names: list[str], file: str) -> DataError:
+def too_many_cells(row: Row, names: list[str], file: str) -> DataError:
     return DataError(
         f"Line {row.end} of {file} has {len(row.cells)} cells, but the header has {len(names)}. "
         "Put quotes around values that contain the separator, or complete the header."

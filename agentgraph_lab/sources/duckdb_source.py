@@ -1,6 +1,8 @@
-"""DuckDB over frames, CSV files and Parquet files."""
+"""DuckDB over frames and files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from threading import Event
 
@@ -9,82 +11,49 @@ import pandas as pd
 import pyarrow as pa
 from sqlglot import exp
 
-from agentgraph_lab.errors import DataError, QueryError, QueryRefused
+from agentgraph_lab.errors import QueryError, QueryRefused
 from agentgraph_lab.sources.base import Result, Source, TableInfo
+from agentgraph_lab.sources.catalogue import Catalogue
 from agentgraph_lab.sources.duckdb_engine import Connection, connect, first_lines
-from agentgraph_lab.sources.fingerprints import content_hash, digest, file_stamp, identity_of
-from agentgraph_lab.sources.frames import as_given, load_frame, to_arrow
+from agentgraph_lab.sources.duckdb_file import attached, reach, register
+from agentgraph_lab.sources.fingerprints import digest, identity_of
+from agentgraph_lab.sources.frames import as_given
 from agentgraph_lab.sources.guard import check_read, tables_named
+from agentgraph_lab.sources.inputs import Input
 from agentgraph_lab.sources.memory import VARIABLE, budget
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 from agentgraph_lab.sources.render import to_pretty_sql
 from agentgraph_lab.sources.results import to_result
-from agentgraph_lab.sources.tables import LoadedTable, MemoryTable, ParquetView, shared
+from agentgraph_lab.sources.tables import (
+    DatabaseView,
+    LoadedTable,
+    MemoryTable,
+    ParquetView,
+)
 from agentgraph_lab.sources.watchdog import run_watched
 
 _FETCH_ROWS = 65_536
 
 
-class FrameInput:
-    """A user's frame as it was when the source was opened."""
-
-    origin = "DataFrame"
-    location: str | None = None
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        arrow, notes = to_arrow(frame)
-        self.stamp = digest(content_hash(arrow), notes)
-        self.table = shared(self.stamp, lambda: load_frame(arrow, notes))
-
-
-class ResultInput:
-    """A step's result, whose columns stay as they are."""
-
-    origin = "DataFrame"
-    location = None
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.table = as_given(frame)
-
-    @property
-    def stamp(self) -> str:
-        return content_hash(self.table.arrow)
-
-
-class FileInput:
-    """A file as it is now: it is read again when its size or time changes."""
-
-    def __init__(self, path: Path, load: Callable[[Path], LoadedTable]) -> None:
-        self.origin = path.name
-        self.location = str(path)
-        self._path = path
-        self._load = load
-        self._held = shared(self.stamp, lambda: load(path))
-
-    @property
-    def stamp(self) -> str:
-        return file_stamp(self._path)
-
-    @property
-    def table(self) -> LoadedTable:
-        if not self._path.is_file():
-            raise DataError(f"The file {self._path} is gone. Put it back, or pass its new path.")
-        self._held = shared(self.stamp, lambda: self._load(self._path))
-        return self._held
-
-
 class DuckDBSource(Source):
     dialect = "duckdb"
 
-    def __init__(self, inputs: Mapping[str, FrameInput | ResultInput | FileInput]) -> None:
+    def __init__(self, inputs: Mapping[str, Input], options: ReadOptions = NO_OPTIONS) -> None:
         self._inputs = dict(inputs)
+        self.read_options = options.given
+        self._catalogue = Catalogue({name: given.held for name, given in inputs.items()})
+
+    def _current(self, inputs: Iterable[str]) -> Catalogue:
+        """With these inputs looked at again."""
+        known = self._catalogue
+        bundles = known.bundles | {name: self._inputs[name].bundle() for name in inputs}
+        if bundles != known.bundles:
+            self._catalogue = known = Catalogue(bundles)
+        return known
 
     @property
     def tables(self) -> Mapping[str, TableInfo]:
-        return {
-            name: TableInfo(name, dict(t.columns), given.origin, t.notes, about_rows=t.rows)
-            for name, given in self._inputs.items()
-            for t in [given.table]
-        }
+        return self._current(self._inputs).infos
 
     @property
     def identity(self) -> str:
@@ -92,7 +61,7 @@ class DuckDBSource(Source):
 
     @property
     def fingerprint(self) -> str:
-        return digest(sorted((name, given.stamp) for name, given in self._inputs.items()))
+        return digest(sorted((name, given.stamp()) for name, given in self._inputs.items()))
 
     @property
     def locations(self) -> Mapping[str, str | None]:
@@ -111,18 +80,21 @@ class DuckDBSource(Source):
         frames: Mapping[str, pd.DataFrame] | None = None,
     ) -> Result:
         frames = frames or {}
-        known = [*self._inputs, *frames]
-        named = tables_named(check_read(sql, self.dialect, frozenset(map(str.lower, known))))
-        tables = {n.lower(): i.table for n, i in self._inputs.items() if n.lower() in named}
+        known = [*self._catalogue.infos, *frames]
+        named = _named_in(sql, frozenset(map(str.lower, known)))
+        catalogue = self._current({o for n, o in self._catalogue.owners.items() if n in named})
+        tables = {name: table for name, table in catalogue.tables.items() if name in named}
         tables |= {n.lower(): as_given(f) for n, f in frames.items() if n.lower() in named}
         views = {n: t for n, t in tables.items() if isinstance(t, ParquetView)}
-        held = {n: t for n, t in tables.items() if isinstance(t, MemoryTable)}
-        files = tuple(sorted({file for view in views.values() for file in view.files}))
+        databases = {t.file for t in tables.values() if isinstance(t, DatabaseView)}
+        files = {file for view in views.values() for file in view.files}
+        files = files.union(*map(reach, databases))
         definitions = "".join(view.definition(name) for name, view in views.items())
         try:
-            with connect(files, definitions) as connection:
+            with connect(tuple(sorted(files)), definitions) as connection, ExitStack() as stack:
+                catalogs = {f: stack.enter_context(attached(connection, f)) for f in databases}
                 rows = run_watched(
-                    lambda: _read(connection, sql, held, max_rows),
+                    lambda: _read(connection, sql, tables, catalogs, max_rows),
                     connection.interrupt,
                     seconds,
                     cancel,
@@ -135,11 +107,28 @@ class DuckDBSource(Source):
         """Nothing stays open between queries."""
 
 
+@lru_cache(maxsize=64)
+def _named_in(sql: str, known: frozenset[str]) -> frozenset[str]:
+    """The first lock. A refusal is raised again each time."""
+    return frozenset(tables_named(check_read(sql, "duckdb", known)))
+
+
 def _read(
-    connection: Connection, sql: str, tables: Mapping[str, MemoryTable], max_rows: int
+    connection: Connection,
+    sql: str,
+    tables: Mapping[str, LoadedTable],
+    catalogs: Mapping[Path, str | None],
+    max_rows: int,
 ) -> pa.Table:
-    for name, table in tables.items():
-        table.register(connection, name)
+    passing = {name: t for name, t in tables.items() if not isinstance(t, ParquetView)}
+    for name, table in passing.items():
+        if isinstance(table, MemoryTable):
+            table.register(connection, name)
+        else:
+            register(connection, name, table, catalogs[table.file])
+    if catalog := next(filter(None, catalogs.values()), None):
+        # So that a query can name a table with its schema.
+        connection.execute(f"USE {catalog}")
     # `query` takes a single SELECT only. After an error, closing the connection rolls back.
     connection.execute("BEGIN TRANSACTION READ ONLY")
     relation = connection.sql("SELECT * FROM query(?)", params=[sql])
@@ -152,7 +141,7 @@ def _read(
                 break
         rows = pa.Table.from_batches(batches, reader.schema)
     connection.rollback()
-    for name in tables:
+    for name in passing:
         connection.unregister(name)
     return rows
 

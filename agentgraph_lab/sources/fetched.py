@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from agentgraph_lab.sources.duckdb_source import FrameInput
 from agentgraph_lab.sources.fingerprints import content_hash
 from agentgraph_lab.sources.frames import as_given
+from agentgraph_lab.sources.inputs import Input
+from agentgraph_lab.sources.tables import Bundle, Entry
 
 
-class FetchedInput(FrameInput):
+class FetchedInput(Input):
     def __init__(self, frame: pd.DataFrame, origin: str, location: str | None, note: str) -> None:
-        table = as_given(frame)
-        self.origin, self.location = origin, location
-        self.stamp = content_hash(table.arrow)
-        self.table = replace(table, notes=(note,))
+        table = replace(as_given(frame), notes=(note,))
+        super().__init__(Bundle({"": Entry(table, origin)}), content_hash(table.arrow))
+        self.location = location

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from agentgraph_lab.sources import notes as say
 from agentgraph_lab.sources.names import renaming_notes, unique_names
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 from agentgraph_lab.sources.results import as_number
 from agentgraph_lab.sources.tables import MemoryTable, column_type
 from agentgraph_lab.sources.text_columns import convert_text_columns, first_values, holds_codes
@@ -29,15 +30,21 @@ def to_arrow(frame: pd.DataFrame) -> tuple[pa.Table, list[str]]:
     return pa.table(arrays, names=names), notes
 
 
-def load_frame(arrow: pa.Table, earlier_notes: Sequence[str]) -> MemoryTable:
+def load_frame(
+    arrow: pa.Table, earlier_notes: Sequence[str], options: ReadOptions = NO_OPTIONS
+) -> MemoryTable:
     """Plain types in memory of its own, from what `to_arrow` gave."""
     notes = list(earlier_notes)
     columns = {name: _plain(name, arrow[name], notes) for name in arrow.column_names}
     texts = [name for name, column in columns.items() if column_type(column.type) == "text"]
     labels = {name for name in texts if holds_codes(name, first_values(columns[name]))}
     labels |= {field.name for field in arrow.schema if pa.types.is_dictionary(field.type)}
-    table, text_notes = convert_text_columns(pa.table(columns), labels=labels)
+    table, text_notes = convert_text_columns(pa.table(columns), options, labels)
     return MemoryTable(table, (*notes, *text_notes))
+
+
+def typed_frame(arrow: pa.Table, options: ReadOptions, _habit: object) -> MemoryTable:
+    return load_frame(arrow, (), options)
 
 
 def as_given(frame: pd.DataFrame) -> MemoryTable:

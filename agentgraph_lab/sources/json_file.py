@@ -11,18 +11,24 @@ import numpy as np
 import pyarrow as pa
 
 from agentgraph_lab.errors import DataError
-from agentgraph_lab.sources.frames import load_frame
+from agentgraph_lab.sources.frames import typed_frame
+from agentgraph_lab.sources.memory import Allowance
 from agentgraph_lab.sources.names import unique_names
-from agentgraph_lab.sources.tables import MemoryTable
-from agentgraph_lab.sources.text_files import read_text
+from agentgraph_lab.sources.parts import Part
+from agentgraph_lab.sources.read_options import ReadOptions
+from agentgraph_lab.sources.text_files import read_utf8
 
 # Files that were joined end to end keep their byte order marks.
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
 _Cells = tuple[list[int], list[Any]]
 
 
-def load_json(path: Path) -> MemoryTable:
-    text, notes = read_text(path)
+def read_json(path: Path, options: ReadOptions, allowance: Allowance) -> Part:
+    data, notes = read_utf8(path, options.encoding, allowance)
+    # Python's objects take several times what a CSV file's cells do.
+    allowance.take(2 * len(data))
+    text = data.decode()
+    del data
     cells: dict[str, _Cells] = defaultdict(lambda: ([], []))
     count = 0
     try:
@@ -31,11 +37,9 @@ def load_json(path: Path) -> MemoryTable:
             count += 1
     except RecursionError:
         raise DataError(f"{path.name} is nested too deeply to be read as a table.") from None
-    if not cells:
-        raise DataError(f"{path.name} has no records. Pass a file that holds data.")
     merged = _without_case_twins(cells, notes)
     columns = [_column(rows, values, count) for rows, values in merged.values()]
-    return load_frame(pa.table(columns, names=unique_names(map(_valid, merged))), notes)
+    return Part(pa.table(columns, names=unique_names(map(_valid, merged))), typed_frame, notes)
 
 
 def _records(text: str, file: str) -> Iterator[dict[str, Any]]:

@@ -49,6 +49,10 @@ def names_a_quantity(name: str) -> bool:
     return bool(parts) and parts[-1] in QUANTITIES
 
 
+def names_a_time(name: str) -> bool:
+    return not _TIME_WORDS.isdisjoint(words(name)[-1:])
+
+
 def may_be_coded(name: str, distinct: int, rows: int) -> bool:
     """Whether a few whole numbers that keep recurring could be labels. Plurals are counts."""
     parts = words(name)

@@ -10,13 +10,15 @@ from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.database.address import is_database
 from agentgraph_lab.sources.database.opening import open_database
-from agentgraph_lab.sources.duckdb_source import DuckDBSource, ResultInput
+from agentgraph_lab.sources.duckdb_source import DuckDBSource
+from agentgraph_lab.sources.inputs import ResultInput
 from agentgraph_lab.sources.local_data import inputs_of, open_local
 from agentgraph_lab.sources.neo4j.calls import CALLS, calls_in
 from agentgraph_lab.sources.neo4j.server import is_neo4j, server_of
 from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.sources.prometheus.server import is_prometheus
 from agentgraph_lab.sources.prometheus.source import ADDED_TABLES, PrometheusSource
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 from agentgraph_lab.sources.spark.objects import is_spark
 from agentgraph_lab.sources.spark.source import open_spark
 
@@ -42,17 +44,19 @@ BACK_ENDS = [
 ]
 
 
-def open_source(data: object) -> Source:
+def open_source(data: object, options: ReadOptions = NO_OPTIONS) -> Source:
     """Open a frame, a path, a server's URL or client, or a dict of such by name."""
     named = data if isinstance(data, Mapping) else {"data": data}
     items = list(named.values())
     is_mixed = any(map(is_prometheus, items)) or (len(items) > 1 and any(map(is_neo4j, items)))
     if is_mixed and not any(map(is_spark, items)):
-        return _beside_servers(data if isinstance(data, Mapping) else {"metrics": data})
+        source = _beside_servers(data if isinstance(data, Mapping) else {"metrics": data}, options)
+        source.read_options = options.given
+        return source
     for back_end in BACK_ENDS:
         if any(map(back_end.claims, items)):
             return _whole(back_end, named)
-    return open_local(data)
+    return open_local(data, options)
 
 
 def is_whole_source(item: object) -> bool:
@@ -70,7 +74,7 @@ def _whole(back_end: BackEnd, named: Mapping[str, object]) -> Source:
     )
 
 
-def _beside_servers(data: Mapping[str, object]) -> Source:
+def _beside_servers(data: Mapping[str, object], options: ReadOptions) -> Source:
     """Prometheus, a call graph in Neo4j, or both, with any frames and files."""
     urls = {name: str(item) for name, item in data.items() if is_prometheus(item)}
     graph = data[CALLS] if is_neo4j(data.get(CALLS)) else None
@@ -80,7 +84,7 @@ def _beside_servers(data: Mapping[str, object]) -> Source:
             "Neo4j cannot be combined with other data. Pass it alone or, as the call graph for "
             f"metrics of services, under the name {CALLS}."
         )
-    tables = inputs_of(rest)
+    tables = inputs_of(rest, options)
     if graph:
         tables[CALLS] = calls_in(server_of(graph))
     # A stored run also lists the tables that Prometheus adds.

@@ -1,50 +1,122 @@
-"""A Parquet file as a view with plain column types. Its rows are not loaded."""
+"""Parquet files as one view with plain column types. Their rows are not loaded."""
 
 import math
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
-from sqlglot import exp
 
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources import notes as say
-from agentgraph_lab.sources.base import ColumnType
-from agentgraph_lab.sources.duckdb_engine import connect, first_lines, literal_glob
-from agentgraph_lab.sources.frames import load_frame, to_arrow
-from agentgraph_lab.sources.names import renaming_notes, unique_names
+from agentgraph_lab.sources.duckdb_engine import connect, first_lines, identifier, literal_glob
+from agentgraph_lab.sources.frames import to_arrow, typed_frame
+from agentgraph_lab.sources.memory import Allowance
+from agentgraph_lab.sources.parts import Part, label_names, lacking
+from agentgraph_lab.sources.plain_views import plain_view
+from agentgraph_lab.sources.read_options import ReadOptions
 from agentgraph_lab.sources.spellings import quoted
-from agentgraph_lab.sources.tables import LoadedTable, ParquetView, column_type
-from agentgraph_lab.sources.text_columns import (
-    SAMPLE_ROWS,
-    examine,
-    holds_codes,
-    likely_spellings,
-    settle,
-    value_sql,
-)
+from agentgraph_lab.sources.tables import ParquetView, column_type
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
-_TICKS_IN_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
-_HEAD_ROWS = 20_000
+_SQL_TYPES = {"integer": "BIGINT", "float": "DOUBLE"}
 
 
-def load_parquet(path: Path) -> LoadedTable:
+@dataclass(frozen=True, eq=False)
+class Footer:
+    """What a file says of itself."""
+
+    path: Path
+    schema: pa.Schema
+    count: int
+    infinite: set[str]
+
+    @property
+    def names(self) -> list[str]:
+        return [_name(field) for field in self.schema if not _numbers_rows(field)]
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(map(str.lower, self.names))
+
+    def loaded(self, allowance: Allowance) -> Part:
+        try:
+            with pq.ParquetFile(self.path) as file:
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                allowance.take(sum(group.total_byte_size for group in groups))
+                rows, notes = to_arrow(file.read().to_pandas())
+        except (pa.ArrowException, OSError) as error:
+            raise _unreadable(self.path.name, error) from None
+        return Part(rows, typed_frame, notes)
+
+
+def read_parquet(path: Path, allowance: Allowance) -> Footer | Part:
     try:
         with pq.ParquetFile(path) as file:
-            if not file.metadata.num_rows:
-                raise DataError(f"{path.name} has no rows. Pass a file that holds data.")
-            if _needs_pandas(file.schema_arrow):
-                return load_frame(*to_arrow(file.read().to_pandas()))
-            with connect((path,)) as connection:
-                rows = connection.read_parquet(literal_glob(path), hive_partitioning=False)
-                return _view(path, file, rows)
+            metadata, schema = file.metadata, file.schema_arrow
+    except (pa.ArrowException, OSError) as error:
+        raise _unreadable(path.name, error) from None
+    footer = Footer(path, schema, metadata.num_rows, _columns_with_infinities(metadata))
+    return footer.loaded(allowance) if _needs_pandas(schema) else footer
+
+
+def parquet_view(
+    files: Mapping[str, Footer], labels: dict[str, pa.Array], options: ReadOptions
+) -> ParquetView:
+    """`labels` are added as columns, and hold a value for each file."""
+    footers = list(files.values())
+    paths = tuple(footer.path for footer in footers)
+    differ = any(not footer.schema.equals(footers[0].schema) for footer in footers)
+    listing = ", ".join(quoted(literal_glob(path)) for path in paths)
+    scan = f"read_parquet([{listing}], hive_partitioning = false, union_by_name = {differ})"
+    try:
+        with connect(paths) as connection:
+            rows = connection.sql(f"FROM {scan}")
+            schema = _united(footers, rows) if differ else footers[0].schema
+            # Columns are addressed by position, as DuckDB renames those that differ only in case.
+            fields = {
+                f"#{position}": field.with_name(_name(field))
+                for position, field in enumerate(schema, 1)
+                if not _numbers_rows(field)
+            }
+            projection, columns, notes = plain_view(rows, fields, options, bool(labels))
     except (pa.ArrowException, duckdb.Error, OSError) as error:
-        raise DataError(
-            f"{path.name} cannot be read as Parquet: {first_lines(error)} Write the file again."
-        ) from None
+        raise _unreadable(say.listed(list(files)), error) from None
+    infinite = {name for footer in footers for name in footer.infinite}
+    notes += [say.infinities(name) for name in columns if name in infinite]
+    notes += lacking({name: footer.names for name, footer in files.items()})
+    for name, key in label_names(list(columns), labels).items():
+        columns[name] = kind = column_type(labels[key].type)
+        values = ", ".join("NULL" if v is None else quoted(str(v)) for v in labels[key].to_pylist())
+        each = f"CAST([{values}] AS {_SQL_TYPES.get(kind, kind)}[])"
+        projection += f", {each}[CAST(file_index AS BIGINT) + 1] AS {identifier(name)}"
+    count = sum(footer.count for footer in footers)
+    return ParquetView(paths, f"SELECT {projection} FROM {scan}", columns, count, tuple(notes))
+
+
+def _united(footers: list[Footer], rows: duckdb.DuckDBPyRelation) -> list[pa.Field]:
+    """A column's own type where the files agree on it, since DuckDB forgets zones and units."""
+    own: dict[str, set[pa.DataType]] = {}
+    for field in (field for footer in footers for field in footer.schema):
+        if not pa.types.is_null(field.type):
+            own.setdefault(field.name.lower(), set()).add(field.type)
+    return [
+        field.with_type(*kinds) if len(kinds := own.get(field.name.lower(), set())) == 1 else field
+        for field in rows.limit(0).to_arrow_table().schema
+    ]
+
+
+def _unreadable(name: str, error: Exception) -> DataError:
+    return DataError(
+        f"{name} cannot be read as Parquet: {first_lines(error)} Write the file again."
+    )
+
+
+def _numbers_rows(field: pa.Field) -> bool:
+    return bool(_UNNAMED_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type))
 
 
 def _needs_pandas(schema: pa.Schema) -> bool:
@@ -57,89 +129,10 @@ def _needs_pandas(schema: pa.Schema) -> bool:
     )
 
 
-def _view(path: Path, file: pq.ParquetFile, rows: duckdb.DuckDBPyRelation) -> ParquetView:
-    # Columns are addressed by position, as DuckDB renames those that differ only in case.
-    fields = {
-        f"#{position}": field
-        for position, field in enumerate(file.schema_arrow, 1)
-        if not (_UNNAMED_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type))
-    }
-    given = [_name(field) for field in fields.values()]
-    names = unique_names(given)
-    notes = renaming_notes(given, names)
-    infinite = _columns_with_infinities(file.metadata)
-    plain, evidence = {}, {}
-    for name, (column, field) in zip(names, fields.items(), strict=True):
-        plain[name] = kind, sql = _plain(name, column, field.type, rows, notes)
-        if field.name in infinite:
-            notes.append(say.infinities(name))
-        if kind == "text":
-            values = rows.project(f"{sql} AS v")
-            head = values.limit(_HEAD_ROWS).filter("v IS NOT NULL").limit(SAMPLE_ROWS).fetchall()
-            sample = [text for (text,) in head]
-            is_label = pa.types.is_dictionary(field.type) or holds_codes(name, sample)
-            if likely := likely_spellings(sample, is_label):
-                evidence[name] = examine(name, values.distinct(), likely)
-    has_time = any(kind in ("date", "timestamp") for kind, _ in plain.values())
-    chosen, text_notes = settle(evidence, has_time)
-    for name, spelling in chosen.items():
-        plain[name] = spelling.type, value_sql(spelling, plain[name][1])
-    projection = ", ".join(
-        f"{sql} AS {exp.to_identifier(name, quoted=True).sql('duckdb')}"
-        for name, (_, sql) in plain.items()
-    )
-    columns = {name: kind for name, (kind, _) in plain.items()}
-    scan = f"read_parquet({quoted(literal_glob(path))}, hive_partitioning = false)"
-    select = f"SELECT {projection} FROM {scan}"
-    return ParquetView((path,), select, columns, file.metadata.num_rows, (*notes, *text_notes))
-
-
 def _name(field: pa.Field) -> str:
     if not _UNNAMED_INDEX.fullmatch(field.name):
         return str(field.name)
     return "time" if column_type(field.type) in ("date", "timestamp") else "index"
-
-
-def _plain(
-    name: str, column: str, kind: pa.DataType, rows: duckdb.DuckDBPyRelation, notes: list[str]
-) -> tuple[ColumnType, str]:
-    if pa.types.is_dictionary(kind):
-        kind = kind.value_type
-    if pa.types.is_duration(kind):
-        notes.append(say.durations(name))
-        return "float", f"{column} / {_TICKS_IN_A_SECOND[kind.unit]}"
-    if pa.types.is_floating(kind):
-        return "float", f"CASE WHEN isfinite({column}) THEN CAST({column} AS DOUBLE) END"
-    if pa.types.is_decimal(kind) and (kind.scale or not _fits_integer(column, rows)):
-        return "float", f"CAST({column} AS DOUBLE)"
-    if pa.types.is_uint64(kind) and not _fits_integer(column, rows):
-        return "text", f"CAST({column} AS TEXT)"
-    if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
-        return "integer", f"CAST({column} AS BIGINT)"
-    if pa.types.is_timestamp(kind):
-        if kind.tz:
-            notes.append(say.zone(name, kind.tz))
-        return "timestamp", _wall_clock(column, kind.tz)
-    if pa.types.is_null(kind) or pa.types.is_time(kind) or kind in (pa.uuid(), pa.string_view()):
-        return "text", f"CAST({column} AS TEXT)"
-    return column_type(kind), column
-
-
-def _fits_integer(column: str, rows: duckdb.DuckDBPyRelation) -> bool:
-    too_large = rows.project(f"{column} AS v").filter("v IS NOT NULL AND TRY(v::BIGINT) IS NULL")
-    return not too_large.limit(1).fetchall()
-
-
-def _wall_clock(column: str, zone: str | None) -> str:
-    if zone is None:
-        return f"CAST({column} AS TIMESTAMP)"
-    # Going through the epoch avoids the calendar library, which is slow.
-    if zone == "UTC":
-        return f"make_timestamp(epoch_us({column}))"
-    if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)", zone):
-        minutes = int(offset[2]) * 60 + int(offset[3])
-        return f"make_timestamp(epoch_us({column})) {offset[1]} to_minutes({minutes})"
-    return f"timezone({quoted(zone)}, CAST({column} AS TIMESTAMPTZ))"
 
 
 def _columns_with_infinities(metadata: pq.FileMetaData) -> set[str]:

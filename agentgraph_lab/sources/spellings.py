@@ -16,8 +16,11 @@ Convention = Literal["decimal point", "decimal comma", "day first", "month first
 MISSING = (
     *("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "none"),
     *("nil", "missing", "-", "--", "–", "—", ".", "?", "\\n", "#div/0!", "#value!", "#ref!"),
+    *("#name?", "#num!", "#null!"),
 )
 SPACES = " \t\u00a0\u202f\u2009"
+# Ends the text of a cell that a workbook stores as a number or a time.
+STORED = "\u2063"
 _DIGITS = "0123456789.,-%"
 _WIDE_DIGITS = "".join(chr(ord(digit) + 0xFEE0) for digit in _DIGITS)
 _NARROWED = str.maketrans(_WIDE_DIGITS, _DIGITS)

@@ -1,15 +1,16 @@
-"""The two forms in which DuckDB is handed a table, and the cache that shares them."""
+"""The forms in which DuckDB is handed a table, and the cache that shares them."""
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import pyarrow as pa
 
-from agentgraph_lab.sources.base import ColumnType
+from agentgraph_lab.sources.base import ColumnType, ForeignKey
 from agentgraph_lab.sources.duckdb_engine import Connection, identifier
 
 # DuckDB scans one Arrow batch on one thread.
@@ -50,24 +51,55 @@ class ParquetView:
         return f"CREATE TEMP VIEW {identifier(name)} AS {self.select};"
 
 
-LoadedTable = MemoryTable | ParquetView
+@dataclass(frozen=True, eq=False)
+class DatabaseView:
+    """A table of a DuckDB file. `projection` gives its columns their plain types."""
 
-_in_use: WeakValueDictionary[str, LoadedTable] = WeakValueDictionary()
-_recent: deque[LoadedTable] = deque(maxlen=2)
+    file: Path
+    path: tuple[str, str]
+    projection: str
+    columns: dict[str, ColumnType]
+    rows: int | None
+    notes: tuple[str, ...] = ()
+
+
+LoadedTable = MemoryTable | ParquetView | DatabaseView
+
+
+@dataclass(frozen=True)
+class Entry:
+    table: LoadedTable
+    origin: str
+    key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    is_view: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """The tables of a file, a folder or a connection. The name "" stands for the data's own."""
+
+    entries: dict[str, Entry]
+
+
+Shared = TypeVar("Shared", MemoryTable, Bundle)
+
+_in_use: WeakValueDictionary[str, Any] = WeakValueDictionary()
+_recent: deque[MemoryTable | Bundle] = deque(maxlen=2)
 _lock = Lock()
 
 
-def shared(key: str, load: Callable[[], LoadedTable]) -> LoadedTable:
+def shared(key: str, load: Callable[[], Shared]) -> Shared:
     """One copy of the same data, however many sources hold it. The last two are kept warm."""
     with _lock:
-        table = _in_use.get(key)
-    if table is None:
-        table = load()
+        found = _in_use.get(key)
+    if found is None:
+        found = load()
     with _lock:
-        table = _in_use.setdefault(key, table)
-        if table not in _recent:
-            _recent.append(table)
-    return table
+        held: Shared = _in_use.setdefault(key, found)
+        if held not in _recent:
+            _recent.append(held)
+    return held
 
 
 def column_type(kind: pa.DataType) -> ColumnType:

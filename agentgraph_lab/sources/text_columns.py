@@ -13,6 +13,8 @@ from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources import notes as say
 from agentgraph_lab.sources.duckdb_engine import connect
 from agentgraph_lab.sources.names import may_be_coded, names_a_code
+from agentgraph_lab.sources.plain_text import cast_plainly
+from agentgraph_lab.sources.read_options import ReadOptions, how_to_set, spelled
 from agentgraph_lab.sources.spellings import (
     CLOCK,
     CURRENCY,
@@ -69,8 +71,13 @@ def likely_spellings(sample: list[str], is_label: bool) -> list[Spelling]:
     ]
 
 
-def examine(name: str, values: duckdb.DuckDBPyRelation, likely: list[Spelling]) -> Evidence:
-    """`values` has the column's text under the name `v`."""
+def examine(
+    name: str,
+    values: duckdb.DuckDBPyRelation,
+    likely: list[Spelling],
+    told: Collection[Convention] = (),
+) -> Evidence:
+    """`values` has the column's text under the name `v`. What the user `told` ends any doubt."""
     values = values.filter(is_present("v"))
     if not values.limit(1).fetchall():
         return Evidence()
@@ -86,15 +93,23 @@ def examine(name: str, values: duckdb.DuckDBPyRelation, likely: list[Spelling]) 
             misfits.append((spelling, misfit))
     if not fits:
         return Evidence(notes=_near_miss_notes(name, values, misfits))
+    fits = [fit for fit in fits if fit.convention in told][:1] or fits
+    notes = []
     if len(fits) > 1 and fits[0].type in _TIMES:
-        fits = _without_far_fetched_years(values, fits)
+        possible, fits = fits, _without_far_fetched_years(values, fits)
+        if len(fits) == 1:
+            others = [spelled(fit.convention) for fit in possible if fit not in fits]
+            notes.append(
+                f"Dates in {name} are read {fits[0].convention}, as they would otherwise span "
+                f"many more years. If that is wrong, {how_to_set('date_order', *others)}"
+            )
     doubts = (_first(values, f"{fits[0].convert('v')} <> {o.convert('v')}") for o in fits[1:])
     doubt = next(filter(None, doubts), None)
     if fits[0].type in _NUMBERS and CURRENCY in fits[0].pattern:
         signs = _extracted(values, f"({CURRENCY})")
         if len(signs) > 1:
             return Evidence(notes=[f"{name} stays text, as it mixes {' and '.join(signs)}."])
-    return Evidence(fits, doubt, _unit_notes(name, values, fits[0]))
+    return Evidence(fits, doubt, notes + _unit_notes(name, values, fits[0]))
 
 
 def settle(
@@ -117,17 +132,14 @@ def settle(
             chosen[name] = backed[0]
         elif found.fits[0].type in _NUMBERS:
             chosen[name] = next((f for f in found.fits if f.convention == habit), found.fits[0])
-            if habit == "decimal comma" or "," in found.doubt:
-                notes.append(_decimal_note(name, found.doubt, chosen[name]))
+            notes.append(_decimal_note(name, found.doubt, chosen[name]))
         else:
             orders = " or ".join(str(fit.convention) for fit in found.fits)
-            problem = (
-                f"dates such as {found.doubt!r} could be {orders}: write them as YYYY-MM-DD, "
-                "or pass a DataFrame after pd.to_datetime(..., format=...)."
-            )
+            remedy = how_to_set("date_order", *(spelled(fit.convention) for fit in found.fits))
+            problem = f"dates such as {found.doubt!r} could be {orders}. To settle it, {remedy}"
             if not has_time:
                 raise DataError(f"In column {name}, {problem}")
-            notes.append(f"{name} stays text, as {problem}")
+            notes.append(say.OnTable(f"{name} stays text, as {problem}"))
     return chosen, notes
 
 
@@ -137,25 +149,35 @@ def value_sql(spelling: Spelling, column: str) -> str:
 
 
 def convert_text_columns(
-    table: pa.Table, labels: Collection[str] = (), habit: Convention | None = None
+    table: pa.Table,
+    options: ReadOptions,
+    labels: Collection[str] = (),
+    habit: Convention | None = None,
+    has_time: bool = False,
 ) -> tuple[pa.Table, list[str]]:
     """Give text columns the types that they spell. Digits in `labels` stay text."""
     types = {field.name: column_type(field.type) for field in table.schema}
-    encoded, evidence = {}, {}
+    encoded, evidence, cast = {}, {}, {}
     with connect() as connection:
         for name in (name for name, kind in types.items() if kind == "text"):
             sample = first_values(table[name])
             if sample and (likely := likely_spellings(sample, name in labels)):
+                if plain := cast_plainly(table[name], sample, likely):
+                    evidence[name], cast[name] = Evidence([plain[0]]), plain[1]
+                    continue
                 # Only the distinct values are parsed.
-                codes = pc.dictionary_encode(table[name].combine_chunks())
+                codes = pc.dictionary_encode(table[name].cast(pa.large_string())).combine_chunks()
                 values = connection.from_arrow(pa.table({"v": codes.dictionary}))
                 encoded[name] = values, codes.indices
-                evidence[name] = examine(name, values, likely)
-        chosen, notes = settle(evidence, any(kind in _TIMES for kind in types.values()), habit)
+                evidence[name] = examine(name, values, likely, options.conventions)
+        has_time = has_time or any(kind in _TIMES for kind in types.values())
+        chosen, notes = settle(evidence, has_time, habit)
         for name, spelling in chosen.items():
-            values, indices = encoded[name]
-            converted = values.project(value_sql(spelling, "v")).to_arrow_table()[0]
-            table = table.set_column(list(types).index(name), name, converted.take(indices))
+            if name not in cast:
+                values, indices = encoded[name]
+                converted = values.project(value_sql(spelling, "v")).to_arrow_table()[0]
+                cast[name] = converted.take(indices)
+            table = table.set_column(list(types).index(name), name, cast[name])
     return table, notes
 
 
@@ -211,7 +233,8 @@ def _unit_notes(name: str, values: duckdb.DuckDBPyRelation, spelling: Spelling) 
 
 
 def _decimal_note(name: str, value: str, spelling: Spelling) -> str:
+    other = "comma" if spelling.convention == "decimal point" else "point"
     return (
-        f"Numbers in {name} such as {value!r} are read with a {spelling.convention}; "
-        "if that is wrong, pass a DataFrame from pd.read_csv(..., decimal=..., thousands=...)."
+        f"Numbers in {name} such as {value!r} are read with a {spelling.convention}. "
+        f"If that is wrong, {how_to_set('decimal', other)}"
     )

@@ -36,3 +36,8 @@ def orders(request, tmp_path, monkeypatch):
     with closing(sqlite3.connect("shop.db")) as connection:
         ORDERS.to_sql("orders", connection, index=False, dtype={"late": "BOOLEAN"})
     return open_source("shop.db")
+
+
+@pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

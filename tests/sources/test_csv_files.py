@@ -162,3 +162,21 @@ def test_what_pandas_writes(read):
 def test_files_that_cannot_be_read_say_why(read, content, message):
     with pytest.raises(DataError, match=message):
         read(content)
+
+
+def test_a_large_file_with_untidy_places(read, monkeypatch):
+    monkeypatch.setattr("agentgraph_lab.sources.csv_file._BLOCK_BYTES", 40)
+    rows = '1,"a\nb",2.5\n' * 30
+    values, notes = read(f"n,text,x\n{rows}2,c\n{rows}Source: the ledger\n")
+    assert values["text"] == ["a\nb"] * 30 + ["c"] + ["a\nb"] * 30
+    assert "line 62" in notes
+
+
+@pytest.mark.parametrize("late", ["007", "0x1F", "1" * 19])
+def test_a_late_code_keeps_the_column_as_text(read, late):
+    assert read("x\n" + "1\n" * 300 + f"{late}\n")[0]["x"][-1] == late
+
+
+def test_a_name_with_total_in_it_is_data(read):
+    values, notes = read("item,n\nSoap,1\nGel,2\nTotal Care,5\n")
+    assert (values["n"], notes) == ([1, 2, 5], "")

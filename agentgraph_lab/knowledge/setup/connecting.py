@@ -18,16 +18,22 @@ from agentgraph_lab.knowledge.workspace.connection import VARIABLE, opened
 from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import write_text, writing
 from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.arrow_data import frame_as_arrow, gives_arrow
 from agentgraph_lab.sources.database.address import address_of, is_database, is_database_url
+from agentgraph_lab.sources.duckdb_engine import Connection
 from agentgraph_lab.sources.fingerprints import content_hash, digest
-from agentgraph_lab.sources.frames import load_frame, to_arrow
-from agentgraph_lab.sources.local_data import table_name
+from agentgraph_lab.sources.frames import load_frame
 from agentgraph_lab.sources.names import plain_identifier
 from agentgraph_lab.sources.neo4j.server import has_password, is_neo4j
+from agentgraph_lab.sources.opening import is_whole_source
+from agentgraph_lab.sources.paths import table_name
 from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus
+from agentgraph_lab.sources.read_options import split_path
 from agentgraph_lab.store.journal import write_atomically
 
-Given = dict[str, pd.DataFrame | str]
+# A path, a URL, or the rows of a frame with the notes on them.
+Rows = tuple[pa.Table, list[str]]
+Given = dict[str, Rows | str]
 
 
 def connected(name: Any, data: Any) -> tuple[Workspace, list[str]]:
@@ -43,13 +49,14 @@ def connected(name: Any, data: Any) -> tuple[Workspace, list[str]]:
         folder, listed = found, Contents(found).workspace.sources
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give the workspace's name first, then the data.")
-    given = {name: _source(item, folder) for name, item in _by_name(data).items()}
+    given = {name: _source(name, item, folder) for name, item in _by_name(data).items()}
     # A file that is listed already keeps the name that it has there.
     names = {text: name for name, text in listed.items()}
     given = {names.get(v, k) if isinstance(v, str) else k: v for k, v in given.items()}
-    opened(given, folder).close()
+    tried = {name: v if isinstance(v, str) else v[0] for name, v in given.items()}
+    opened(tried, folder).close()
     if any(name not in listed for name in given) and listed:
-        opened({**listed, **given}, folder).close()
+        opened({**listed, **tried}, folder).close()
     if folder != found:
         places.copy_files(places.BUNDLED / "template", folder)
     workspace = Workspace(folder)
@@ -71,10 +78,12 @@ def _by_name(data: Any) -> Mapping[str, Any]:
     return named
 
 
-def _source(item: Any, folder: Path) -> pd.DataFrame | str:
+def _source(name: str, item: Any, folder: Path) -> Rows | str:
     """A path is written from the workspace if both are in the project, so they move together."""
-    if isinstance(item, pd.DataFrame):
-        return item
+    if gives_arrow(item) and not isinstance(item, pd.Series) and not is_whole_source(item):
+        return frame_as_arrow(name, item)
+    if isinstance(item, Connection):
+        raise InputError("A workspace keeps no connection. Give the path of its DuckDB file.")
     is_path = isinstance(item, str | os.PathLike)
     text = os.fsdecode(item).removeprefix("sqlite:///") if is_path else ""
     if is_database(item):
@@ -94,11 +103,12 @@ def _source(item: Any, folder: Path) -> pd.DataFrame | str:
         return text
     if not VARIABLE.search(text):
         open_source(item).close()
+    text, ending = split_path(text.removeprefix("duckdb:///"))
     path = Path(text).expanduser().resolve()
     homes = (folder, folder.parent, Path.cwd().resolve())
     shared = [h for h in homes if path.is_relative_to(h) and folder.is_relative_to(h)]
     is_near = any(home != home.parent for home in shared)
-    return Path(os.path.relpath(path, folder) if is_near else path).as_posix()
+    return Path(os.path.relpath(path, folder) if is_near else path).as_posix() + ending
 
 
 def _database(item: Any, folder: Path) -> str:
@@ -106,7 +116,7 @@ def _database(item: Any, folder: Path) -> str:
     if not is_database_url(item):
         url = getattr(getattr(item, "engine", None), "url", None)
         if url and url.get_backend_name() == "sqlite" and Path(url.database or "").is_file():
-            return str(_source(url.database, folder))
+            return str(_source("", url.database, folder))
     elif not address_of(re.sub(f":?{VARIABLE.pattern}", "", item)).secrets:
         return str(item)
     raise DataError(
@@ -122,8 +132,8 @@ def _record(workspace: Workspace, given: Given) -> list[str]:
             text = item if isinstance(item, str) else f"data/{_file_name(name)}.parquet"
             if not offers.entry(("sources", name), text):
                 notes.append(f"{WORKSPACE} was edited to say otherwise of {name}, and that stands.")
-            elif isinstance(item, pd.DataFrame):
-                _store(item, workspace.folder / text)
+            elif not isinstance(item, str):
+                _store(*item, workspace.folder / text)
                 notes.append(f"{name} is stored in {text}.")
     return notes
 
@@ -133,10 +143,9 @@ def _file_name(table: str) -> str:
     return plain if plain == table.lower() else f"{plain}_{digest(table)[:6]}"
 
 
-def _store(frame: pd.DataFrame, path: Path) -> None:
+def _store(arrow: pa.Table, notes: list[str], path: Path) -> None:
     """With the types that an investigation gives it. The same rows leave the file untouched."""
-    arrow, notes = to_arrow(frame)
-    stamp = digest(content_hash(arrow), list(frame.columns)).encode()
+    stamp = digest(content_hash(arrow), arrow.column_names).encode()
     table = load_frame(arrow, notes).arrow.replace_schema_metadata({b"agentgraph": stamp})
     with writing(path):
         if not path.parent.exists():

@@ -12,6 +12,7 @@ from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.database.address import QuietUrl, is_at
 from agentgraph_lab.sources.neo4j.server import is_neo4j
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -29,6 +30,7 @@ def located(text: str, folder: Path) -> str:
         text,
     )
     filled = VARIABLE.sub(lambda found: variables[found[1]], text).removeprefix("sqlite:///")
+    filled = filled.removeprefix("duckdb:///")
     return QuietUrl(filled) if "://" in filled else str(folder / os.path.expanduser(filled))  # noqa: PTH111
 
 
@@ -38,11 +40,15 @@ def server_url(folder: Path, location: str | None = None) -> str | None:
     return next((url for url in places if is_neo4j(url) or is_at(url, location)), None)
 
 
-def opened(sources: Mapping[str, object], folder: Path) -> Source:
+def opened(
+    sources: Mapping[str, object], folder: Path, options: ReadOptions = NO_OPTIONS
+) -> Source:
     """No error shows what a variable holds."""
     texts = {name: text for name, text in sources.items() if isinstance(text, str)}
     try:
-        return open_source({**sources, **{n: located(text, folder) for n, text in texts.items()}})
+        return open_source(
+            {**sources, **{n: located(text, folder) for n, text in texts.items()}}, options
+        )
     except DataError as error:
         problem, variables = str(error), _variables(folder)
         for name in VARIABLE.findall(" ".join(texts.values())):
@@ -50,18 +56,18 @@ def opened(sources: Mapping[str, object], folder: Path) -> Source:
         raise DataError(problem) from None
 
 
-def connect(contents: Contents) -> Source:
+def connect(contents: Contents, options: ReadOptions = NO_OPTIONS) -> Source:
     sources, file = contents.workspace.sources, contents.files[WORKSPACE]
     if not sources:
         remedy = f"Add some with: agentgraph setup {contents.folder.name} DATA..."
         raise file.mistake(("sources",), f"The workspace names no data. {remedy}")
     try:
-        return opened(sources, contents.folder)
+        return opened(sources, contents.folder, options)
     except InputError as error:
         problem = str(error)
     for name, text in sources.items():
         try:
-            opened({name: text}, contents.folder).close()
+            opened({name: text}, contents.folder, options).close()
         except InputError as error:
             raise file.mistake(("sources", name), str(error)) from None
     raise file.mistake(("sources",), problem)

@@ -11,8 +11,9 @@ import pandas as pd
 from agentgraph_lab.errors import ConnectionLost, DataError, QueryError
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources.base import Result
-from agentgraph_lab.sources.duckdb_source import DuckDBSource, FileInput, FrameInput
+from agentgraph_lab.sources.duckdb_source import DuckDBSource
 from agentgraph_lab.sources.fetched import FetchedInput
+from agentgraph_lab.sources.inputs import Input
 from agentgraph_lab.sources.prometheus.discovery import SERVICE_LABELS, discover
 from agentgraph_lab.sources.prometheus.ranges import is_range_query, parse_range_query
 from agentgraph_lab.sources.prometheus.server import server_of
@@ -25,7 +26,7 @@ _NO_SAMPLES = {"time": "datetime64[ms]", "service": "str", "metric": "str", "val
 class PrometheusSource(DuckDBSource):
     is_server = True
 
-    def __init__(self, name: str, url: str, tables: Mapping[str, FrameInput | FileInput]) -> None:
+    def __init__(self, name: str, url: str, tables: Mapping[str, Input]) -> None:
         self._server = server = server_of(url)
         try:
             metrics, services, calls = discover(server, load_settings().limits.query_seconds)

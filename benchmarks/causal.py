@@ -9,6 +9,8 @@ import runpy
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
@@ -46,6 +48,22 @@ DECOYS = {TRANSFERS: ("price", "discount", "slow"), COST: ("discount", "slow"), 
 OTHER_DECOYS = ("price", "discount")
 
 
+@dataclass
+class Case:
+    """`folder` is the workspace that holds its tables. `root` is empty when nothing is at fault."""
+
+    folder: Path
+    kind: str
+    asked: str
+    month: date
+    root: dict[str, str]
+    faults: list[object]
+
+    @property
+    def question(self) -> str:
+        return f"Why did {self.asked} this month?"
+
+
 def random_fault(random: Random, kind: str, month: date) -> object:
     _, column, sizes, _ = FAULTS[kind]
     start = month + timedelta(random.randint(-8, 10))
@@ -53,7 +71,7 @@ def random_fault(random: Random, kind: str, month: date) -> object:
     return Fault(kind, entity, start, random.randint(20, 45), random.uniform(*sizes))
 
 
-def trial(seed: int, clean: bool, folder: Path) -> tuple[str, bool, agl.Investigation, object]:
+def simulated(seed: int, clean: bool, folder: Path) -> Case:
     random = Random(seed)
     month = date(2025, random.randint(1, 11), 1)
     kind = random.choice(list(FAULTS))
@@ -68,30 +86,31 @@ def trial(seed: int, clean: bool, folder: Path) -> tuple[str, bool, agl.Investig
     last = month.replace(month=month.month + 1) - timedelta(1)
     for name, frame in SIMULATION["simulate"](seed, first, last, faults).items():
         frame.to_parquet(folder / "data" / f"{name}.parquet")
-    inv = ask(f"Why did {asked} this month?", workspace=folder)
-    found = inv.findings.loc[inv.findings["role"] == "cause", "subject"].tolist()
-    if clean:
-        return "clean", not found, inv, faults
-    first_cause = found[0] if found else {}
-    right = (first_cause.get("metric"), first_cause.get(column)) == (metric, fault.entity)
-    return kind, right, inv, faults
+    root = {} if clean else {"metric": metric, column: fault.entity}
+    return Case(folder, "clean" if clean else kind, asked, month, root, faults)
+
+
+def cases(trials: int, seed: int) -> Iterator[Case]:
+    """Each overwrites the tables of the one before."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(WORKSPACE, Path(scratch) / "supply-chain")
+        for number in range(seed, seed + trials):
+            yield simulated(number, number % 4 == 0, folder)
 
 
 def main() -> None:
     options = arguments(__doc__)
     runs: Counter[str] = Counter()
     right: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = shutil.copytree(WORKSPACE, Path(scratch) / "supply-chain")
-        for number in range(options.trials):
-            seed = options.seed + number
-            kind, correct, inv, faults = trial(seed, seed % 4 == 0, folder)
-            runs[kind] += 1
-            right[kind] += correct
-            if options.verbose:
-                print(f"seed {seed}, {kind}: {'right' if correct else 'wrong'}", flush=True)
-            if options.verbose and not correct:
-                print(f"{faults}\n{inv.answer}\n", flush=True)
+    for case in cases(options.trials, options.seed):
+        inv = ask(case.question, workspace=case.folder)
+        found = inv.findings.loc[inv.findings["role"] == "cause", "subject"].tolist()
+        first = found[0] if found else {}
+        correct = case.root.items() <= first.items() if case.root else not found
+        runs[case.kind] += 1
+        right[case.kind] += correct
+        if options.verbose and not correct:
+            print(f"{case.faults}\n{inv.answer}\n", flush=True)
     clean, quiet = runs.pop("clean", 0), right.pop("clean", 0)
     for kind in sorted(runs):
         print(f"{kind:10} {right[kind]} of {runs[kind]}")

@@ -27,6 +27,7 @@ TIMED = (
 UNTIMED = (
     "planted.py",
     "causal.py --seed 2000 --trials 134",
+    "ablation.py --seed 3000",
     "shuffled.py",
     "trends.py --seed 2",
     "everyday.py",

@@ -77,6 +77,8 @@ def _without_units(table: pa.Table, notes: list[str]) -> pa.Table:
     if len(table) < 2:
         return table
     first, second = table[:2].to_pylist()
+    if all(cell in (None, "-") for cell in first.values()):
+        return table[1:]
     units = {name: cell for name, cell in first.items() if cell and cell.lower() not in MISSING}
     above_numbers = all(shape(second[name] or "") != "text" for name in units)
     if not units or not above_numbers or any(shape(unit) != "text" for unit in units.values()):
@@ -93,12 +95,22 @@ def _without_footer(table: pa.Table, notes: list[str]) -> pa.Table:
     for row in reversed(table[-_FOOTER_ROWS:].to_pylist() if table.num_columns > 1 else []):
         filled = [(name, cell) for name, cell in row.items() if cell]
         name, cell = filled[0]
-        is_remark = shape(cell) == "text" and (len(filled) == 1 or cell.endswith(":"))
-        if not is_remark:
+        if shape(cell) != "text":
             break
-        is_alone = pc.sum(pc.equal(table[name], cell)).as_py() == 1
-        is_like_others = " " not in cell and shape(table[name].drop_null()[0].as_py()) == "text"
-        if not is_alone or (is_like_others and cell.isalnum()):
+        column = table[name].drop_null()
+        among_text = len(column) > 1 and shape(column[0].as_py()) == "text"
+        # As "Exported by, Ann" below dates.
+        is_pair = (
+            len(filled) == 2 < table.num_columns
+            and not among_text
+            and cell.replace(" ", "").isalpha()
+            and cell.lower() not in MISSING
+            and shape(filled[1][1]) in ("text", "date")
+        )
+        if not (len(filled) == 1 or cell.endswith(":") or is_pair):
+            break
+        is_alone = pc.sum(pc.equal(column, cell)).as_py() == 1
+        if not is_alone or (among_text and cell.isalnum()):
             break
         remarks.append(cell)
     if remarks:

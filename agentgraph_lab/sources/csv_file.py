@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from agentgraph_lab.errors import DataError
@@ -31,28 +32,37 @@ def read_csv(path: Path, options: ReadOptions, allowance: Allowance) -> Part:
             "otherwise load it with pandas and pass the frame."
         )
     layout = find_layout(head, path.name)
-    blocks, short_lines = _split(data, layout, path.name)
+    blocks, short = _split(data, layout, path.name)
     del data
-    if short_lines:
+    table = tidied(layout, pa.concat_tables(blocks).columns, notes)
+    if short_lines := _still_there(short, table):
         notes.append(
             OnTable(
                 f"Rows with too few cells ({len(short_lines)}, from line {short_lines[0]}) "
                 "are read as missing their last values."
             )
         )
-    table = tidied(layout, pa.concat_tables(blocks).columns, notes)
     return Part(
         table, typed_cells, notes, "decimal comma" if layout.separator == ";" else "decimal point"
     )
 
 
-def _split(data: bytes, layout: Layout, file: str) -> tuple[list[pa.Table], list[int]]:
-    """The cells, and the lines that have too few. Only an untidy block is read slowly."""
+def _still_there(short: dict[int, str], table: pa.Table) -> list[int]:
+    """The lines of short rows, without those that were dropped as a footer or a total."""
+    if not short or not table.num_columns:
+        return []
+    firsts = pa.array(short.values(), pa.string())
+    kept = pc.is_in(firsts, table[0].combine_chunks()).to_pylist()
+    return [line for line, is_kept in zip(short, kept, strict=True) if is_kept or not short[line]]
+
+
+def _split(data: bytes, layout: Layout, file: str) -> tuple[list[pa.Table], dict[int, str]]:
+    """The cells, and by line the first of rows with too few. Only untidy blocks are read slowly."""
     names = [str(place) for place in range(len(layout.names))]
     start = 0
     for _ in range(layout.skip):
         start = data.find(b"\n", start) + 1 or len(data)
-    tables, short_lines, counted, above = [], [], 0, 0
+    tables, short, counted, above = [], {}, 0, 0
     for begin, end in _blocks(data, start):
         block = data[begin:end]
         table = _split_regular(block, layout.separator, names)
@@ -60,9 +70,13 @@ def _split(data: bytes, layout: Layout, file: str) -> tuple[list[pa.Table], list
             above, counted = above + data.count(b"\n", counted, begin), begin
             columns, lines = _split_untidy(block.decode(), layout, file, above)
             table = pa.table(columns, names=names)
-            short_lines += lines
-        tables.append(pa.table([stripped(cells) for cells in table.columns], names=names))
-    return tables, short_lines
+            short |= lines
+        cells = [stripped(column) for column in table.columns]
+        if b'="' in block:
+            # ="02139" is how an export keeps a spreadsheet from dropping the zero.
+            cells = [stripped(pc.replace_substring_regex(c, '^="([^"]*)"$', r"\1")) for c in cells]
+        tables.append(pa.table(cells, names=names))
+    return tables, short
 
 
 def _blocks(data: bytes, start: int) -> Iterator[tuple[int, int]]:
@@ -103,10 +117,10 @@ def _split_regular(block: bytes, separator: str, names: list[str]) -> pa.Table |
 
 def _split_untidy(
     text: str, layout: Layout, file: str, above: int
-) -> tuple[list[pa.ChunkedArray], list[int]]:
+) -> tuple[list[pa.ChunkedArray], dict[int, str]]:
     width = len(layout.names)
     rows: list[list[str]] = []
-    short = []
+    short = {}
     for row in rows_of(text, layout.separator, file, True, above):
         if not row.filled:
             continue
@@ -115,10 +129,7 @@ def _split_untidy(
         if any(row.cells[width:]):
             raise too_many_cells(row, layout.names, file)
         if any(layout.names[len(row.cells) :]):
-            short.append((row.end, len(rows)))
+            short[row.end] = row.cells[0]
         rows.append((row.cells + [""] * width)[:width])
     columns = zip(*rows, strict=True) if rows else [()] * width
-    # Short rows of one cell at the very end are a footer, which is reported as such.
-    last = max((place for place, cells in enumerate(rows) if any(cells[1:])), default=-1)
-    lines = [line for line, place in short if place <= last]
-    return [pa.chunked_array([cells], pa.string()) for cells in columns], lines
+    return [pa.chunked_array([cells], pa.string()) for cells in columns], short

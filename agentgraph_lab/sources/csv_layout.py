@@ -14,6 +14,7 @@ from agentgraph_lab.sources.spellings import MISSING, SPACES
 # On a tie the earlier wins: commas also occur inside numbers and sentences.
 _SEPARATORS = ("\t", ";", "|", ",")
 HEAD_ROWS = 200
+_MOST_DETAILS = 30
 _SHAPES = {
     "year": re.compile(r"(19|20)\d\d"),
     "date": re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}.*|\d{4}-\d\d"),
@@ -55,7 +56,7 @@ def find_layout(head: str, file: str) -> Layout:
 def layout_of(rows: list[Row], separator: str, file: str) -> Layout:
     """`rows` are the first that are not blank."""
     width = _usual_width(rows)
-    place = _header_place(rows, width)
+    place = _past_details(rows, _header_place(rows, width), width, file)
     for top in (place - 1, place):
         if 0 <= top < len(rows) - 2 and (joined := _joined_header(*rows[top : top + 3])):
             rows, place = [*rows[:top], joined, *rows[top + 2 :]], top
@@ -131,6 +132,38 @@ def _header_place(rows: list[Row], width: int) -> int:
         if is_wordy and 2 * row.filled > typical + 1 and not precedes_header:
             return place
     return 0
+
+
+def _past_details(rows: list[Row], place: int, width: int, file: str) -> int:
+    """The header's place, given that lines such as "From:, 1 May" can be as wide as the table."""
+    starts = [row.end - "".join(row.cells).count("\n") for row in rows]
+    gaps = [n for n in range(place + 1, len(rows)) if starts[n] > rows[n - 1].end + 1]
+    if 2 * len(gaps) > len(rows) - place:
+        return place
+    for start in gaps:
+        if rows[start].cells == rows[place].cells or not _heads(rows[start:][:3], width):
+            continue
+        above = rows[place:start]
+        is_table = len(above) > 2 and _heads(above[:3], width) and above[0].cells[0][-1] != ":"
+        if is_table:
+            raise DataError(
+                f"{file} holds a second table, from line {rows[start].end}. "
+                "Give each table a file or sheet of its own."
+            )
+        if len(above) <= _MOST_DETAILS:
+            return start
+    return place
+
+
+def _heads(rows: list[Row], width: int) -> bool:
+    """Whether the first row names every column, and the others agree on one of figures."""
+    if len(rows) < 2 or not _names_all(rows[0], width):
+        return False
+    if any(cell.lower() in MISSING for cell in rows[0].cells):
+        return False
+    columns = zip(*(row.cells for row in rows[1:]), strict=False)
+    shapes = ({shape(cell).replace("year", "number") for cell in cells} for cells in columns)
+    return any(found in ({"number"}, {"date"}) for found in shapes)
 
 
 def _joined_header(upper: Row, lower: Row, data: Row) -> Row | None:

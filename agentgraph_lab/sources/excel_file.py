@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.cells import tidied, typed_cells
 from agentgraph_lab.sources.csv_layout import HEAD_ROWS, Row, layout_of
-from agentgraph_lab.sources.excel_merges import Merge, filled_down, merges_by_sheet
+from agentgraph_lab.sources.excel_markup import Markup, filled_down, markup_by_sheet
 from agentgraph_lab.sources.memory import Allowance
 from agentgraph_lab.sources.names import plain_identifier, unique_names
 from agentgraph_lab.sources.notes import OnTable, listed
@@ -57,12 +57,12 @@ def read_sheets(path: Path, options: ReadOptions) -> tuple[dict[str, Part], list
     parts, hidden, plain = {}, [], {}
     try:
         Allowance(f"{path.name}, unpacked,", 4).take(_unpacked_size(path))
-        book, merges = fastexcel.read_excel(path.read_bytes()), merges_by_sheet(path)
+        book, markup = fastexcel.read_excel(path.read_bytes()), markup_by_sheet(path)
         for name in _chosen(book.sheet_names, options.sheet, path.name):
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if sheet.visible != "visible" and (options.sheet or "").lower() != name.lower():
                 hidden.append(name)
-            elif part := _part(book, sheet, merges.get(name, []), path.name):
+            elif part := _part(book, sheet, markup.get(name, Markup()), path.name):
                 parts[name] = part
             elif sheet.height:
                 plain[name] = None
@@ -80,9 +80,8 @@ def read_sheets(path: Path, options: ReadOptions) -> tuple[dict[str, Part], list
         raise DataError(
             f"No sheet of {path.name} has a header with rows below it. {remedy}".strip()
         )
-    left_out = {"hidden": hidden, "without a table": list(plain)}
-    notes = [f"Sheets {why} are not read: {listed(s)}." for why, s in left_out.items() if s]
-    return parts, [OnTable(note.replace("Sheets hidden", "Hidden sheets")) for note in notes]
+    left_out = {"Hidden sheets": hidden, "Sheets without a table": list(plain)}
+    return parts, [OnTable(f"{k} are not read: {listed(v)}.") for k, v in left_out.items() if v]
 
 
 def _unpacked_size(path: Path) -> int:
@@ -133,7 +132,7 @@ def _title(group: list[str], path: Path) -> str:
     return group[0] if len(group) == 1 else series(group[0]) or path.stem
 
 
-def _part(book: Any, sheet: Any, merges: list[Merge], file: str) -> Part | None:
+def _part(book: Any, sheet: Any, markup: Markup, file: str) -> Part | None:
     texts, errors = sheet.to_arrow_with_errors()
     if not texts.num_columns:
         return None
@@ -153,12 +152,12 @@ def _part(book: Any, sheet: Any, merges: list[Merge], file: str) -> Part | None:
         book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes=kind).to_arrow()
         for kind in ("float", "boolean")
     )
-    cells = []
+    cells, merges = [], [merge for merge in markup.merges if merge.first >= layout.skip]
     for place, info in enumerate(sheet.selected_columns):
         column = _marked(columns[place], numbers.column(place), flags.column(place))
-        own = [m for m in merges if m.column == info.absolute_index and m.first >= layout.skip]
+        own = [merge for merge in merges if merge.column == info.absolute_index]
         cells.append(filled_down(column, own, layout.names[place])[layout.skip :])
-    notes: list[str] = []
+    notes = list(markup.notes)
     failed: dict[int, int] = defaultdict(int)
     for error in errors.errors if errors else ():
         failed[error.offset_position[1]] += 1

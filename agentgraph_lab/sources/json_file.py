@@ -14,7 +14,9 @@ from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.frames import typed_frame
 from agentgraph_lab.sources.memory import Allowance
 from agentgraph_lab.sources.names import unique_names
+from agentgraph_lab.sources.notes import OnTable
 from agentgraph_lab.sources.parts import Part
+from agentgraph_lab.sources.plain_text import stripped
 from agentgraph_lab.sources.read_options import ReadOptions
 from agentgraph_lab.sources.text_files import read_utf8
 
@@ -32,7 +34,7 @@ def read_json(path: Path, options: ReadOptions, allowance: Allowance) -> Part:
     cells: dict[str, _Cells] = defaultdict(lambda: ([], []))
     count = 0
     try:
-        for record in _records(text, path.name):
+        for record in _records(text, path.name, notes):
             _add(cells, record, count, "")
             count += 1
     except RecursionError:
@@ -42,7 +44,7 @@ def read_json(path: Path, options: ReadOptions, allowance: Allowance) -> Part:
     return Part(pa.table(columns, names=unique_names(map(_valid, merged))), typed_frame, notes)
 
 
-def _records(text: str, file: str) -> Iterator[dict[str, Any]]:
+def _records(text: str, file: str, notes: list[str]) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder(strict=False)
     place = first = _skip(text, 0)
     while place < len(text):
@@ -56,7 +58,7 @@ def _records(text: str, file: str) -> Iterator[dict[str, Any]]:
             ) from None
         end = _skip(text, end)
         if place == first and end == len(text):
-            value = _unwrapped(value, file)
+            value = _unwrapped(value, file, notes)
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
                 line = text.count("\n", 0, place) + 1
@@ -73,19 +75,47 @@ def _skip(text: str, place: int) -> int:
     return gap.end() if gap else place
 
 
-def _unwrapped(whole: Any, file: str) -> Any:
-    """The records of a file that is one object, such as {"events": [...]}."""
+def _unwrapped(whole: Any, file: str, notes: list[str]) -> Any:
+    """The records of a file that is one object, such as {"events": [...]}, or one of columns."""
     if not isinstance(whole, dict) or not whole:
         return whole
-    lists = [k for k, v in whole.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    lists = dict(_lists_of_records(whole))
     if len(lists) == 1:
-        return whole[lists[0]]
+        [(key, records)] = lists.items()
+        if len(whole) > 1:
+            notes.append(OnTable(f"The rows are the records under {key}; the rest is not read."))
+        return records
+    if not lists and (records := _from_columns(whole)):
+        return records
     if lists or all(isinstance(value, dict | list) for value in whole.values()):
         raise DataError(
             f"{file} is one object with {', '.join(list(whole)[:5])}, and not a list of records. "
             "Load it with pd.read_json or pd.json_normalize, and pass the DataFrame."
         )
     return whole
+
+
+def _lists_of_records(whole: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Those that are nested deeper count only where there is none above them."""
+    lists = [k for k, v in whole.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    yield from ((prefix + key, whole[key]) for key in lists)
+    for key, value in () if lists else whole.items():
+        if isinstance(value, dict):
+            yield from _lists_of_records(value, f"{prefix}{key}.")
+
+
+def _from_columns(whole: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """Lists of one length, or what `DataFrame.to_json` writes for rows numbered from 0."""
+    first = next(iter(whole.values()))
+    if isinstance(first, dict):
+        numbers = [str(n) for n in range(len(first))]
+        if not all(isinstance(v, dict) and list(v) == numbers for v in whole.values()):
+            return None
+        whole = {key: list(column.values()) for key, column in whole.items()}
+    is_flat = all(isinstance(v, list) and list not in map(type, v) for v in whole.values())
+    if not is_flat or len(set(map(len, whole.values()))) > 1:
+        return None
+    return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)]
 
 
 def _add(cells: dict[str, _Cells], record: dict[str, Any], row: int, prefix: str) -> None:
@@ -117,10 +147,12 @@ def _without_case_twins(cells: dict[str, _Cells], notes: list[str]) -> dict[str,
     return merged
 
 
-def _column(rows: list[int], values: list[Any], count: int) -> pa.Array:
+def _column(rows: list[int], values: list[Any], count: int) -> pa.ChunkedArray:
     places = np.full(count, -1)
     places[rows] = np.arange(len(rows))
-    return _array(values).take(pa.array(places, mask=places < 0))
+    column = pa.chunked_array([_array(values)])
+    column = stripped(column) if pa.types.is_string(column.type) else column
+    return column.take(pa.array(places, mask=places < 0))
 
 
 def _array(values: list[Any]) -> pa.Array:

@@ -21,10 +21,13 @@ MISSING = (
 SPACES = " \t\u00a0\u202f\u2009"
 # Ends the text of a cell that a workbook stores as a number or a time.
 STORED = "\u2063"
+_SCALES = {"%": -2, "万": 4, "亿": 8}
 _DIGITS = "0123456789.,-%"
 _WIDE_DIGITS = "".join(chr(ord(digit) + 0xFEE0) for digit in _DIGITS)
 _NARROWED = str.maketrans(_WIDE_DIGITS, _DIGITS)
 CURRENCY = r"(?:US|R|A|C)?[$€£¥₹₩₽₺￥元]|USD|EUR|GBP|CHF|CNY|RMB|JPY|CAD|AUD|INR|kr\.?|zł"
+# How a spreadsheet's accounting format shows zero.
+NO_MONEY = rf"(?:{CURRENCY})[{SPACES}]*-|-[{SPACES}]*(?:{CURRENCY})"
 INFINITY = r"[+-]?(?i:inf|infinity)"
 ZONE = r"\s?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
 CLOCK = r"\d?\d:\d\d(?::\d\d(?:[.,]\d+)?)?"
@@ -71,7 +74,7 @@ def is_present(column: str) -> str:
 
 def _numbers(convention: Convention, point: str, thousands: str) -> Iterator[Spelling]:
     """Whole numbers, then fractions. A leading zero or a 19th digit marks a code, not a number."""
-    gap = f"[{SPACES}]?"
+    gap = f"[{SPACES}]*"
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’{SPACES}]\d{{3}}){{1,5}}"
     indian = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     whole = rf"(?:0|[1-9]\d{{0,17}}|{grouped}|{indian})"
@@ -79,20 +82,21 @@ def _numbers(convention: Convention, point: str, thousands: str) -> Iterator[Spe
 
     def signed(digits: str, units: str) -> str:
         amount = rf"(?:(?:{CURRENCY}){gap})?[-−]?{digits}(?:{gap}(?:{units}))?"
-        return rf"[-+−]?{amount}|{digits}-|(?:(?:{CURRENCY}){gap})?\({amount}\)"
+        return rf"[-+−]?{amount}|{digits}-|(?:(?:{CURRENCY}){gap})?\({amount}\)|{NO_MONEY}"
 
     bare = f"regexp_replace({{v}}, {quoted(CURRENCY)}, '', 'g')"
     digits = f"replace(regexp_replace({bare}, '[^-0-9eE{point}]|^-+|-$', '', 'g'), ',', '.')"
+    digits = f"coalesce(nullif({digits}, ''), '0')"
     sign = "CASE WHEN regexp_matches({v}, '^[^0-9]*[-−(]|-$') THEN -1 ELSE 1 END"
     # Scaling by the exponent keeps 7.3% equal to 0.073, which dividing would not.
-    percent = "CASE WHEN suffix(rtrim({v}, ')'), '%') THEN 'e-2' ELSE '' END"
+    scales = "".join(f"WHEN contains({{v}}, '{mark}') THEN 'e{n}' " for mark, n in _SCALES.items())
     yield Spelling(
         "integer", signed(whole, CURRENCY), f"{sign} * TRY_CAST({digits} AS BIGINT)", convention
     )
     yield Spelling(
         "float",
-        signed(fraction, f"{CURRENCY}|%"),
-        f"{sign} * TRY_CAST({digits} || {percent} AS DOUBLE)",
+        signed(fraction, f"{CURRENCY}|%|[万亿]元?"),
+        f"{sign} * TRY_CAST({digits} || CASE {scales}ELSE '' END AS DOUBLE) + 0",
         convention,
     )
 
@@ -116,15 +120,34 @@ def _times(pattern: str, formats: list[str], convention: Convention | None) -> I
     )
 
 
+def _date(pattern: str, formats: list[str]) -> Spelling:
+    return next(_times(pattern, formats, None))
+
+
+def _any_of(*forms: tuple[str, list[str]]) -> tuple[str, list[str]]:
+    return "|".join(pattern for pattern, _ in forms), [f for _, formats in forms for f in formats]
+
+
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
 _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?:19|20)\d\d"
+_MONTH_NUMBER = r"(?:0?[1-9]|1[0-2])"
+_PLAIN_DATES = (
+    (r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?", ["%Y %m %d"]),
+    (rf"{_WEEKDAY}{_DAY}[- /]{_MONTH},?[- /]\d{{4}}", ["%d %b %Y", "%d %B %Y"]),
+    (rf"{_WEEKDAY}{_MONTH}[- ]{_DAY},?[- ]\d{{4}}", ["%b %d %Y", "%B %d %Y"]),
+)
+_DAY_FIRST = r"\d\d?[-/.] ?\d\d?[-/.] ?\d{4}", ["%d %m %Y"]
+_MONTH_FIRST = r"\d\d?[-/]\d\d?[-/]\d{4}", ["%m %d %Y"]
+MONTH_AND_SHORT_YEAR = _date(rf"{_MONTH}-\d\d", ["%b %y", "%B %y"])
 _WITHOUT_ZONE = rf"regexp_replace({{v}}, '(:\d\d(?:\.\d+)?){ZONE}$', '\1')"
 
 # Every spelling begins like this.
 OPENING = re.compile(
     rf"\W*(?:(?:{CURRENCY})\W*)?\d|{_WEEKDAY}(?:\d|{_MONTH})|\W?(?i:true|false|inf)"
+    rf"|{NO_MONEY}"
 )
 
 # Of the spellings that fit a column, the first of each convention counts.
@@ -145,14 +168,18 @@ SPELLINGS = (
     ),
     *_numbers("decimal point", ".", ","),
     *_numbers("decimal comma", ",", "."),
-    *_times(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?", ["%Y %m %d"], None),
-    *_times(rf"{_WEEKDAY}{_DAY}[- /]{_MONTH},?[- /]\d{{4}}", ["%d %b %Y", "%d %B %Y"], None),
-    *_times(rf"{_WEEKDAY}{_MONTH}[- ]{_DAY},?[- ]\d{{4}}", ["%b %d %Y", "%B %d %Y"], None),
+    *(spelling for form in _PLAIN_DATES for spelling in _times(*form, None)),
     *_times(rf"\d\d?[- ]{_MONTH}[- ]\d\d", ["%d %b %y", "%d %B %y"], None),
     *_times(rf"{_MONTH}[- ]\d{{4}}", ["%b %Y", "%B %Y"], None),
-    *_times(r"\d\d?[-/.] ?\d\d?[-/.] ?\d{4}", ["%d %m %Y"], "day first"),
-    *_times(r"\d\d?[-/]\d\d?[-/]\d{4}", ["%m %d %Y"], "month first"),
+    _date(rf"{_MONTH_NUMBER}/{_YEAR}", ["%m %Y"]),
+    _date(rf"{_YEAR}(?:/{_MONTH_NUMBER}|年{_MONTH_NUMBER}月)", ["%Y %m"]),
+    MONTH_AND_SHORT_YEAR,
+    *_times(*_DAY_FIRST, "day first"),
+    *_times(*_MONTH_FIRST, "month first"),
     *_times(r"\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d", ["%d %m %y"], "day first"),
     *_times(r"\d\d?[-/]\d\d?[-/]\d\d", ["%m %d %y"], "month first"),
     *_times(r"\d\d[-/]\d\d[-/]\d\d", ["%y %m %d"], "year first"),
+    # A column that people typed into holds several spellings.
+    *_times(*_any_of(*_PLAIN_DATES, _DAY_FIRST), "day first"),
+    *_times(*_any_of(*_PLAIN_DATES, _MONTH_FIRST), "month first"),
 )

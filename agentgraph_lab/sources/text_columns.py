@@ -20,6 +20,7 @@ from agentgraph_lab.sources.spellings import (
     CURRENCY,
     INFINITY,
     MISSING,
+    MONTH_AND_SHORT_YEAR,
     OPENING,
     SPELLINGS,
     ZONE,
@@ -94,7 +95,9 @@ def examine(
     if not fits:
         return Evidence(notes=_near_miss_notes(name, values, misfits))
     fits = [fit for fit in fits if fit.convention in told][:1] or fits
-    notes = []
+    if fits[0] is MONTH_AND_SHORT_YEAR:
+        return _months_unless_days(name, values)
+    notes = _overruled(name, fits, told)
     if len(fits) > 1 and fits[0].type in _TIMES:
         possible, fits = fits, _without_far_fetched_years(values, fits)
         if len(fits) == 1:
@@ -207,6 +210,26 @@ def _without_far_fetched_years(
     return [fit for fit, span in zip(fits, years, strict=True) if span < min(years) + 5]
 
 
+def _months_unless_days(name: str, values: duckdb.DuckDBPyRelation) -> Evidence:
+    """Jan-24 is a month if the months come round faster than the numbers do."""
+    month = MONTH_AND_SHORT_YEAR.convert("v")
+    counts = f"count(DISTINCT month({month})), year(max({month})) - year(min({month})), min(v)"
+    months, years, example = values.aggregate(counts).fetchall()[0]
+    if months > years + 1:
+        return Evidence([MONTH_AND_SHORT_YEAR])
+    problem = f"{example!r} could be a month and year, or a day with no year"
+    return Evidence(notes=[f"{name} stays text, as {problem}. Write the years in full."])
+
+
+def _overruled(name: str, fits: list[Spelling], told: Collection[Convention]) -> list[str]:
+    """An option covers all columns, so one that cannot follow it is read its own way."""
+    own = fits[0].convention
+    same_kind = [c for c in told if own and c.startswith("decimal") == own.startswith("decimal")]
+    if not same_kind or own in same_kind:
+        return []
+    return [f"{name} is read with {own}, as some of its values do not fit {same_kind[0]}."]
+
+
 def _near_miss_notes(
     name: str, values: duckdb.DuckDBPyRelation, misfits: list[tuple[Spelling, str]]
 ) -> list[str]:
@@ -234,7 +257,9 @@ def _unit_notes(name: str, values: duckdb.DuckDBPyRelation, spelling: Spelling) 
 
 def _decimal_note(name: str, value: str, spelling: Spelling) -> str:
     other = "comma" if spelling.convention == "decimal point" else "point"
+    is_grouped = ("," if other == "comma" else ".") in value
+    reading = "a thousands mark" if is_grouped else f"a {spelling.convention}"
     return (
-        f"Numbers in {name} such as {value!r} are read with a {spelling.convention}. "
+        f"Numbers in {name} such as {value!r} are read with {reading}. "
         f"If that is wrong, {how_to_set('decimal', other)}"
     )

@@ -1,5 +1,6 @@
 """Finding the rows that add up other rows."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from agentgraph_lab.sources.csv_layout import shape
-from agentgraph_lab.sources.notes import OnTable
+from agentgraph_lab.sources.notes import OnTable, listed
 from agentgraph_lab.sources.plain_text import byte_range
+from agentgraph_lab.sources.spellings import STORED
 
 _WORD = (
     r"(?:(?:grand|sub)[ -]?)?totals?|(?:zwischen|gesamt)?summe|gesamt(?:ergebnis)?"
@@ -18,26 +20,30 @@ _WORD = (
 )
 _BARE = rf"(?i)^(?:{_WORD}|sum) ?:?$"
 _WITH_NAME = rf"(?i)^(?:{_WORD})[ :(]|[ -](?:{_WORD}) ?:?$|(?:合计|总计|小计|汇总)$"
+_ALL = r"(?i)^(?:all(?: [a-z]+)?|\(all\)|overall|全部|全国)$"
+_STATISTIC = re.compile(
+    r"(?i)(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?|mittelwert|平均值?) ?:?"
+)
+_MOST_STATISTICS = 6
 _MOST_ROWS = 50_000
 Places = npt.NDArray[np.int64]
 
 
 def without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
-    """Drop rows that hold only "Total" and numbers, or a label like it and the sums above."""
+    """Drop rows that hold only "Total" and numbers, or a label like it and the sums of others."""
+    table = _without_statistics(table, notes)
     keep = np.ones(len(table), bool)
     labelled = list(_labelled(table))
-    marked = np.unique(np.concatenate([[], *(places for _, places, _ in labelled)])).astype(int)
-    for name, places, is_bare in labelled:
+    totals = (places for _, places, kind in labelled if kind != _ALL)
+    marked = np.unique(np.concatenate([[], *totals])).astype(int)
+    for name, places, kind in labelled:
         label = table[name][int(places[0])].as_py()
         is_few = table.num_columns > 1 and len(places) <= _MOST_ROWS and len(places) < len(table)
-        if is_few and (
-            (is_bare and _only_numbers(table, name, places)) or _add_up(table, places, marked)
-        ):
+        if is_few and _are_totals(table, name, places, kind, marked):
             keep[places] = False
-            like = "with" if is_bare else "such as"
-            told = f"Rows {like} {label!r} in {name} are left out, as they add up the others."
-            notes.append(OnTable(told))
-        elif is_bare or label.lower().endswith("total"):
+            like = "such as" if kind == _WITH_NAME else "with"
+            notes.append(OnTable(f"Rows {like} {label!r} in {name} are left out as totals."))
+        elif kind == _BARE or label.lower().endswith("total"):
             told = f"Rows with {label!r} in {name} are kept; if they add up others, sums double."
             notes.append(OnTable(told))
     if len(table) > 2 and keep[-1] and _ends_with_bare_sums(table, np.flatnonzero(~keep)):
@@ -46,25 +52,86 @@ def without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
     return table if keep.all() else table.filter(keep)
 
 
-def _labelled(table: pa.Table) -> Iterator[tuple[str, Places, bool]]:
+def _are_totals(table: pa.Table, name: str, places: Places, kind: str, marked: Places) -> bool:
+    if kind == _ALL:
+        return _equal_the_rest(table, places, marked)
+    # One full row in the midst of the others may be a company called Total.
+    is_amid = len(places) == 1 and 0 < places[0] < len(table) - 1
+    is_amid = is_amid and all(table.take(places).to_pylist()[0].values())
+    if kind == _BARE and not is_amid and _only_numbers(table, name, places):
+        return True
+    return _add_up(table, places, marked) or _equal_the_rest(table, places, marked)
+
+
+def _without_statistics(table: pa.Table, notes: list[str]) -> pa.Table:
+    """Drop last rows such as "Average" that hold only numbers, where other rows hold more."""
+    rows, labels = table[-_MOST_STATISTICS - 1 :].to_pylist(), []
+    while len(rows) > 1:
+        words = [(n, cell) for n, cell in rows[-1].items() if cell and shape(cell) != "number"]
+        if len(words) != 1 or not _STATISTIC.fullmatch(label := words[0][1]):
+            break
+        name, first = words[0][0], table[:1].to_pylist()[0]
+        has_gap = any(first[n] and not cell for n, cell in rows[-1].items())
+        follows_total = any(re.match(_BARE, row[name] or "") for row in rows)
+        is_misplaced = shape(first[name] or "text") != "text"
+        is_alone = pc.sum(pc.equal(table[name], label)).as_py() == 1
+        if not (is_alone and (has_gap or follows_total or is_misplaced)):
+            break
+        labels.insert(0, label)
+        rows.pop()
+    if labels:
+        notes.append(OnTable(f"Rows below the table are left out: {listed(labels)}."))
+    return table[: len(table) - len(labels)]
+
+
+def _labelled(table: pa.Table) -> Iterator[tuple[str, Places, str]]:
+    """Each column's rows that have a kind of label, and that kind's pattern."""
     for name in table.column_names:
         if byte_range(table[name])[1] < ord("a") and not _has_capitals(table[name]):
             continue
         values = pc.unique(table[name])
-        values = values.filter(pc.match_substring_regex(values, f"(?i){_WORD}|sum"))
-        bare = pc.match_substring_regex(values, _BARE)
-        named = pc.and_not(pc.match_substring_regex(values, _WITH_NAME), bare)
-        for labels, is_bare in ((values.filter(bare), True), (values.filter(named), False)):
+        values = values.filter(pc.match_substring_regex(values, f"(?i){_WORD}|sum|all|全"))
+        for kind in (_BARE, _WITH_NAME, _ALL):
+            fits = pc.match_substring_regex(values, kind)
+            labels, values = values.filter(fits), values.filter(pc.invert(fits))
             if len(labels):
                 places = pc.indices_nonzero(pc.is_in(table[name], labels))
-                yield name, places.to_numpy().astype(np.int64), is_bare
+                yield name, places.to_numpy().astype(np.int64), kind
 
 
 def _has_capitals(cells: pa.ChunkedArray) -> bool:
-    """The T and Z of times do not count: every label has a later letter, or an O or S."""
+    """The T and Z of times do not count."""
     return byte_range(cells)[1] >= ord("A") and bool(
-        pc.any(pc.match_substring_regex(cells, "TOT|SUM|GES")).as_py()
+        pc.any(pc.match_substring_regex(cells, "TOT|SUM|GES|ALL")).as_py()
     )
+
+
+def _equal_the_rest(table: pa.Table, places: Places, marked: Places) -> bool:
+    """Whether, in some column, these rows come to as much as all others, wherever they stand."""
+    if 3 * len(places) > len(table):
+        return False
+    for amounts in _figures(table, int(places[0])):
+        total = amounts[places].sum()
+        amounts[places] = amounts[marked] = 0
+        # A count of rows, or a flag that few have, can be equal by chance.
+        is_varied = len(np.unique(amounts[amounts != 0])) > 1
+        if is_varied and abs(total - amounts.sum()) <= 0.011 + 1e-9 * abs(total) < abs(total):
+            return True
+    return False
+
+
+def _figures(table: pa.Table, row: int) -> Iterator[npt.NDArray[np.float64]]:
+    """Each column in which this row has a number, read with either decimal mark."""
+    for column in table.columns:
+        cell = column[row].as_py()
+        if cell and shape(cell) in ("number", "year") and not _counts_rows(column):
+            yield from (_amounts(column, point) for point in ".,")
+
+
+def _counts_rows(column: pa.ChunkedArray) -> bool:
+    """Row numbers prove nothing, though 3 is 1 + 2."""
+    head = [(cell or "").rstrip(STORED) for cell in column[:9].to_pylist()]
+    return any(head == [str(n) for n in range(start, start + len(head))] for start in (0, 1))
 
 
 def _only_numbers(table: pa.Table, name: str, places: Places) -> bool:
@@ -81,10 +148,6 @@ def _ends_with_bare_sums(table: pa.Table, totals: Places) -> bool:
     filled = [cell for cell in last.values() if cell]
     if not has_lost_label or any(shape(cell) not in ("number", "year") for cell in filled):
         return False
-    # A row that has the next number of a count is data, though 3 is also 1 + 2.
-    pairs = ((before[name] or "", cell or "") for name, cell in last.items())
-    if any(a.isdecimal() and b == str(int(a[:18]) + 1) for a, b in pairs):
-        return False
     places = np.array([len(table) - 1])
     return _add_up(table, places, np.append(totals, places))
 
@@ -94,24 +157,17 @@ def _add_up(table: pa.Table, places: Places, marked: Places) -> bool:
 
     A run starts at the top or after a `marked` row, and such rows are never counted.
     """
-    for column in table.columns:
-        cell = column[int(places[0])].as_py()
-        if not cell or shape(cell) not in ("number", "year"):
-            continue
-        for point in ".,":
-            amounts = _amounts(column, point)
-            totals = amounts[places]
-            amounts[marked] = 0
-            running = np.cumsum(amounts)
-            starts = np.sort(np.append(running[marked], 0))
-            wanted = running[places] - totals
-            slack = 0.011 + 1e-9 * np.abs(running[places])
-            found = np.searchsorted(starts, wanted + slack) > np.searchsorted(
-                starts, wanted - slack
-            )
-            # A row that only repeats the one above proves nothing.
-            if found.all() and (totals != amounts[places - 1]).any() and totals.any():
-                return True
+    for amounts in _figures(table, int(places[0])):
+        totals = amounts[places]
+        amounts[marked] = 0
+        running = np.cumsum(amounts)
+        starts = np.sort(np.append(running[marked], 0))
+        wanted = running[places] - totals
+        slack = 0.011 + 1e-9 * np.abs(running[places])
+        found = np.searchsorted(starts, wanted + slack) > np.searchsorted(starts, wanted - slack)
+        # A row that only repeats the one above proves nothing.
+        if found.all() and (totals != amounts[places - 1]).any() and totals.any():
+            return True
     return False
 
 

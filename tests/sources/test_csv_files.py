@@ -51,6 +51,15 @@ SAME_TABLE = {
     "units": (HEADER + ",,EUR\n" + ROWS, "'EUR' for amount"),
     "footer": (CLEAN + "\nSource: the ledger\n(3 rows)\n", "'Source: the ledger'"),
     "total": (CLEAN + "Total,,1221.25\n", "'Total' in day are left out"),
+    "statistics": (CLEAN + ",Total,1221.25\n,Average,407.08\nCount,,3\n", "Average and Count"),
+    "total on top": (HEADER + "2024-01-05,All regions,1221.25\n" + ROWS, "left out as totals"),
+    "signature": (CLEAN + "\nExported by,Ann\nPage 1 of 1\n", "'Exported by'"),
+    "wide details": ("Account,17,EUR\nFrom,2024-01-01,2024-03-01\n\n" + CLEAN, "'Account,17"),
+    "dash for a unit": (HEADER + ",,-\n" + ROWS, ""),
+    "several date spellings": (
+        CLEAN.replace("2024-01-23", "23/01/2024").replace("2024-02-03", "3 Feb 2024"),
+        "",
+    ),
     "blank rows": (CLEAN.replace("\n", "\n,,\n\n"), ""),
     "repeated header": (CLEAN.replace("2024-02", HEADER + "2024-02"), ""),
     "trailing separator": (HEADER + ROWS.replace("\n", ",\n"), ""),
@@ -85,15 +94,23 @@ def test_date_spellings(read, pattern):
         (["02139", "10001"], ["02139", "10001"], ""),
         (["1" * 20, "2" * 20], ["1" * 20, "2" * 20], ""),
         (["$5", "€6"], ["$5", "€6"], "mixes $ and €"),
-        (["1.234", "2.500"], [1234, 2500], "'1.234' are read with a decimal comma"),
+        (["1.234", "2.500"], [1234, 2500], "'1.234' are read with a thousands mark"),
         (["1.234", "2.5"], [1.234, 2.5], ""),
+        (["$ 1.50", "$  -  ", "$ (2.00)"], [1.5, 0, -2], ""),
+        (["1.2万", "3亿元", "45"], [12_000, 3e8, 45], ""),
+        (['="02139"', '="10001"'], ["02139", "10001"], ""),
+        (["12/2023", "01/2024"], [T("2023-12-01"), T("2024-01-01")], ""),
+        (["2023年12月", "2024年1月"], [T("2023-12-01"), T("2024-01-01")], ""),
+        (["Jan-24", "Feb-24"], [T("2024-01-01"), T("2024-02-01")], ""),
+        (["Jan-24", "Jan-25"], ["Jan-24", "Jan-25"], "or a day with no year"),
+        (["13/01/2024", "01/14/2024", "15/01/2024"] * 2, None, "stays text"),
         (["TRUE", "false"], [True, False], ""),
         (["2024-02-28", "2024-02-30"], ["2024-02-28", "2024-02-30"], "'2024-02-30'"),
     ],
 )
 def test_cells(read, cells, values, note):
     found, notes = read("id;x\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))
-    assert found["x"] == values
+    assert found["x"] == (values or cells)
     assert note in notes if note else not notes
 
 
@@ -132,6 +149,8 @@ def test_short_rows_are_reported(read):
     values, notes = read(CLEAN.replace(",-20.25", ""))
     assert values["amount"] == [1234.5, None, 7.0]
     assert "line 3" in notes
+    assert "line 5" in read(CLEAN + "2024-02-04")[1]
+    assert "too few" not in read(CLEAN + "Exported by,Ann\n")[1]
 
 
 def test_a_zip_of_one_file(read, tmp_path):
@@ -154,6 +173,8 @@ def test_what_pandas_writes(read):
         (CLEAN.replace("West", "West, East"), "Line 4 of sales.csv has 4 cells"),
         (CLEAN.replace("-20.25", '"-20.25'), "quote on line 3"),
         ("day,n\n01/02/2024,1\n", "'01/02/2024' could be day first or month first"),
+        ("day,n\n2024-01-05,1\n01/02/2024,1\n", "'01/02/2024' could be day first or month"),
+        (CLEAN + "\nregion,head,target\nWest,Ann,5\n", "a second table, from line 6"),
         ('[{"a": 1}]', "JSON"),
         (bytes(range(256)), "not a text file"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
@@ -180,3 +201,32 @@ def test_a_late_code_keeps_the_column_as_text(read, late):
 def test_a_name_with_total_in_it_is_data(read):
     values, notes = read("item,n\nSoap,1\nGel,2\nTotal Care,5\n")
     assert (values["n"], notes) == ([1, 2, 5], "")
+
+
+def test_a_company_called_total_is_kept(read):
+    values, notes = read("name,n\nShell,10\nBP,20\nTotal,15\nEni,7\n")
+    assert values["n"] == [10, 20, 15, 7]
+    assert "'Total' in name are kept" in notes
+
+
+@pytest.mark.parametrize("last", ["All Saints,9", "Average,9"])
+def test_a_label_that_sums_up_nothing_is_data(read, last):
+    values, notes = read(f"name,n\nGood,1\nPoor,5\n{last}\n")
+    assert (values["n"], notes) == ([1, 5, 9], "")
+
+
+def test_each_days_total_is_left_out_wherever_it_stands(read):
+    days = [f"2024-01-0{n},Total,{n + 5}\n2024-01-0{n},A,{n}\n2024-01-0{n},B,5\n" for n in (1, 2)]
+    assert read(HEADER + "".join(days))[0]["amount"] == [1, 5, 2, 5]
+
+
+def test_details_above_a_narrow_table(read):
+    values, _ = read("Report:,Sales\nFrom:,2024-01-01\nTo:,2024-02-01\n\nshop,n\nA,4\nB,7\n")
+    assert values == {"shop": ["A", "B"], "n": [4, 7]}
+
+
+def test_an_option_that_the_values_contradict_is_reported(read, tmp_path):
+    (tmp_path / "sales.csv").write_text("day,n\n13/02/2024,1\n")
+    values, notes = read(None, "sales.csv?date_order=mdy")
+    assert values["day"] == [T("2024-02-13")]
+    assert "do not fit month first" in notes

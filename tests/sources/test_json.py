@@ -37,12 +37,20 @@ def test_ragged_keys_case_twins_and_mixed_types(tmp_path):
         ("events.ndjson.gz", gzip.compress(LINES.encode(), mtime=0)),
         ("events.json", json.dumps(RECORDS, indent=2)),
         ("events.json", json.dumps({"count": 4, "events": RECORDS})),
+        ("events.json", json.dumps({"ok": True, "data": {"events": RECORDS}})),
+        ("events.jsonl", LINES.replace('"Ann"', '" Ann "')),
         ("events.json", LINES.replace("\n", "\r\n\r\n").encode("utf-16")),
     ],
-    ids=["gzip", "list", "wrapped", "windows"],
+    ids=["gzip", "list", "wrapped", "wrapped twice", "spaces", "windows"],
 )
 def test_other_forms_read_alike(tmp_path, name, content):
     assert read(tmp_path, content, name).equals(read(tmp_path, LINES))
+
+
+def test_an_object_of_columns(tmp_path):
+    columns = {"shop": ["A", "B"], "n": [4, 7]}
+    for content in (json.dumps(columns), pd.DataFrame(columns).to_json()):
+        assert read(tmp_path, content, "events.json").to_dict("list") == columns
 
 
 def test_twins_in_one_record_stay_apart(tmp_path):
@@ -55,7 +63,7 @@ def test_twins_in_one_record_stay_apart(tmp_path):
         (LINES[:-5], "Line 4 of events.jsonl is not valid JSON"),
         (LINES + "\n7", "Line 5 of events.jsonl holds 7"),
         ("[]", "has no records"),
-        ('{"a": {"0": 1}, "b": {"0": 2}}', "not a list of records"),
+        ('{"a": {"x": 1}, "b": {"x": 2}}', "not a list of records"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=["cut", "number", "empty", "columns", "deep"],

@@ -1,5 +1,6 @@
 from datetime import datetime, time
 
+import openpyxl
 import pytest
 import xlsxwriter
 from pandas import Timestamp as T
@@ -113,3 +114,13 @@ def test_like_sheets_that_are_no_series_must_be_chosen():
     assert read(f"{path}?sheet=*")[0]["sheet"] == ["Actual"] * 3 + ["Budget"]
     with pytest.raises(DataError, match="It has Actual and Budget"):
         open_source(f"{path}?sheet=Plan")
+
+
+def test_formulas_that_were_never_calculated_are_reported():
+    rows = [HEADER, *ROWS[:2], [FEB, "West", "=3+4"]]
+    assert "(1, from C4) are read as 0" in read(book(Sales=rows))[1]
+    written = openpyxl.Workbook()
+    for row in rows:
+        written.active.append(row)
+    written.save("other.xlsx")
+    assert "(1, from C4) are read as missing" in read("other.xlsx")[1]

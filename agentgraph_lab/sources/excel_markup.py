@@ -1,4 +1,4 @@
-"""Cells of an .xlsx file that are merged over several rows, which its reader leaves blank."""
+"""What an .xlsx file's reader does not tell: merged cells, and formulas that have no result."""
 
 import re
 import zipfile
@@ -12,8 +12,10 @@ import pyarrow as pa
 
 from agentgraph_lab.sources.csv_layout import shape
 from agentgraph_lab.sources.names import names_a_code, names_a_time
+from agentgraph_lab.sources.notes import OnTable
 
 _MERGE = re.compile(rb"mergeCell ref=[\"']([A-Z]+)(\d+):[A-Z]+(\d+)")
+_FORMULA = re.compile(rb'<c r="(\w+)"([^>]*)><f[^<]*(?:</f>)?(?:<v>([^<]*))?')
 
 
 class Merge(NamedTuple):
@@ -24,18 +26,26 @@ class Merge(NamedTuple):
     last: int
 
 
-def merges_by_sheet(path: Path) -> dict[str, list[Merge]]:
+class Markup(NamedTuple):
+    merges: tuple[Merge, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def markup_by_sheet(path: Path) -> dict[str, Markup]:
     """Nothing for the other formats."""
     try:
         with zipfile.ZipFile(path) as archive:
             links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
             targets = {link.get("Id"): link.get("Target", "") for link in links}
-            sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+            book = archive.read("xl/workbook.xml")
+            sheets = ElementTree.fromstring(book).iterfind(".//{*}sheet")
             found = {}
             for sheet in sheets:
                 target = next(targets[v] for k, v in sheet.attrib.items() if k.endswith("}id"))
                 member = target[1:] if target.startswith("/") else f"xl/{target}"
-                found[sheet.attrib["name"]] = _merges(archive.read(member))
+                text = archive.read(member)
+                notes = _uncalculated(text, b'fullCalcOnLoad="1"' in book)
+                found[sheet.attrib["name"]] = Markup(tuple(_merges(text)), notes)
             return found
     except (KeyError, StopIteration, zipfile.BadZipFile, ElementTree.ParseError):
         return {}
@@ -50,6 +60,22 @@ def filled_down(cells: pa.ChunkedArray, merges: list[Merge], name: str) -> pa.Ch
         if cell and (holds_labels or shape(cell) not in ("number", "year")):
             places[first : last + 1] = first
     return cells.take(places) if merges else cells
+
+
+def _uncalculated(sheet: bytes, awaits_calculation: bool) -> tuple[str, ...]:
+    """Programs that write formulas leave their results out, or put 0 for all of them."""
+    formulas = _FORMULA.findall(sheet) if b"</f>" in sheet else []
+    cells = [cell for cell, rest, result in formulas if not result and b'"str"' not in rest]
+    reading = "missing"
+    if awaits_calculation and formulas and all(result == b"0" for _, _, result in formulas):
+        cells, reading = [cell for cell, _, _ in formulas], "0"
+    if not cells:
+        return ()
+    told = (
+        f"Formulas that were never calculated ({len(cells):,}, from {cells[0].decode()}) are read "
+        f"as {reading}. Open the workbook in a spreadsheet program, and save it."
+    )
+    return (OnTable(told),)
 
 
 def _merges(sheet: bytes) -> list[Merge]:

@@ -62,7 +62,8 @@ def _split(data: bytes, layout: Layout, file: str) -> tuple[list[pa.Table], dict
     start = 0
     for _ in range(layout.skip):
         start = data.find(b"\n", start) + 1 or len(data)
-    tables, short, counted, above = [], {}, 0, 0
+    tables, counted, above = [], 0, 0
+    short: dict[int, str] = {}
     for begin, end in _blocks(data, start):
         block = data[begin:end]
         table = _split_regular(block, layout.separator, names)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.cells import tidied, typed_cells
 from agentgraph_lab.sources.csv_layout import HEAD_ROWS, Row, layout_of
-from agentgraph_lab.sources.excel_markup import Markup, filled_down, markup_by_sheet
+from agentgraph_lab.sources.excel_markup import Markup, check_extent, filled_down, markup_by_sheet
 from agentgraph_lab.sources.memory import Allowance
 from agentgraph_lab.sources.names import plain_identifier, unique_names
 from agentgraph_lab.sources.notes import OnTable, listed
@@ -54,18 +54,19 @@ def read_sheets(path: Path, options: ReadOptions) -> tuple[dict[str, Part], list
     """The chosen sheets that hold a table, and notes on those that are left out."""
     import fastexcel
 
-    parts, hidden, plain = {}, [], {}
+    parts, hidden, plain = {}, [], []
     try:
         Allowance(f"{path.name}, unpacked,", 4).take(_unpacked_size(path))
         book, markup = fastexcel.read_excel(path.read_bytes()), markup_by_sheet(path)
         for name in _chosen(book.sheet_names, options.sheet, path.name):
+            check_extent(markup.get(name, Markup()), f"The sheet {name} of {path.name}")
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if sheet.visible != "visible" and (options.sheet or "").lower() != name.lower():
                 hidden.append(name)
             elif part := _part(book, sheet, markup.get(name, Markup()), path.name):
                 parts[name] = part
             elif sheet.height:
-                plain[name] = None
+                plain.append(name)
     except (fastexcel.FastExcelError, OSError, zipfile.BadZipFile) as error:
         cause = str(error).splitlines()[0]
         raise DataError(
@@ -73,14 +74,14 @@ def read_sheets(path: Path, options: ReadOptions) -> tuple[dict[str, Part], list
             "save a copy without."
         ) from None
     if any(part.rows.num_columns > 1 for part in parts.values()):
-        plain |= {name: None for name, part in parts.items() if part.rows.num_columns == 1}
+        plain += [name for name, part in parts.items() if part.rows.num_columns == 1]
     parts = {name: part for name, part in parts.items() if name not in plain}
     if not parts:
         remedy = f"To read a hidden one, {how_to_set('sheet', hidden[0])}" if hidden else ""
         raise DataError(
             f"No sheet of {path.name} has a header with rows below it. {remedy}".strip()
         )
-    left_out = {"Hidden sheets": hidden, "Sheets without a table": list(plain)}
+    left_out = {"Hidden sheets": hidden, "Sheets without a table": plain}
     return parts, [OnTable(f"{k} are not read: {listed(v)}.") for k, v in left_out.items() if v]
 
 
@@ -114,7 +115,7 @@ def _groups(parts: dict[str, Part], file: str, options: ReadOptions) -> list[lis
                 break
         else:
             groups.append([name])
-    alike = defaultdict(list)
+    alike: dict[frozenset[str], list[list[str]]] = defaultdict(list)
     for group in groups:
         alike[parts[group[0]].columns] += [group]
     for columns, found in alike.items():

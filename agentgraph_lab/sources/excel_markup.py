@@ -1,4 +1,4 @@
-"""What an .xlsx file's reader does not tell: merged cells, and formulas that have no result."""
+"""What an .xlsx file's reader does not tell: merged cells, missing results, a sheet's extent."""
 
 import re
 import zipfile
@@ -11,11 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from agentgraph_lab.sources.csv_layout import shape
+from agentgraph_lab.sources.memory import Allowance, budget
 from agentgraph_lab.sources.names import names_a_code, names_a_time
 from agentgraph_lab.sources.notes import OnTable
 
 _MERGE = re.compile(rb"mergeCell ref=[\"']([A-Z]+)(\d+):[A-Z]+(\d+)")
 _FORMULA = re.compile(rb'<c r="(\w+)"([^>]*)><f[^<]*(?:</f>)?(?:<v>([^<]*))?')
+_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[vfi]')
+_BYTES_A_CELL = 100
 
 
 class Merge(NamedTuple):
@@ -27,8 +31,11 @@ class Merge(NamedTuple):
 
 
 class Markup(NamedTuple):
+    """`corner` is the last column and row with a value, where that may matter."""
+
     merges: tuple[Merge, ...] = ()
     notes: tuple[str, ...] = ()
+    corner: tuple[bytes, int] = b"A", 1
 
 
 def markup_by_sheet(path: Path) -> dict[str, Markup]:
@@ -45,10 +52,18 @@ def markup_by_sheet(path: Path) -> dict[str, Markup]:
                 member = target[1:] if target.startswith("/") else f"xl/{target}"
                 text = archive.read(member)
                 notes = _uncalculated(text, b'fullCalcOnLoad="1"' in book)
-                found[sheet.attrib["name"]] = Markup(tuple(_merges(text)), notes)
+                found[sheet.attrib["name"]] = Markup(tuple(_merges(text)), notes, _corner(text))
             return found
     except (KeyError, StopIteration, zipfile.BadZipFile, ElementTree.ParseError):
         return {}
+
+
+def check_extent(markup: Markup, title: str) -> None:
+    """The reader holds every cell up to the last, and ends the process if it cannot."""
+    column, row = markup.corner
+    remedy = "Clear any stray cells far from the table"
+    allowance = Allowance(f"{title}, which reaches {column.decode()}{row},", 1, remedy)
+    allowance.take(_number(column) * row * _BYTES_A_CELL)
 
 
 def filled_down(cells: pa.ChunkedArray, merges: list[Merge], name: str) -> pa.ChunkedArray:
@@ -78,10 +93,22 @@ def _uncalculated(sheet: bytes, awaits_calculation: bool) -> tuple[str, ...]:
     return (OnTable(told),)
 
 
+def _corner(sheet: bytes) -> tuple[bytes, int]:
+    stated = _DIMENSION.search(sheet[:2000])
+    if stated and _number(stated[1]) * int(stated[2]) * _BYTES_A_CELL <= budget():
+        return stated[1], int(stated[2])
+    # The stated extent also counts cells that only have a format.
+    columns, last = {b"A"}, b"1"
+    for found in _FILLED.finditer(sheet):
+        columns.add(found[1])
+        last = found[2]
+    return max(columns, key=_number), int(last)
+
+
+def _number(column: bytes) -> int:
+    return reduce(lambda n, letter: 26 * n + letter - 64, column, 0)
+
+
 def _merges(sheet: bytes) -> list[Merge]:
     found = _MERGE.findall(sheet, max(sheet.rfind(b"sheetData"), 0))
-    return [
-        Merge(reduce(lambda n, letter: 26 * n + letter - 64, column, 0) - 1, int(a) - 1, int(b) - 1)
-        for column, a, b in found
-        if a != b
-    ]
+    return [Merge(_number(column) - 1, int(a) - 1, int(b) - 1) for column, a, b in found if a != b]

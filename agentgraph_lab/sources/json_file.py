@@ -85,8 +85,8 @@ def _unwrapped(whole: Any, file: str, notes: list[str]) -> Any:
         if len(whole) > 1:
             notes.append(OnTable(f"The rows are the records under {key}; the rest is not read."))
         return records
-    if not lists and (records := _from_columns(whole)):
-        return records
+    if not lists and (rows := _from_columns(whole)):
+        return rows
     if lists or all(isinstance(value, dict | list) for value in whole.values()):
         raise DataError(
             f"{file} is one object with {', '.join(list(whole)[:5])}, and not a list of records. "

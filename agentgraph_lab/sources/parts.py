@@ -76,11 +76,12 @@ def lacking(columns: dict[str, list[str]]) -> list[str]:
     """Notes on the columns that only some of the parts have."""
     every = {name.lower(): name for names in columns.values() for name in names}
     held = {part: set(map(str.lower, names)) for part, names in columns.items()}
-    return [
+    notes: list[str] = [
         OnTable(f"{name} is not in {listed(without)}, and is missing in those rows.")
         for key, name in every.items()
         if (without := [part for part in columns if key not in held[part]])
-    ][:_MOST_NOTES]
+    ]
+    return notes[:_MOST_NOTES]
 
 
 def _own_notes(parts: dict[str, Part]) -> list[str]:

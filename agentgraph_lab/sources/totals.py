@@ -65,7 +65,8 @@ def _are_totals(table: pa.Table, name: str, places: Places, kind: str, marked: P
 
 def _without_statistics(table: pa.Table, notes: list[str]) -> pa.Table:
     """Drop last rows such as "Average" that hold only numbers, where other rows hold more."""
-    rows, labels = table[-_MOST_STATISTICS - 1 :].to_pylist(), []
+    rows = table[-_MOST_STATISTICS - 1 :].to_pylist()
+    labels: list[str] = []
     while len(rows) > 1:
         words = [(n, cell) for n, cell in rows[-1].items() if cell and shape(cell) != "number"]
         if len(words) != 1 or not _STATISTIC.fullmatch(label := words[0][1]):

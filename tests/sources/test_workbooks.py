@@ -124,3 +124,17 @@ def test_formulas_that_were_never_calculated_are_reported():
         written.active.append(row)
     written.save("other.xlsx")
     assert "(1, from C4) are read as missing" in read("other.xlsx")[1]
+
+
+def test_a_stray_cell_far_away_is_refused_but_a_format_is_not():
+    written = openpyxl.Workbook()
+    for row in [HEADER, *ROWS]:
+        written.active.append(row)
+    far = written.active["XFD1048576"]
+    far.number_format = "0.0"
+    written.save("formatted.xlsx")
+    assert read("formatted.xlsx")[0] == EXPECTED
+    far.value = "x"
+    written.save("stray.xlsx")
+    with pytest.raises(DataError, match="reaches XFD1048576, is too large"):
+        open_source("stray.xlsx")

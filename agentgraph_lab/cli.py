@@ -40,9 +40,23 @@ def _parser() -> argparse.ArgumentParser:
     ask = commands.add_parser("ask", help="ask a question about files or a workspace")
     ask.set_defaults(command=_ask)
     ask.add_argument("question")
-    ask.add_argument("--data", nargs="+", action="extend", default=[], metavar="[NAME=]PATH")
+    ask.add_argument(
+        "--data",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="[NAME=]PATH",
+        help="a file, a folder, a quoted pattern or a URL",
+    )
     ask.add_argument("-w", "--workspace", help="a workspace's name or folder")
-    ask.add_argument("-p", "--param", action="append", default=[], metavar="KEY=VALUE")
+    ask.add_argument(
+        "-p",
+        "--param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a pattern's parameter, or date_order, decimal, encoding or sheet",
+    )
     ask.add_argument("--reply", action="append", default=[], help="answer a question asked back")
     ask.add_argument("--review", choices=["auto", "none"], default="auto")
     _add_model_options(ask)

@@ -52,8 +52,8 @@ def _still_there(short: dict[int, str], table: pa.Table) -> list[int]:
     if not short or not table.num_columns:
         return []
     firsts = pa.array(short.values(), pa.string())
-    kept = pc.is_in(firsts, table[0].combine_chunks()).to_pylist()
-    return [line for line, is_kept in zip(short, kept, strict=True) if is_kept or not short[line]]
+    kept = {"", *pc.unique(table[0].filter(pc.is_in(table[0], firsts))).to_pylist()}
+    return [line for line, first in short.items() if first in kept]
 
 
 def _split(data: bytes, layout: Layout, file: str) -> tuple[list[pa.Table], dict[int, str]]:

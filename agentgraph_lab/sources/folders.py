@@ -84,7 +84,7 @@ def load_folder(place: Path, files: list[Path], options: ReadOptions) -> Bundle:
     for name, group in zip(names, groups, strict=True):
         table = _table(group, options, title)
         own = [piece.name for piece in group]
-        notes = [f"{listed(own, 3)} are read as one table."] if len(own) > 1 else []
+        notes = [f"{len(own):,} files are read as one table, from {own[0]}."] if own[1:] else []
         notes += [f"There are no rows in {listed(empty)}."] if empty else []
         table = replace(table, notes=(*map(OnTable, notes), *table.notes))
         entries[name] = Entry(table, own[0] if len(own) == 1 else f"{len(own):,} files of {title}")

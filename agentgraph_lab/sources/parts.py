@@ -89,7 +89,7 @@ def _own_notes(parts: dict[str, Part]) -> list[str]:
     kinds: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for name, part in parts.items():
         for note in part.notes:
-            kinds[re.sub(r"'.*'|\d+|^\S+\.\w+ ", "", note)].append((name, note))
+            kinds[re.sub(r"'.*'|\d+", "", note)].append((name, note))
     return [
         type(found[0][1])(f"In {listed(list(dict(found)))}: {found[0][1]}")
         for found in kinds.values()

@@ -60,7 +60,7 @@ def read_utf8(path: Path, told: str | None, allowance: Allowance) -> tuple[bytes
     word = re.search(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,23}", _first_foreign(data))
     example = word[0].decode(errors="ignore") if word else ""
     note = (
-        f"{path.name} is not UTF-8 and is read as {encoding}, which gives {example!r}. "
+        f"The text is not UTF-8 and is read as {encoding}, which gives {example!r}. "
         f"If that looks wrong, {how_to_set('encoding', 'NAME')}"
     )
     return data, [OnTable(note)]

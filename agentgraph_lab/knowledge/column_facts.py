@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Facts:
     def is_number(self) -> bool:
         return self.type in ("integer", "float")
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
         """True for floats too, since pandas holds integers with gaps as floats."""
         if self.type != "float":

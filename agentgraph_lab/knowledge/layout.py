@@ -11,7 +11,7 @@ from agentgraph_lab.sources.base import Source
 MAX_ROWS = 5_000_000
 MIN_DENSITY = 0.3
 MIN_UNIQUE = 0.9
-_GLANCE_ABOVE_ROWS = 20_000
+_GLANCE_ABOVE_ROWS, _GLANCED_COLUMNS = 20_000, 24
 
 
 def is_panel(source: Source, table: Table) -> bool:
@@ -64,6 +64,8 @@ def _has_more_series(source: Source, table: Table, keys: list[Column], most: flo
     rows = 3 * round(most + 1)
     if not keys or table.rows < max(_GLANCE_ABOVE_ROWS, 4 * rows):
         return False
+    # More columns can only give more series.
+    keys = sorted(keys, key=lambda key: -key.distinct)[:_GLANCED_COLUMNS]
     head = select(table.name, {key.name: column(key.name) for key in keys}).limit(rows)
     series = select("head", {key.name: column(key.name) for key in keys}).distinct()
     series = series.from_(head.subquery("head"))

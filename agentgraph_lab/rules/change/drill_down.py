@@ -3,19 +3,30 @@
 Leads are picked by row-level evidence alone, generously. The test comes later, on `cells`.
 """
 
+import math
+from itertools import accumulate
+
 from agentgraph_lab.analysis import screening
 from agentgraph_lab.analysis.combinations import best_combinations
 from agentgraph_lab.analysis.moments import ROWS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, caveat, say
 from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.rules.change.levels import LEVELS, Level, label, levels_of, movers
-from agentgraph_lab.rules.change.short_list import cells_lead, searched_whole, ways_on
+from agentgraph_lab.rules.change.short_list import (
+    cells_lead,
+    searched_whole,
+    ways_on,
+    worth_splitting,
+)
 from agentgraph_lab.steps import Context
 
 MAX_INNER_VALUES, MAX_INNER_VALUES_IF_LARGE = 500, 2_000
+# The values of all dimensions together, inside one lead.
+MAX_INNER_LISTED = 20_000
 # On many rows, a value under this part of them shows best at the first level, not inside a lead.
 SIZEABLE = 0.02
 CROSSED_LEADS = 3
+THIRD_DIMENSIONS_IF_LARGE = 30
 
 
 def judge(context: Context) -> Assessment:
@@ -84,8 +95,10 @@ def judge_cells(context: Context) -> Assessment:
 
 def _deeper(levels: list[Level], rows: list[int]) -> Lead | None:
     first, level = levels[0], levels[-1]
-    names = [name for name in first.sizes if _splits_leads(first, name)]
-    within = [level.segment(row) for row in rows]
+    names = _inner_dimensions(first)
+    if level is not first and first.is_large:
+        names = _most_telling(level, names)
+    within = [level.segment(row) for row in worth_splitting(levels, rows)]
     within = [lead for lead in within if set(names) - set(lead)]
     if len(levels) == len(LEVELS) or not within:
         return None
@@ -98,6 +111,23 @@ def _deeper(levels: list[Level], rows: list[int]) -> Lead | None:
         dimensions=names,
         leave_out=leave_out,
     )
+
+
+def _inner_dimensions(first: Level) -> list[str]:
+    """Those that split a lead, fewest values first for as long as the result stays small."""
+    able = sorted((n for n in first.sizes if _splits_leads(first, n)), key=first.sizes.__getitem__)
+    totals = accumulate(first.sizes[name] for name in able)
+    return sorted(n for n, total in zip(able, totals, strict=True) if total <= MAX_INNER_LISTED)
+
+
+def _most_telling(pairs: Level, names: list[str]) -> list[str]:
+    """A dimension that completes a triple has shown itself inside one of its parents already."""
+
+    def evidence(name: str) -> float:
+        rows = pairs.rows_of.get(name)
+        return -math.inf if rows is None else pairs.strength[rows].max() - 2 * math.log(len(rows))
+
+    return sorted(sorted(names, key=evidence, reverse=True)[:THIRD_DIMENSIONS_IF_LARGE])
 
 
 def _splits_leads(first: Level, name: str) -> bool:

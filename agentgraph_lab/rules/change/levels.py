@@ -103,7 +103,9 @@ class Level:
             statures = stature(self.moments, whole) * stature(self.moments, whole, by_rows=False)
             ranking = ranking * np.sqrt(statures)
         chosen: list[int] = []
-        for row in np.flatnonzero(worthy)[np.argsort(-ranking[worthy], kind="stable")][:200]:
+        best = np.flatnonzero(worthy)[np.argsort(-ranking[worthy], kind="stable")][:200]
+        # A segment that two parents reach ties with itself, and no rounding error may decide.
+        for row in sorted(best, key=lambda r: (-np.float32(ranking[r]), str(self.segment(r)))):
             siblings = [other for other in chosen if self.groups[other] == self.groups[row]]
             alike = [other for other in chosen if self.kinds[other] == self.kinds[row]]
             # One strong value must not fill the beam, neither as a parent nor inside many.

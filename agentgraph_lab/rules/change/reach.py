@@ -1,6 +1,7 @@
 """Which dimensions the search takes in, and what it says of the others."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 from agentgraph_lab.chain import Sentence, say
 from agentgraph_lab.knowledge.dimensions import RESERVED, Dimension, of_column
@@ -15,6 +16,8 @@ LISTED_VALUES, LISTED_VALUES_IF_ASKED = 10_000, 200_000
 MAX_VALUES, MAX_LUMPED = 2_000_000, 5
 # Rows × dimensions that the first level may read, though it always takes this many dimensions.
 MAX_READ, MIN_DIMENSIONS = 2_000_000_000, 20
+# The values of all dimensions together, unless they were asked for by name.
+MAX_LISTED = 200_000
 # An id is worth searching when this part of its rows repeat a value.
 REPEATING = 0.002
 NAMED_COLUMNS = 12
@@ -50,6 +53,9 @@ def reach_of(change: Change) -> Reach:
     )
     most = int(max(MAX_READ // max(rows_compared(context), 1), MIN_DIMENSIONS))
     most = MAX_DIMENSIONS if asked else min(most, MAX_DIMENSIONS)
+    if not asked:
+        sizes = (LARGEST_VALUES if d in lumped else d.size for d in ranked)
+        most = min(most, sum(total <= MAX_LISTED for total in accumulate(sizes)))
     kept = {dimension.name for dimension in ranked[:most]}
     lumped = [dimension for dimension in lumped if dimension.name in kept]
     notes = [

@@ -10,6 +10,7 @@ from agentgraph_lab.analysis.moments import ROWS
 from agentgraph_lab.chain import Lead
 from agentgraph_lab.knowledge.dimensions import Segment
 from agentgraph_lab.rules.change.levels import SMALL_DIMENSION, Level
+from agentgraph_lab.steps.change.queries import MANY_ROWS
 
 # `cells` holds at most about this many rows, of this many dimensions.
 CELL_BUDGET, CELL_DIMENSIONS = 60_000, 7
@@ -28,6 +29,15 @@ def searched_whole(first: Level) -> bool:
     sets = count + count * (count - 1) / 2 + count * (count - 1) * (count - 2) / 6
     rows = min(first.whole[ROWS].sum(), prod(map(float, first.sizes.values())) * _buckets(first))
     return first.change.design.paired and rows * sets <= EXHAUSTIVE_BUDGET and rows <= 500_000
+
+
+def worth_splitting(levels: list[Level], rows: list[int]) -> list[int]:
+    """On many rows each pair is dear, so beside a clear lead those that luck gives are dropped."""
+    first, level = levels[0], levels[-1]
+    if level is first or first.change.design.paired or first.whole[ROWS].sum() <= MANY_ROWS:
+        return rows
+    best = max(above.strength[row] for above in levels for row in above.leads)
+    return [row for row in rows if level.strength[row] > PLAUSIBLE * min(best / DECISIVE, 1)]
 
 
 def ways_on(levels: list[Level]) -> tuple[Lead, ...]:

@@ -1,15 +1,13 @@
 """The queries of `explain-change`. Most start from `compared`, the rows of the two sides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis.cube import OTHER
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.comparison import PERIODS, Comparison
-from agentgraph_lab.knowledge.dimensions import Dimension
 from agentgraph_lab.knowledge.measure import Measure
 from agentgraph_lab.knowledge.schema import Grain
 from agentgraph_lab.knowledge.sql import column, literal, parse, select, sql, union_all
@@ -32,6 +30,10 @@ def comparison_of(context: Context) -> Comparison:
     )
 
 
+def has_many_rows(comparison: Comparison) -> bool:
+    return comparison.table.rows > MANY_ROWS
+
+
 def rows_compared(context: Context) -> float:
     overall = context.result("overall")
     return float(context.table.rows if overall is None else overall["row_count"].sum())
@@ -41,7 +43,7 @@ def overall(context: Context) -> exp.Query:
     comparison = comparison_of(context)
     if comparison.measure.shape == "other":
         return _overall_as_given(comparison)
-    return _summed(comparison, {}, {"value": _value(comparison.measure)})
+    return summed(comparison, {}, {"value": _value(comparison.measure)})
 
 
 def over_time(context: Context) -> exp.Query:
@@ -54,7 +56,7 @@ def over_time(context: Context) -> exp.Query:
     extra = {"value": _value(measure)}
     if measure.shape in ("sum", "mean") and not measure.binary:
         extra |= {"low": sql("MIN(amount)"), "high": sql("MAX(amount)")}
-    return _summed(comparison, {"bucket": comparison.bucket}, extra)
+    return summed(comparison, {"bucket": comparison.bucket}, extra)
 
 
 def history(context: Context) -> exp.Query:
@@ -174,39 +176,6 @@ def spread(context: Context, percent: float = 100) -> exp.Query:
     return tree.group_by("period").order_by(column("period"))
 
 
-def combinations(
-    context: Context, dimensions: Sequence[str] = (), leave_out: str | None = None
-) -> exp.Query:
-    """Every combination of the values of a few dimensions, in each period."""
-    if isinstance(dimensions, str) or not dimensions:
-        raise InputError("`dimensions` must be a list of at least one column.")
-    comparison = comparison_of(context)
-    keys = {name: _as_text(comparison.dimension(name)) for name in dimensions}
-    return _summed(comparison, keys, {}, *kept(leave_out))
-
-
-def cells(
-    context: Context,
-    values: dict[str, list[str | None] | None] | None = None,
-    leave_out: str | None = None,
-) -> exp.Query:
-    """Every combination of the listed values in each time bucket. `None` lists them all."""
-    comparison = comparison_of(context)
-    keys = {"bucket": comparison.bucket} if comparison.over_time else {}
-    for name, listed in (values or {}).items():
-        dimension = comparison.dimension(name)
-        keys[name] = _as_text(dimension)
-        if listed is not None:
-            shape = "CASE WHEN $kept THEN $x ELSE $other END"
-            keys[name] = sql(shape, kept=dimension.among(listed), x=keys[name], other=OTHER)
-    return _summed(comparison, keys, {}, *kept(leave_out))
-
-
-def _as_text(dimension: Dimension) -> exp.Expr:
-    value = dimension.expression
-    return value if dimension.type == "text" else sql("CAST($x AS TEXT)", x=value)
-
-
 def kept(leave_out: str | None) -> list[exp.Expr]:
     return [sql("NOT $rows", rows=parse(leave_out))] if leave_out else []
 
@@ -240,21 +209,24 @@ def _value(measure: Measure) -> exp.Expr:
     return sql(shapes[measure.shape] + " / COUNT(DISTINCT measured)" * measure.averaged)
 
 
-def _summed(
+def summed(
     comparison: Comparison,
     keys: dict[str, exp.Expr],
     extra: dict[str, exp.Expr],
     *conditions: exp.Expr,
+    shown: dict[str, exp.Expr] | None = None,
 ) -> exp.Query:
+    """The sums by period and `keys`. `shown` gives a key's form in the result, once grouped."""
     groups = {name: column(name) for name in ("period", *keys)}
     sums = sums_of(comparison.measure)
     if comparison.measure.averaged:
         sums.setdefault("total", sums["row_count"])
     elif comparison.measure.shape == "sum" and "value" in extra:
         del sums["total"]
-    flagged = comparison.table.rows > MANY_ROWS
+    flagged = has_many_rows(comparison)
     side = sql("CASE WHEN is_current THEN 'current' ELSE 'baseline' END")
-    tree = select("compared", {**groups, **({"period": side} if flagged else {}), **extra, **sums})
+    named = groups | ({"period": side} if flagged else {}) | (shown or {})
+    tree = select("compared", named | extra | sums)
     tree = tree.with_("compared", comparison.rows(keys, *conditions, flagged=flagged), copy=False)
     tree = tree.group_by(*map(column, ("is_current" if flagged else "period", *keys)), copy=False)
     return tree.order_by(*groups.values(), copy=False)
@@ -282,7 +254,5 @@ TEMPLATES: dict[str, Callable[..., exp.Query]] = {
         quality,
         largest_rows,
         spread,
-        combinations,
-        cells,
     )
 }

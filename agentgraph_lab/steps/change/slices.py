@@ -1,8 +1,8 @@
 """One level of the drill-down as a single query, in few passes and bounded memory.
 
-Few rows are held once and grouped by each dimension. Many rows are never held: dimensions share a
-GROUP BY of bounded size, and are split from its result. Each lead is one bit of a row's `marks`,
-so the rows are read as often for all leads as for one.
+Few rows are grouped by each dimension. On many rows, dimensions share a GROUP BY of bounded size,
+and are split from its result. Each lead is one bit of a row's `marks`, so the rows are read once
+for all leads.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ LARGEST_VALUES = 1_000
 # Rows × columns that a query may hold.
 MAX_HELD = 3_000_000
 # Combinations in a shared GROUP BY. Beyond the processor's cache, sharing costs more than it saves.
-SHARED_SIZE, SHARED_SIZE_IN_LEADS = 8_000, 2_000
+SHARED_SIZE, SHARED_SIZE_IN_LEADS = 1_500, 500
 
 Columns = dict[str, exp.Expr]
 
@@ -61,8 +61,11 @@ def slices(
     if leads:
         tables["in_leads"] = _marked(list(leads.values()), known)
     many = _rows_read(context, within, known) * (len(known) + 2) > MAX_HELD
+    # Marks are found once. DuckDB hands them to every GROUP BY as they come, and keeps none.
+    materialized = {"in_leads": True}
     # These two find each row's amount from all the rows, which must not be done for every pass.
-    streamed = list(tables) if many and measure.shape not in ("distinct", "quantile") else []
+    if many and measure.shape not in ("distinct", "quantile"):
+        materialized["compared"] = False
     source, sides = list(tables)[-1], ["marks", "is_current"] if leads else ["is_current"]
 
     homes = dict.fromkeys(cuts, (source, sums))
@@ -88,7 +91,7 @@ def slices(
         tables["leads"] = _bits(list(leads))
         tree = tree.join("leads", on=sql("marks % (2 * mark) >= mark"), copy=False)
     for name, query in tables.items():
-        tree = tree.with_(name, query, materialized=False if name in streamed else None, copy=False)
+        tree = tree.with_(name, query, materialized=materialized.get(name), copy=False)
     size = 'ABS("current" - baseline)' if measure.is_total else "baseline_rows + current_rows"
     tree = tree.group_by(*(key.copy() for key in keys.values()), copy=False)
     return tree.order_by(exp.Ordered(this=sql(size), desc=True), *keys.values(), copy=False)
@@ -166,8 +169,10 @@ def _lumped(
     each, largest, subject = f"each_{number}", f"largest_{number}", column(cut.name)
     keys: Columns = {name: column(name) for name in (cut.name, *sides)}
     size = sql("SUM(ABS(total))" if measure.is_total and "total" in sums else "SUM(row_count)")
-    chosen = select(each, {cut.name: subject}).group_by(subject).having(sql("SUM(row_count) > 1"))
-    chosen = chosen.order_by(exp.Ordered(this=size, desc=True), subject).limit(LARGEST_VALUES)
+    # Spark cannot order by a sum that is not selected, once there is a HAVING.
+    chosen = select(each, {cut.name: subject, "amount": size}).group_by(subject)
+    chosen = chosen.having(sql("SUM(row_count) > 1")).limit(LARGEST_VALUES)
+    chosen = chosen.order_by(exp.Ordered(this=column("amount"), desc=True), subject)
     value = sql(
         "CASE WHEN $x IS NULL OR $listed THEN CAST($x AS TEXT) ELSE $other END",
         x=subject,

@@ -140,6 +140,11 @@ _SCALARS: dict[str, Callable[..., Any]] = {
     # SQLite's LOWER and UPPER know only the letters of ASCII.
     "casefold": lambda value: str(value).lower(),
     "capitals": lambda value: str(value).upper(),
+    # SQLite's % cuts the fractions off first.
+    "remainder": math.fmod,
+    # Its own give just under 3 for a thousand.
+    "log10": math.log10,
+    "log2": math.log2,
     "floor": lambda value: float(math.floor(value)),
     "ceil": lambda value: float(math.ceil(value)),
 }

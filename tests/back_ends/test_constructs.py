@@ -1,6 +1,6 @@
 """Each construct of built-in SQL gives DuckDB's value. A query holds many, since Spark is slow."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date
 
 import pandas as pd
@@ -46,6 +46,14 @@ OF_EACH_ROW = {
         *(f"ROUND({PRICE})", f"ROUND({PRICE}, 1)", "ROUND(id / 3, 10)", f"FLOOR(-{PRICE})"),
         *(f"CAST({PRICE} AS BIGINT)", "CAST(id AS DOUBLE)", f"(SIGN({PRICE} - 1.5) + 1) / 2"),
         *(f"GREATEST({PRICE}, id)", 'LEAST("order", id)', "LN(id)", "LOG(id)", "SQRT(id)"),
+    ],
+    "namesakes": [
+        *("FLOOR(LOG10(1000 * id / id))", "LOG2(id)", "LOG(3, id)", 'ROUND("order", -1)'),
+        *(f"ROUND({PRICE}, -2)", "id / 4 % 1", f"{PRICE} // 2", f"CAST({PRICE} AS DECIMAL(12, 1))"),
+        *(f"{end}(channel, {size})" for end in ("LEFT", "RIGHT") for size in (2, 0, -1)),
+        *("SUBSTRING(channel, 0, 2)", "ENDS_WITH(channel, 'b')", "EPOCH_MS(placed)"),
+        *("REGEXP_MATCHES(channel, '^w', 'i')", "REGEXP_REPLACE(channel, 'w', '-', 'gi')"),
+        *("STRFTIME(placed, '%a %d %b %y at %H:%M')", "DATE_ADD(placed, INTERVAL 1 DAY)"),
     ],
     "booleans": [
         *("late", "NOT late", "CAST(late AS INT)", "CAST(late AS DOUBLE)", "CAST(late AS TEXT)"),
@@ -108,12 +116,13 @@ OF_GROUPS = {
         *("AVG(id) FILTER (WHERE channel <> 'web') * 100", "SUM(id) FILTER (WHERE id > 9)"),
         *("MIN(channel)", "MAX(channel)", "MIN(late)", "MAX(late)", "MAX(day)", "MIN(placed)"),
         *("SUM(id) / NULLIF(SUM(SUM(id)) OVER (), 0)", "COUNT(DISTINCT CAST(placed AS DATE))"),
+        *("MEAN(id)", "COUNT()"),
     ],
     "quantiles": [
         *(f"MEDIAN({PRICE})", 'QUANTILE_CONT("order", 0.9)', "QUANTILE_DISC(id, 0.5)"),
         *("MEDIAN(id) FILTER (WHERE late)", "2 * MEDIAN(id) - MIN(id)", "QUANTILE_CONT(id, 1.0)"),
         *("QUANTILE_CONT(id, 0)", "MEDIAN(id) FILTER (WHERE id > 9)", "COUNT(DISTINCT channel)"),
-        *("ARG_MAX(channel, placed)", "ARG_MIN(id, day)"),
+        *("ARG_MAX(channel, placed)", "ARG_MIN(id, day)", "QUANTILE(id, 0.3)"),
         *(f"PERCENTILE_CONT(0.2) WITHIN GROUP (ORDER BY id{way})" for way in ("", " DESC")),
     ],
 }
@@ -123,6 +132,8 @@ QUERIES = [
     'SELECT "order" FROM items ORDER BY 1, id LIMIT 7',
     "SELECT late, SUM(id) AS id FROM items WHERE id <> 6 GROUP BY ALL ORDER BY id",
     "SELECT id % 3 AS k, SUM(id) AS s FROM items GROUP BY k HAVING s > 9 ORDER BY ABS(s - 20)",
+    "SELECT late FROM items GROUP BY late HAVING COUNT(*) > 1 ORDER BY SUM(id) DESC LIMIT 1",
+    "SELECT id % 3 AS k, SUM(COUNT(*)) OVER () AS n FROM items GROUP BY k ORDER BY -k, n",
     "SELECT id + 1 AS a, a * 2 AS b FROM items WHERE a > 7 ORDER BY b",
     "SELECT id FROM items QUALIFY RANK() OVER (PARTITION BY channel ORDER BY id) = 1 ORDER BY id",
     'WITH Part AS (SELECT ID AS "Big", "unit price" AS p FROM ITEMS) '
@@ -201,6 +212,22 @@ def test_queries(source, duckdb, query):
     assert list(ours) == list(theirs)
     for name in theirs:
         assert same(ours[name], theirs[name]), (query, cells(ours[name]), cells(theirs[name]))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        *("SKEWNESS(id)", "KURTOSIS(id)", "MEDIAN(day)", "MODE(channel)"),
+        *("MAX(STRFTIME(day, '%w'))", "COUNT_IF(CAST(placed AS TIME) > '09:00:00')"),
+        "MAX(REGEXP_REPLACE(note, '[a-z]', '-'))",
+        r"MAX(REGEXP_REPLACE(note, '([a-z])', '$\1', 'g'))",
+        "MAX(REGEXP_EXTRACT(channel, 'w.b', 0, 'i') || id)",
+    ],
+)
+def test_what_not_all_have_is_right_or_an_error(source, duckdb, expression):
+    query = f"SELECT {expression} AS x FROM items"
+    with suppress(QueryError):
+        assert same(answer(source, query)["x"], answer(duckdb, query)["x"])
 
 
 def test_a_division_by_zero_is_no_error_and_no_number(source):

@@ -1,6 +1,7 @@
 """The same questions give the same findings on every back end. All the data is synthetic."""
 
 import json
+import os
 from functools import cache
 
 import funnel_workspace
@@ -230,7 +231,10 @@ def test_plain_questions(on_both):
     leaders = on_both("Top 2 groups by revenue", of_orders).result
     assert leaders["group"].tolist() == list(table.groupby("group").revenue.sum().nlargest(2).index)
     weekdays = on_both("How many orders by weekday?", of_orders).result
-    assert weekdays.iloc[0, :2].tolist() == ["Monday", (table["Order Date"].dt.weekday == 0).sum()]
+    assert weekdays.iloc[0, :2].tolist() == [
+        "Monday",
+        (table["Order Date"].dt.day_of_week == 0).sum(),
+    ]
     described = on_both("Describe the data", of_orders).result.set_index("column")
     assert described.loc["wait", "p95"] == pytest.approx(table["wait"].quantile(0.95))
 
@@ -287,7 +291,9 @@ def events():
     return {"sysmon": answer(log, "SELECT * FROM sysmon")}
 
 
-def test_incident_trace(on_both):
+def test_incident_trace(on_both, back_end):
+    if back_end == "spark" and not os.environ.get("AGENTGRAPH_TEST_SLOW"):
+        pytest.skip("Spark takes minutes to plan its hops: set AGENTGRAPH_TEST_SLOW")
     told = sysmon_days.SCENARIO
     inv = on_both(told["question"], events)
     assert sysmon_days.incidents(inv) == {told["origin"]: set(told["members"])}

@@ -5,7 +5,7 @@ from typing import ClassVar
 from sqlglot import exp
 from sqlglot.generators.mysql import MySQLGenerator
 
-from agentgraph_lab.sources.dialects import mysql_text, mysql_times, reshapes, servers
+from agentgraph_lab.sources.dialects import mysql_text, mysql_times, namesakes, reshapes, servers
 from agentgraph_lab.sources.dialects.nodes import (
     ARITHMETIC,
     TIMES,
@@ -145,8 +145,8 @@ def _numbers(node: exp.Expr) -> exp.Expr | None:
         # A double's half would go to the even neighbour.
         shape, digits = "ROUND(CAST($x AS DECIMAL(65, 25)), $n)", node.args.get("decimals") or 0
         return cast(spelt(shape, x=node.this, n=digits), "float")
-    if isinstance(node, exp.Log) and not node.expression:
-        return spelt("LOG10($x)", x=node.this)
+    if isinstance(node, exp.Log):
+        return namesakes.logarithms(node)
     if isinstance(node, exp.Greatest | exp.Least):
         values = choices(node)
         known = [

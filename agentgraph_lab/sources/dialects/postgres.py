@@ -6,8 +6,8 @@ from typing import ClassVar
 from sqlglot import exp
 from sqlglot.generators.postgres import PostgresGenerator
 
+from agentgraph_lab.sources.dialects import namesakes, servers
 from agentgraph_lab.sources.dialects import postgres_times as times
-from agentgraph_lab.sources.dialects import servers
 from agentgraph_lab.sources.dialects.nodes import (
     ARITHMETIC,
     NUMBERS,
@@ -151,6 +151,9 @@ def _numbers(node: exp.Expr) -> exp.Expr | None:
     if isinstance(node, exp.Round) and kind(node) != "integer":
         digits = node.args.get("decimals") or 0
         return cast(spelt("ROUND(CAST($x AS NUMERIC), $n)", x=node.this, n=digits), "float")
+    if isinstance(node, exp.Log) and node.expression:
+        shape = "LOG(CAST($base AS NUMERIC), CAST($x AS NUMERIC))"
+        return cast(spelt(shape, base=node.this, x=node.expression), "float")
     return None
 
 
@@ -246,6 +249,7 @@ TRANSLATION = Translation(
         (_sample_of_view, servers.short_names(lambda name: len(name.encode()) <= _LONGEST_NAME)),
     ),
     rewrites=(
+        namesakes.known_time_codes,
         _plain_column,
         _finite_range,
         _column_of_nulls,

@@ -1,12 +1,13 @@
 """Trees in DuckDB's dialect as text for Spark that gives the same results, ANSI mode or not."""
 
+import re
 from typing import Any
 
 from sqlglot import exp
 from sqlglot.generators.spark import SparkGenerator
 
-from agentgraph_lab.sources.dialects import conversions, reshapes
-from agentgraph_lab.sources.dialects.nodes import call, fill, kind
+from agentgraph_lab.sources.dialects import conversions, namesakes, reshapes
+from agentgraph_lab.sources.dialects.nodes import call, cannot, fill, item_meant, kind
 from agentgraph_lab.sources.dialects.spark_times import times
 from agentgraph_lab.sources.dialects.translation import Translation
 from agentgraph_lab.sources.render import ReadableLayout
@@ -74,6 +75,8 @@ def _casts(node: exp.Expr) -> exp.Expr | None:
         return exp.paren(node.this) if isinstance(node.this, exp.Binary) else node.this.copy()
     if not isinstance(node, exp.Cast):
         return None
+    if node.to.is_type(exp.DType.TIME):
+        raise cannot("Spark", "a cast to TIME")
     value, given = node.this, kind(node.this)
     if node.to.is_type(*exp.DataType.TEXT_TYPES) and given == "float":
         return _float_as_text(value)
@@ -164,7 +167,35 @@ def _texts(node: exp.Expr) -> exp.Expr | None:
         return call("CONCAT_WS", *separator, *node.expressions)
     if isinstance(node, exp.RegexpFullMatch):
         return call("REGEXP_LIKE", node.this, call("CONCAT", "^(?:", node.expression, r")\z"))
+    if isinstance(node, exp.RegexpReplace):
+        new = node.args["replacement"]
+        if "g" not in node.text("modifiers") or not new.is_string:
+            raise cannot("Spark", "a REGEXP_REPLACE of one match, or with a computed text")
+        groups = re.sub(r"\\(\d)", r"$\1", new.name.replace("$", r"\$"))
+        return call("REGEXP_REPLACE", node.this, node.expression, groups)
     return None
+
+
+def _sort_by_items(node: exp.Expr) -> exp.Expr | None:
+    """With a window or a HAVING, Spark can sort groups only by what the query also gives."""
+    if not isinstance(node, exp.Select) or not (order := node.args.get("order")):
+        return None
+    has_window = any(item.find(exp.Window) for item in node.expressions)
+    if not node.args.get("group") or not (has_window or node.args.get("having")):
+        return None
+    if node.args.get("distinct") or all(item_meant(key.this, node) for key in order.expressions):
+        return None
+    inner, names = node.copy(), [item.output_name for item in node.expressions]
+    if not all(names) or len(set(names)) < len(names) or node.is_star:
+        return None
+    outer = exp.select(*(exp.column(name, quoted=True) for name in names))
+    for clause in ("order", "limit", "offset", "with_"):
+        outer.set(clause, inner.args.pop(clause, None))
+    for place, key in enumerate(outer.args["order"].expressions, 1):
+        if item_meant(key.this, inner) is None:
+            inner.select(key.this.as_(f"sort_key_{place}"), copy=False)
+            key.set("this", exp.column(f"sort_key_{place}"))
+    return outer.from_(inner.subquery("unsorted", copy=False), copy=False)
 
 
 TRANSLATION = Translation(
@@ -173,6 +204,7 @@ TRANSLATION = Translation(
     reshapes=(
         (reshapes.group_by_all, reshapes.spell_out_aliases, reshapes.type_union_columns),
         reshapes.without_qualify,
+        _sort_by_items,
         (
             conversions.booleans_as_numbers,
             conversions.numbers_as_conditions,
@@ -180,5 +212,8 @@ TRANSLATION = Translation(
             _no_hints,
         ),
     ),
-    rewrites=(_wide_decimals, _casts, times, _arithmetic, _aggregates, _texts),
+    rewrites=(
+        *(namesakes.logarithms, namesakes.flags_in_pattern, namesakes.known_time_codes),
+        *(_wide_decimals, _casts, times, _arithmetic, _aggregates, _texts),
+    ),
 )

@@ -4,6 +4,8 @@ Its DATE_TRUNC, DATE_FORMAT, TIMESTAMPDIFF and UNIX_SECONDS go through the sessi
 move a time in the hour that clocks skip. Dates, TIMESTAMP_NTZ and intervals have no zone.
 """
 
+import re
+
 from sqlglot import exp
 
 from agentgraph_lab.sources.dialects.nodes import call, cannot, fill, kind, operand, unit_of
@@ -36,6 +38,8 @@ def times(node: exp.Expr) -> exp.Expr | None:
         case exp.Dayname() | exp.Monthname():
             pattern = "EEEE" if isinstance(node, exp.Dayname) else "MMMM"
             return call("DATE_FORMAT", _date(node.this), pattern)
+        case exp.TimeToStr() if node.args["format"].is_string:
+            return _formatted(node.this, node.text("format"))
         case exp.UnixToTime():
             factor = 10 ** (6 - int(node.text("scale") or 0))
             ticks = fill("$x * $factor", x=node.this, factor=factor) if factor > 1 else node.this
@@ -57,6 +61,21 @@ def _date(value: exp.Expr) -> exp.Expr:
 
 def _moment(value: exp.Expr) -> exp.Expr:
     return value if kind(value) == "timestamp" else exp.cast(value, "TIMESTAMP")
+
+
+def _formatted(value: exp.Expr, pattern: str) -> exp.Expr:
+    """The clock is written as on a day with no change of time, and the day as at noon."""
+    clock = call("MAKE_TIMESTAMP_NTZ", 2001, 1, 15, *(_part(p, value) for p in _SECONDS))
+    noon = fill("$day + INTERVAL 12 HOUR", day=exp.cast(_date(value), "TIMESTAMP"))
+    pieces = [
+        exp.TimeToStr(
+            this=(clock if piece[-1] in "HIMS" else noon).copy(), format=exp.convert(piece)
+        )
+        if piece.startswith("%")
+        else piece
+        for piece in re.findall(r"%-?.|[^%]+", pattern)
+    ]
+    return call("CONCAT", *pieces)
 
 
 def _truncated(unit: str, value: exp.Expr) -> exp.Expr:

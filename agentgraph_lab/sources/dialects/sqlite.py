@@ -5,8 +5,16 @@ from datetime import time
 from sqlglot import exp
 from sqlglot.generators.sqlite import SQLiteGenerator
 
-from agentgraph_lab.sources.dialects import conversions, reshapes
-from agentgraph_lab.sources.dialects.nodes import COMPARISONS, TIMES, call, kind, moment_of, unit_of
+from agentgraph_lab.sources.dialects import conversions, namesakes, reshapes
+from agentgraph_lab.sources.dialects.nodes import (
+    COMPARISONS,
+    TIMES,
+    call,
+    fill,
+    kind,
+    moment_of,
+    unit_of,
+)
 from agentgraph_lab.sources.dialects.samples import sample_by_position
 from agentgraph_lab.sources.dialects.translation import Translation
 from agentgraph_lab.sources.dialects.types import cast_type
@@ -29,7 +37,6 @@ _RENAMED: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.PercentileCont: ("QUANTILE_CONT", "this", "expression"),
     exp.PercentileDisc: ("QUANTILE_DISC", "this", "expression"),
     exp.VariancePop: ("VAR_POP", "this"),
-    exp.Quantile: ("QUANTILE_DISC", "this", "quantile"),
     exp.Week: ("WEEK", "this"),
     exp.RegexpLike: ("REGEXP_MATCHES", "this", "expression"),
     exp.RegexpExtract: ("REGEXP_EXTRACT", "this", "expression", "group"),
@@ -71,9 +78,22 @@ def _translate(node: exp.Expr) -> exp.Expr:
             return _time_part(node.expressions[0].name, node.expressions[1]) or node
         case exp.Add() | exp.Sub():
             return _time_arithmetic(node)
-        case exp.IntDiv() if kind(node.this) != "float":
+        case exp.IntDiv():
             # Going through a float would lose the last digits of an epoch in nanoseconds.
             return exp.Div(this=node.this.copy(), expression=node.expression.copy(), typed=True)
+        case exp.Mod() if kind(node) == "float":
+            return call("REMAINDER", node.this, node.expression)
+        case exp.Round() if isinstance(node.args.get("decimals"), exp.Neg):
+            # SQLite takes fewer than no digits for none.
+            size = fill("POWER(10, $n)", n=node.args["decimals"].this)
+            rounded = fill("(ROUND($x / $size) * $size)", x=node.this, size=size)
+            return call("AS_INTEGER", rounded) if kind(node) == "integer" else rounded
+        case exp.Log():
+            return namesakes.logarithms(node) or node
+        case exp.Left():
+            return call("SUBSTR", node.this, 1, node.expression)
+        case exp.Right():
+            return call("SUBSTR", node.this, fill("-$n", n=node.expression), node.expression)
         case exp.ConcatWs():
             return call("CONCAT_WS", *node.expressions)
         case exp.Concat():
@@ -115,6 +135,9 @@ def _cast(node: exp.Cast) -> exp.Expr:
         return call("AS_INTEGER", value)
     if wanted == "text" and given in ("float", None):
         return call("AS_TEXT", value)
+    if node.to.is_type(exp.DType.DECIMAL):
+        digits = [int(part.name) for part in node.to.expressions] or [18, 3]
+        return call("ROUND", call("AS_FLOAT", value), digits[1] if digits[1:] else 0)
     if wanted == "float" and given == "text":
         return call("AS_FLOAT", value)
     return node
@@ -164,5 +187,5 @@ TRANSLATION = Translation(
         (reshapes.group_by_all, reshapes.spell_out_aliases, conversions.booleans_as_numbers),
         (conversions.text_searches, conversions.quantile_as_function, sample_by_position),
     ),
-    rewrites=(_translate,),
+    rewrites=(namesakes.flags_in_pattern, _translate),
 )

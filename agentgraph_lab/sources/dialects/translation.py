@@ -8,6 +8,7 @@ from sqlglot.errors import ErrorLevel
 from sqlglot.generator import Generator
 
 from agentgraph_lab.sources.base import TableInfo
+from agentgraph_lab.sources.dialects.namesakes import in_plain_terms
 from agentgraph_lab.sources.dialects.nodes import is_operator
 from agentgraph_lab.sources.dialects.scopes import mark
 from agentgraph_lab.sources.render import LINE_WIDTH
@@ -35,6 +36,7 @@ class Translation:
         root = exp.Paren(this=tree.copy())
         _direct_sort_keys(root)
         mark(root.this, tables)
+        _apply(root, (in_plain_terms,))
         if self.reshapes:
             for reshape in self.reshapes:
                 _apply(root, reshape if isinstance(reshape, tuple) else (reshape,))

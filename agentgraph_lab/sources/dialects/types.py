@@ -104,7 +104,8 @@ def inferred(node: exp.Expr) -> Kind:
     if isinstance(node, exp.Null):
         return "null"
     if isinstance(node, _TRANSPARENT):
-        return kind(node.this)
+        # MODE() WITHIN GROUP has no argument.
+        return kind(node.this) if node.this else None
     if isinstance(node, exp.Cast):
         return cast_type(node)
     if values := choices(node):

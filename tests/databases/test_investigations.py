@@ -99,6 +99,7 @@ def test_a_models_query_waits_for_approval(shop, monkeypatch):
         inv = agl.investigate("List the regions by their orders", shop.url)
         assert (inv.status, inv.step("by_region").status) == ("waiting", "waiting")
         assert inv.approve()["by_region"].n.sum() == len(ORDERS)
+        assert f"the {shop.pick('PostgreSQL', 'MySQL')} dialect" in model.prompts[0]
         print(model.prompts)
     finally:
         model.close()

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sys
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ import pytest
 
 from agentgraph_lab.errors import Cancelled, ConnectionLost, DataError, QueryError
 from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.database.address import without_passwords
 from agentgraph_lab.sources.spark import connection, probing
 from agentgraph_lab.sources.spark.address import address_of
 
@@ -166,6 +168,25 @@ def test_a_server_that_repeats_the_token(server, status, message):
         assert message in failure_of(f"sc://localhost:{port}/;token={TOKEN}", DataError)
     finally:
         echo.stop(0)
+
+
+def test_without_the_extra_the_command_is_given(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark.sql.connect.client", None)
+    url = f"sc://127.0.0.1:1/;token={TOKEN}"
+    assert 'pip install ".[spark]"' in failure_of(url, DataError)
+
+
+def test_an_old_pyspark_is_named(spark, monkeypatch):
+    monkeypatch.setattr("pyspark.__version__", "3.5.6")
+    monkeypatch.setitem(sys.modules, "pyspark.logger", None)
+    assert "PySpark 3.5.6, and version 4" in failure_of(spark, DataError)
+
+
+def test_tokens_are_masked_in_code():
+    code = "url = 'sc://h/sales;use_ssl=true;token={0};x-key={0}'; size=3"
+    assert without_passwords(code.format(TOKEN)) == code.format("***")
+    for variable in ("${TOKEN}", "{token}"):
+        assert without_passwords(code.format(variable)) == code.format(variable)
 
 
 def test_spark_remote_lends_its_token_to_its_own_server_only(monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 
 from agentgraph_lab.errors import DataError, QueryError, QueryRefused
 from agentgraph_lab.sources import open_source
+from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.sources.spark import connection
 from agentgraph_lab.sources.spark.statement import as_query
 
@@ -40,7 +41,7 @@ def test_a_url_opens_a_database(source, server, database):
     assert list(tables["orders"].columns) == list(ORDERS)
     assert tables["lines"].about_rows == 3
     assert "broken" in tables["orders"].notes[0]
-    assert source.locations == {"data": f"{server.url}/{database}"}
+    assert source.locations == {LOCATION: f"{server.url}/{database}"}
     assert one(source, "SELECT SUM(`Unit: Price`) FROM Orders JOIN dear USING (id)") == 6.5
 
 
@@ -114,6 +115,16 @@ def test_the_fingerprint_follows_the_data(spark, server, monkeypatch):
     made = [spark.range(9).selectExpr(f"id * {n} AS id") for n in (2, 2, 3)]
     first, same, other = (open_source(frame).fingerprint for frame in made)
     assert first == same != other
+
+
+def test_a_table_without_files_is_followed_by_its_rows(spark):
+    place = {"url": "jdbc:derby:memory:rows;create=true", "table": "t"}
+    spark.range(3).write.jdbc(**place, mode="overwrite")
+    source = open_source(spark.read.jdbc(**place))
+    before = source.fingerprint
+    assert source.fingerprint == before
+    spark.range(1, 4).write.jdbc(**place, mode="overwrite")
+    assert source.fingerprint != before
 
 
 def test_what_cannot_be_opened(spark, server):

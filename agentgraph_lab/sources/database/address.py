@@ -8,6 +8,8 @@ from urllib.parse import quote, unquote
 
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.settings import environment
+from agentgraph_lab.sources.spark import address as spark
+from agentgraph_lab.sources.spark.objects import is_spark_url
 
 TITLES = {"postgres": "PostgreSQL", "mysql": "MySQL"}
 
@@ -160,13 +162,15 @@ def with_password(address: Address) -> Address:
 def is_at(item: object, location: str | None) -> bool:
     """Whether it is the URL that a run stored as `location`."""
     with suppress(DataError):
+        if is_spark_url(item):
+            return spark.address_of(str(item)).location == location
         return is_database_url(item) and address_of(str(item)).location == location
     return False
 
 
 def without_passwords(text: str) -> str:
     """For any text that may hold URLs, such as a cell's code."""
-    return _PASSWORD_IN_TEXT.sub(r"\1\2***", text)
+    return _PASSWORD_IN_TEXT.sub(r"\1\2***", spark.without_tokens(text))
 
 
 def without_secrets(text: str, secrets: list[str]) -> str:

@@ -16,6 +16,9 @@ _URL = re.compile(
 # The client sends any other option as a header, which is how proxies are signed in to.
 _PUBLIC = re.compile(r"use_ssl|user_id|user_agent|session_id|grpc_keepalive_\w+")
 _DEFAULT_PORT = 15002
+_URL_IN_TEXT = re.compile(r"""\bsc://[^\s'"]+""", re.IGNORECASE)
+# A value that is only a variable, as ${TOKEN} or {token}, is no secret.
+_OPTION_IN_TEXT = re.compile(r"([;?&]([\w.-]+)=)(?!\$?\{\w+\}(?:;|$))[^;]+")
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,23 @@ def address_of(url: str) -> Address:
     return address
 
 
-def has_token(url: str) -> bool:
-    address = _parsed(url)
-    return address is None or bool(address.secrets)
+def storable_url(item: object) -> str:
+    """For a workspace, which may name a secret only by a variable."""
+    if isinstance(item, str) and without_tokens(item) == item:
+        return item
+    raise DataError(
+        "A workspace keeps no Spark session, DataFrame or token. Give a URL, with a variable for "
+        "any token: 'sc://HOST:PORT/DATABASE;token=${SPARK_TOKEN}'."
+    )
+
+
+def without_tokens(text: str) -> str:
+    """For any text that may hold URLs, such as a cell's code."""
+
+    def masked(option: re.Match[str]) -> str:
+        return option[0] if _PUBLIC.fullmatch(option[2].lower()) else f"{option[1]}***"
+
+    return _URL_IN_TEXT.sub(lambda url: _OPTION_IN_TEXT.sub(masked, url[0]), text)
 
 
 def _parsed(url: str) -> Address | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from agentgraph_lab.errors import DataError, QueryError
+from agentgraph_lab.sources.database.state import MOST_ROWS
 from agentgraph_lab.sources.fingerprints import digest
 from agentgraph_lab.sources.spark.connection import Job
 from agentgraph_lab.sources.spark.failures import failure
@@ -71,16 +72,23 @@ def database_tables(job: Job, database: tuple[str, ...], zone: str) -> dict[str,
 
 
 def stamp(job: Job, table: SparkTable) -> str:
-    """Spark writes new files under new names. With no files, the row count is all there is."""
+    """Spark writes new files under new names. With no files, the rows themselves must tell."""
     job.go_on()
     try:
         frame = job.session.table(dotted(table.path)) if table.frame is None else table.frame
         plan = frame.semanticHash() if table.frame is not None or table.info.is_view else None
-        return digest(plan, sorted(frame.inputFiles()) or frame.count())
+        return digest(plan, sorted(frame.inputFiles()) or _rows_stamp(frame))
     except Exception as error:
         # A table that has gone fails in the query that needs it, with Spark's own reason.
         _unless_spark_refused(error)
         return "unreadable"
+
+
+def _rows_stamp(frame: Any) -> object:
+    """A checksum of a small table, and the size of a large one."""
+    checksum = "SUM(CAST(XXHASH64(CAST(STRUCT(*) AS STRING)) AS DECIMAL(20, 0)))"
+    rows, total = frame.limit(MOST_ROWS + 1).selectExpr("COUNT(*)", checksum).first()
+    return (rows, str(total)) if rows <= MOST_ROWS else frame.count()
 
 
 def _listing(job: Job, database: tuple[str, ...]) -> list[tuple[str, bool, str]]:

@@ -39,6 +39,7 @@ class Connection:
     title = "Spark"
 
     def __init__(self, session: Session, secrets: Sequence[str] = ()) -> None:
+        _check_client()
         failures.keep_logs_quiet()
         self._session, self._secrets = session, list(secrets)
 
@@ -162,6 +163,14 @@ class Job:
                 return
 
 
+def _check_client() -> None:
+    """Before all else, since an older PySpark lacks modules that are imported here."""
+    from pyspark import __version__ as version
+
+    if int(version.partition(".")[0]) < 4:
+        raise DataError(f"This is PySpark {version}, and version 4 or later is needed.")
+
+
 def _in_background(work: Callable[[], T]) -> Future[T]:
     future = Future[T]()
 
@@ -185,8 +194,8 @@ def _new_session(address: Address) -> Session:
             from pyspark.sql.connect.session import SparkSession
     except ImportError:
         raise DataError(
-            'Spark needs an extra: pip install ".[spark]". If pyspark is installed already, '
-            'pip install "pyspark[connect]>=4" instead.'
+            'Spark needs an extra. In the project\'s folder, run: pip install ".[spark]". If '
+            'pyspark is installed already, run instead: pip install "pyspark[connect]>=4"'
         ) from None
     builder = DefaultChannelBuilder(f"sc://{address.server}", _CHANNEL)
     for key, value in {**address.options, **address.secrets}.items():

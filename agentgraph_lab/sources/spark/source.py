@@ -15,6 +15,7 @@ from agentgraph_lab.sources.base import Result, Source, TableInfo
 from agentgraph_lab.sources.dialects import translate, with_frames
 from agentgraph_lab.sources.fingerprints import digest, identity_of
 from agentgraph_lab.sources.guard import check_read
+from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.sources.results import to_result
 from agentgraph_lab.sources.spark import catalogue
 from agentgraph_lab.sources.spark.address import address_of
@@ -47,7 +48,8 @@ def open_spark(named: Mapping[str, Any]) -> Source:
     if not is_spark_url(first):
         return SparkSource(Connection(first), {name: None})
     address = address_of(first)
-    return SparkSource(OwnConnection(address), {name: address.location}, address.database)
+    # Not under `name`, which a caller may have made from the URL, token and all.
+    return SparkSource(OwnConnection(address), {LOCATION: address.location}, address.database)
 
 
 class SparkSource(Source):

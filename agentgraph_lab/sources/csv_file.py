@@ -42,6 +42,15 @@ def read_csv(path: Path, options: ReadOptions, allowance: Allowance) -> Part:
                 "are read as missing their last values."
             )
         )
+    if layout.separator == " ":
+        notes.append(OnTable("The columns are taken to be separated by spaces."))
+    elif len(layout.names) == 1 and len(layout.names[0].split()) > 2:
+        notes.append(
+            OnTable(
+                f"{path.name} is read as one column. If spaces separate its columns, put quotes "
+                "around the values that hold spaces, or load it with pd.read_fwf."
+            )
+        )
     return Part(
         table, typed_cells, notes, "decimal comma" if layout.separator == ";" else "decimal point"
     )
@@ -98,7 +107,10 @@ def _blocks(data: bytes, start: int) -> Iterator[tuple[int, int]]:
 
 
 def _split_regular(block: bytes, separator: str, names: list[str]) -> pa.Table | None:
-    # Arrow is much faster, but accepts a quote that never closes and misses one after a space.
+    # Arrow is much faster, but takes each of a run of spaces for a separator,
+    # accepts a quote that never closes and misses one after a space.
+    if separator == " ":
+        return None
     if b'"' in block and (block.count(b'"') % 2 or f'{separator} "'.encode() in block):
         return None
     try:
@@ -130,6 +142,11 @@ def _split_untidy(
         if any(row.cells[width:]):
             raise too_many_cells(row, layout.names, file)
         if any(layout.names[len(row.cells) :]):
+            if layout.separator == " ":
+                raise DataError(
+                    f"Line {row.end} of {file} lacks a value, and spaces do not show which. "
+                    "Load it with pd.read_fwf and pass the frame."
+                )
             short[row.end] = row.cells[0]
         rows.append((row.cells + [""] * width)[:width])
     columns = zip(*rows, strict=True) if rows else [()] * width

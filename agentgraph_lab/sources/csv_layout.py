@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from agentgraph_lab.errors import DataError
-from agentgraph_lab.sources.spellings import MISSING, SPACES
+from agentgraph_lab.sources.spellings import MISSING, SPACES, SPELLINGS
 
 # On a tie the earlier wins: commas also occur inside numbers and sentences.
 _SEPARATORS = ("\t", ";", "|", ",")
+# These are common inside values, so they count only in a file that has none of the others.
+_RARE_SEPARATORS = ("~", "^", "\x01", " ")
 HEAD_ROWS = 200
 _MOST_DETAILS = 30
 _SHAPES = {
@@ -50,7 +52,18 @@ def find_layout(head: str, file: str) -> Layout:
     rows = [row for row in parsed[separator] if row.filled]
     if not rows:
         raise DataError(f"{file} is empty. Pass a file that holds data.")
+    if _usual_width(rows) == 1:
+        for mark in _RARE_SEPARATORS:
+            split = [row for row in islice(rows_of(head, mark, file), HEAD_ROWS) if row.filled]
+            if _is_table(split) and not any(s.matches(rows[-1].cells[0]) for s in SPELLINGS):
+                return layout_of(split, mark, file)
     return layout_of(rows, separator, file)
+
+
+def _is_table(rows: list[Row]) -> bool:
+    """Whether all rows are as wide as the first, which heads a column of figures."""
+    widths = {len(row.cells) for row in rows}
+    return len(widths) == 1 and min(widths) > 1 and _heads(rows[:3], min(widths))
 
 
 def layout_of(rows: list[Row], separator: str, file: str) -> Layout:
@@ -69,7 +82,9 @@ def layout_of(rows: list[Row], separator: str, file: str) -> Layout:
     names = [" ".join(name.split()) for name in header.cells]
     if len(names) < width and any(any(row.cells[len(names) :]) for row in below):
         raise too_many_cells(next(r for r in below if any(r.cells[len(names) :])), names, file)
-    return Layout(separator, names + [""] * (width - len(names)), header.end, titles)
+    is_ruled = bool(below) and re.fullmatch(r"[-:=+]*---[-:=+]*", "".join(below[0].cells))
+    skip = below[0].end if is_ruled else header.end
+    return Layout(separator, names + [""] * (width - len(names)), skip, titles)
 
 
 def shape(cell: str) -> str:

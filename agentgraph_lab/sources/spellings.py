@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentgraph_lab.sources.base import ColumnType
+from agentgraph_lab.sources.month_names import MONTH_NUMBERS
 
 Convention = Literal["decimal point", "decimal comma", "day first", "month first", "year first"]
 
@@ -101,14 +102,16 @@ def _numbers(convention: Convention, point: str, thousands: str) -> Iterator[Spe
     )
 
 
-def _times(pattern: str, formats: list[str], convention: Convention | None) -> Iterator[Spelling]:
+def _times(
+    pattern: str, formats: list[str], convention: Convention | None, text: str = "{v}"
+) -> Iterator[Spelling]:
     """Dates, then dates with times. `formats` have single spaces between their parts."""
-    text = r"regexp_replace({v}, '(\d)(?:st|nd|rd|th)\b', '\1')"
+    text = rf"regexp_replace({text}, '(\d)(?:st|nd|rd|th)\b| ?(?:星期|周).', '\1')"
     text = rf"regexp_replace({text}, '(?i)\bsept\b', 'Sep')"
     text = rf"regexp_replace({text}, '^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ', '')"
     text = rf"regexp_replace({text}, '(\d)T(\d)', '\1 \2')"
     text = rf"regexp_replace({text}, '(?i)(\d)([ap]m)$', '\1 \2')"
-    text = f"trim(regexp_replace({text}, '[-/., 年月日{SPACES}]+', ' ', 'g'))"
+    text = f"trim(regexp_replace({text}, '[-/., 年月日년월일{SPACES}]+', ' ', 'g'))"
     clocks = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p"]
     with_clocks = [date + clock for date in formats for clock in clocks]
     yield Spelling("date", pattern, f"CAST(try_strptime({text}, {formats}) AS DATE)", convention)
@@ -118,6 +121,16 @@ def _times(pattern: str, formats: list[str], convention: Convention | None) -> I
         f"try_strptime({text}, {with_clocks})",
         convention,
     )
+
+
+def _with_month_number() -> str:
+    """SQL that turns "3 de enero de 2024" into "3 1 2024", and an unknown month into NULL."""
+    text = f"regexp_replace(lower({{v}}), ' de |{_YEAR_MARK}', ' ', 'g')"
+    text = rf"regexp_replace({text}, '^(\d+)er ', '\1 ')"
+    place = f"list_position({list(MONTH_NUMBERS)}, regexp_extract({text}, '\\pL+'))"
+    month = f"list_extract({list(MONTH_NUMBERS.values())}, {place})"
+    before, after = (rf"regexp_extract({text}, '^(\PL*)\pL+(.*)', {part})" for part in (1, 2))
+    return f"({before} || ' ' || {month} || ' ' || {after})"
 
 
 def _date(pattern: str, formats: list[str]) -> Spelling:
@@ -134,8 +147,13 @@ _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:19|20)\d\d"
 _MONTH_NUMBER = r"(?:0?[1-9]|1[0-2])"
+# Letters of any script, in a form that Python and DuckDB read alike.
+_WORD = r"[^\x00-@\[-`{-~]{3,12}\.?"
+_YEAR_MARK = f"[{SPACES}][\u0433r][.]"
+_DAY_AND_WORD = rf"\d\d?(?:er|\.)?(?: de |[- /])?{_WORD}(?: de |[- /])?"
+DAY_WORD_YEAR = rf"{_DAY_AND_WORD}{_YEAR}(?:{_YEAR_MARK})?"
 _PLAIN_DATES = (
-    (r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?", ["%Y %m %d"]),
+    (r"\d{4}[-/.年년] ?\d\d?[-/.月월] ?\d\d?[.日일]?(?: ?(?:星期|周).)?", ["%Y %m %d"]),
     (rf"{_WEEKDAY}{_DAY}[- /]{_MONTH},?[- /]\d{{4}}", ["%d %b %Y", "%d %B %Y"]),
     (rf"{_WEEKDAY}{_MONTH}[- ]{_DAY},?[- ]\d{{4}}", ["%b %d %Y", "%B %d %Y"]),
 )
@@ -147,7 +165,7 @@ _WITHOUT_ZONE = rf"regexp_replace({{v}}, '(:\d\d(?:\.\d+)?){ZONE}$', '\1')"
 # Every spelling begins like this.
 OPENING = re.compile(
     rf"\W*(?:(?:{CURRENCY})\W*)?\d|{_WEEKDAY}(?:\d|{_MONTH})|\W?(?i:true|false|inf)"
-    rf"|{NO_MONEY}"
+    rf"|{NO_MONEY}|{_WORD}(?: de |[- ]){_YEAR}$"
 )
 
 # Of the spellings that fit a column, the first of each convention counts.
@@ -182,4 +200,7 @@ SPELLINGS = (
     # A column that people typed into holds several spellings.
     *_times(*_any_of(*_PLAIN_DATES, _DAY_FIRST), "day first"),
     *_times(*_any_of(*_PLAIN_DATES, _MONTH_FIRST), "month first"),
+    *_times(DAY_WORD_YEAR, ["%d %m %Y"], None, _with_month_number()),
+    *_times(rf"{_DAY_AND_WORD}\d\d", ["%d %m %y"], None, _with_month_number()),
+    *_times(rf"{_WORD}(?: de |[- ]){_YEAR}", ["%m %Y"], None, _with_month_number()),
 )

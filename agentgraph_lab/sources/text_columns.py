@@ -18,6 +18,7 @@ from agentgraph_lab.sources.read_options import ReadOptions, how_to_set, spelled
 from agentgraph_lab.sources.spellings import (
     CLOCK,
     CURRENCY,
+    DAY_WORD_YEAR,
     INFINITY,
     MISSING,
     MONTH_AND_SHORT_YEAR,
@@ -237,7 +238,8 @@ def _near_miss_notes(
     total, *fitting = values.limit(10_000).aggregate(f"count(*), {counts}").fetchall()[0]
     spelling, misfit = misfits[fitting.index(max(fitting))]
     is_code = misfit.strip().isdecimal() and spelling.type in _NUMBERS
-    if is_code or spelling.type == "boolean" or 2 * max(fitting) < total:
+    is_rare = 2 * max(fitting) < total and not re.fullmatch(DAY_WORD_YEAR, trim(misfit))
+    if is_code or spelling.type == "boolean" or is_rare:
         return []
     kind = "numbers" if spelling.type in _NUMBERS else "dates"
     return [f"{name} stays text, as {misfit[:40]!r} does not read like the {kind} in it."]

@@ -35,6 +35,9 @@ SAME_TABLE = {
     "clean": (CLEAN, ""),
     "tabs": (CLEAN.replace(",", "\t"), ""),
     "pipes": (CLEAN.replace(",", "|"), ""),
+    "tildes": (CLEAN.replace(",", "~"), ""),
+    "aligned": (CLEAN.replace(",", "   ").replace("   West", " West"), "separated by spaces"),
+    "ruled": ((HEADER + "---,:--,--:\n" + ROWS).replace(",", " | "), ""),
     "decimal commas": (CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"), ""),
     "separator line": ("sep=;\n" + CLEAN.replace(",", ";"), ""),
     "thousands": (CLEAN.replace("1234.5", '"1,234.50"'), ""),
@@ -230,3 +233,31 @@ def test_an_option_that_the_values_contradict_is_reported(read, tmp_path):
     values, notes = read(None, "sales.csv?date_order=mdy")
     assert values["day"] == [T("2024-02-13")]
     assert "do not fit month first" in notes
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es", "pt", "nl", "pl", "ru", "tr", "ko"])
+def test_month_names_in_other_languages(read, language):
+    dates = pytest.importorskip("babel.dates")
+    days = list(pd.date_range("2024-01-13", periods=12, freq="30D"))
+    forms = ("long", "medium")
+    rows = [";".join(dates.format_date(day, form, language) for form in forms) for day in days]
+    assert read("\n".join(["a;b", *rows]))[0] == {"a": days, "b": days}
+
+
+def test_an_unknown_month_name_is_not_guessed(read):
+    values, notes = read("day,n\n3. marraskuuta 2024,1\n4. marraskuuta 2024,2\n")
+    assert values["day"][0] == "3. marraskuuta 2024"
+    assert "does not read like" in notes
+
+
+@pytest.mark.parametrize(
+    "text", ["full name\nAnn Lee\nBo Ek\n", "Date of order\n3 Jan 2024\n4 Jan 2024\n"]
+)
+def test_one_column_is_not_split_at_its_spaces(read, text):
+    assert list(read(text)[0]) == [text.split("\n")[0]]
+
+
+def test_spaces_that_do_not_show_the_columns_are_reported(read):
+    assert "read as one column" in read("day city n\n2024-01-05 New York 3\n2024-01-06 Rome 4\n")[1]
+    with pytest.raises(DataError, match=r"Line 302 .* lacks a value"):
+        read("a b c\n" + "x 1 2\n" * 300 + "x   2\n")

@@ -15,7 +15,8 @@ def best_combinations(
 ) -> list[dict[str, str | None]]:
     """The best segment of each set of dimensions, best first, where luck would not give as much."""
     factors = {name: pd.factorize(frame[name], sort=True, use_na_sentinel=False) for name in names}
-    moments, side = moments_of(frame, design), (frame["period"] == "current").to_numpy(np.intp)
+    moments = moments_of(frame, design)
+    side = np.asarray(frame["period"] == "current", dtype=np.intp)
     whole = sum_by(moments, side, 2)[..., None]
     sets = [chosen for depth in (2, 3) for chosen in combinations(names, depth)]
     found = []

@@ -31,9 +31,8 @@ class Level:
         self.change, self.step, self.first = change, step, first or self
         self.frame = frame = step.frame.reset_index(drop=True)
         self.moments = screening.slice_moments(frame, change.design)
-        self.values: list[str | None] = (
-            frame["value"].astype("str").to_numpy(object, na_value=None).tolist()
-        )
+        texts = frame["value"].astype("str").tolist()
+        self.values: list[str | None] = [text if isinstance(text, str) else None for text in texts]
         self.names: list[str] = frame["dimension"].astype("str").tolist()
         kinds = {name: change.comparison.dimension(name).kind for name in set(self.names)}
         self.kinds = [kinds[name] for name in self.names]
@@ -105,7 +104,8 @@ class Level:
         chosen: list[int] = []
         best = np.flatnonzero(worthy)[np.argsort(-ranking[worthy], kind="stable")][:200]
         # A segment that two parents reach ties with itself, and no rounding error may decide.
-        for row in sorted(best, key=lambda r: (-np.float32(ranking[r]), str(self.segment(r)))):
+        order = {row: (-float(f"{ranking[row]:.7g}"), str(self.segment(row))) for row in best}
+        for row in sorted(order, key=order.__getitem__):
             siblings = [other for other in chosen if self.groups[other] == self.groups[row]]
             alike = [other for other in chosen if self.kinds[other] == self.kinds[row]]
             # One strong value must not fill the beam, neither as a parent nor inside many.

@@ -126,8 +126,8 @@ def _rows_read(context: Context, within: Sequence[Segment], known: dict[str, Dim
 
 
 def _rows_of(frame: pd.DataFrame, within: str, name: str, value: str | None) -> float:
-    same = frame["value"].isna() if value is None else frame["value"] == value
-    same = same.to_numpy(bool, na_value=False) & (frame["dimension"] == name).to_numpy(bool)
+    equal = frame["value"].isna() if value is None else frame["value"] == value
+    same = equal.to_numpy(bool, na_value=False) & (frame["dimension"] == name).to_numpy(bool)
     if within:
         same = same & (frame["within"] == within).to_numpy(bool)
     return float(sum(frame[f"{period}_rows"].to_numpy(float)[same].sum() for period in PERIODS))

@@ -77,7 +77,9 @@ def rows_query(case: Case) -> str:
 
     def draw(purpose: str) -> str:
         salt = int(hashlib.sha256(f"{case.seed} {purpose}".encode()).hexdigest()[:15], 16)
-        return f"((hash(xor(hash(i), {salt}::UBIGINT)) >> 11) + 0.5) / {2**53}"
+        # Without the casts this is decimal arithmetic, which is several times slower.
+        bits = f"(hash(xor(hash(i), {salt}::UBIGINT)) >> 11::UBIGINT)::DOUBLE"
+        return f"({bits} + 0.5::DOUBLE) / {2**53}"
 
     codes = []
     for position, size in enumerate(case.sizes):

@@ -1,7 +1,6 @@
 """The same questions give the same findings on every back end. All the data is synthetic."""
 
 import json
-import os
 from functools import cache
 
 import funnel_workspace
@@ -11,6 +10,7 @@ import pytest
 import shop
 import simulated_shop
 import small_bank
+import spark_server
 import sysmon_days
 from back_end_data import answer, loaded
 
@@ -292,8 +292,8 @@ def events():
 
 
 def test_incident_trace(on_both, back_end):
-    if back_end == "spark" and not os.environ.get("AGENTGRAPH_TEST_SLOW"):
-        pytest.skip("Spark takes minutes to plan its hops: set AGENTGRAPH_TEST_SLOW")
+    if back_end == "spark":
+        spark_server.only_if_asked("Spark takes minutes to plan its hops")
     told = sysmon_days.SCENARIO
     inv = on_both(told["question"], events)
     assert sysmon_days.incidents(inv) == {told["origin"]: set(told["members"])}

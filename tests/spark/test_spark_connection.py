@@ -122,6 +122,24 @@ def test_a_stopped_session_is_named(server):
         count(source)
 
 
+def test_a_client_is_closed_once_and_on_another_thread(server, monkeypatch):
+    from pyspark.sql.connect.client import SparkConnectClient
+
+    closers, close = [], SparkConnectClient.close
+
+    def watched(client):
+        closers.append((client, threading.current_thread()))
+        close(client)
+
+    monkeypatch.setattr(SparkConnectClient, "close", watched)
+    opened = connection.OwnConnection(address_of(server.url))
+    session = opened.call(lambda job: job.session, 60)
+    opened.close()
+    session.__del__()
+    (thread,) = [thread for client, thread in closers if client is session.client]
+    assert thread is not threading.current_thread()
+
+
 def failure_of(url, kind):
     with pytest.raises(kind) as raised:
         open_source(url)

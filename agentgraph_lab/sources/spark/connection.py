@@ -117,11 +117,13 @@ class Job:
         self.session, self._title = session, title
         self._tag = f"agentgraph-{uuid.uuid4().hex}"
         self._stopping = Lock()
+        self._future: Future[Any] = Future()
 
     def run(self, work: Callable[["Job"], T], seconds: float, cancel: Event | None) -> T:
         def tagged() -> T:
             # Tags belong to a thread, and this one ends with the work.
             if is_classic(self.session):
+                probe(self.session, self._title, _CONNECT_SECONDS)
                 self.session.sparkContext.addJobTag(self._tag)
                 self.session.sparkContext.setInterruptOnCancel(True)
             else:
@@ -129,18 +131,17 @@ class Job:
             return work(self)
 
         def watched() -> T:
-            self._future = _in_background(tagged)
+            self._future = running = _in_background(tagged)
             try:
-                while not wait([self._future], _PROBE_EVERY_SECONDS).done:
+                while not wait([running], _PROBE_EVERY_SECONDS).done:
                     probe(self.session, self._title, _SILENT_SECONDS)
-                return self._future.result()
+                return running.result()
             except Exception as error:
                 if isinstance(failures.failure(error, self._title), ConnectionLost):
                     # The server goes on with a query whose client has gone.
                     _in_background(self._stop)
                 raise
 
-        self._future: Future[Any] = Future()
         return run_remotely(watched, self._stop, seconds, cancel)
 
     def go_on(self) -> None:
@@ -211,11 +212,18 @@ def _new_session(address: Address) -> Session:
 
 
 def _release(session: Session, is_ours: bool) -> None:
-    """Not by `stop()`, which would also end a local server that the user has started."""
+    """Not by `stop()`, which would also end a local server that the user has started.
 
-    if is_ours:
+    PySpark 4.0 deadlocks if a client is closed in the midst of another's request, where the garbage
+    collector may call this, and later the session's own `__del__`. Hence the thread, and only once.
+    """
+    client = session.client
+    close, client.close = client.close, lambda: None
+    try:
+        if is_ours:
+            wait([_in_background(client.release_session)], _RELEASE_SECONDS)
+        # Left until the interpreter is torn down, closing the channel can hang.
+        wait([_in_background(close)], _RELEASE_SECONDS)
+    except RuntimeError:
         # No thread can start once Python is exiting. The server drops idle sessions itself.
-        with suppress(RuntimeError):
-            wait([_in_background(session.client.release_session)], _RELEASE_SECONDS)
-    # Left until the interpreter is torn down, closing the channel can hang.
-    session.client.close()
+        close()

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from agentgraph_lab.errors import (
     AgentGraphError,
+    ConnectionLost,
     DataError,
     InputError,
+    ModelError,
     QueryError,
     QueryRefused,
     StoreError,
@@ -32,9 +34,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AgentGraphError",
+    "ConnectionLost",
     "DataError",
     "InputError",
     "Investigation",
+    "ModelError",
     "QueryError",
     "QueryRefused",
     "StoreError",

@@ -16,7 +16,7 @@ class Limits:
     max_question_length: int = 10_000
     max_nodes: int = 150
     max_rows: int = 1_000_000
-    max_edges: int = 20_000_000
+    max_input_rows: int = 20_000_000
     python_seconds: int = 60
     python_megabytes: int = 2_000
 

@@ -17,6 +17,7 @@ from common import arguments, ask, figure, flights
 from shuffled import shuffled
 
 import agentgraph_lab as agl
+from agentgraph_lab.knowledge.workspace.access import data_of
 
 WHOLE, NO_DOMAIN = "everything", "no domain knowledge"
 NO_EVALUATOR, ONE_STEP = "no evaluator", "a single step"
@@ -65,7 +66,9 @@ def supply_chains(trials: int, seed: int) -> Iterator[Outcome]:
         whole = ask(case.question, workspace=workspace)
         symptom = whole.findings["subject"].iloc[0]["metric"]
         question = f"Why did it {case.asked.split()[-1]} this month?"
-        plain = ask(question, workspace.data(), params={"metric": whole.goal.params["metric"]})
+        plain = ask(
+            question, data_of(workspace.folder), params={"metric": whole.goal.params["metric"]}
+        )
         named: Named = {
             WHOLE: first_cause(whole, ("metric", "segment")),
             NO_DOMAIN: first_cause(plain, ("segment",)),

@@ -117,7 +117,7 @@ def main() -> None:
     cases = [c for c in lines(root / "cases.jsonl") if (given.only or "") in c["id"]][
         :: given.every
     ]
-    os.environ["LLM_WITHOUT"] = ",".join(given.without)
+    os.environ["_LLM_WITHOUT"] = ",".join(given.without)
     if reason := neo4j_server.missing():
         sys.exit(reason)
     with neo4j_server.emptied() as server:

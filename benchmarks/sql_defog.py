@@ -12,7 +12,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from itertools import product
 from pathlib import Path
 
@@ -106,7 +106,8 @@ def workspace(databases: list[Path], folder: Path, examples: bool) -> Path:
     (folder / "workspace.yaml").write_text("sources: {data: data.sqlite}\n")
     (folder / "schema.yaml").write_text(yaml.safe_dump({"tables": tables, "rules": rules}))
     if examples:
-        agl.setup(folder, quiet=True, model=False)
+        with redirect_stdout(None):
+            agl.setup(folder, model=False)
     return folder
 
 
@@ -185,7 +186,7 @@ def main() -> None:
         for lines in [(root / f"{name}.jsonl").read_text().splitlines()]
     )
     without = PARTS if given.bare else given.without
-    os.environ["LLM_WITHOUT"] = ",".join(without)
+    os.environ["_LLM_WITHOUT"] = ",".join(without)
     model = load_model_settings().name
     every = sorted(root.glob("databases/*.sqlite"))
     used = {case["database"]: root / case["database"] for case in answerable + unanswerable}

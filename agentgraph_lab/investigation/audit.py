@@ -70,7 +70,7 @@ def decisions_code(run: Run, variable: str) -> str:
             continue
         if added := decisions.added.get(step.name):
             placing = f"after={added['after']!r}, name={step.name!r}"
-            call = f"tool={step.lead.uses!r}, params={step.params!r}"
+            call = f"{step.lead.uses!r}, params={step.params!r}"
             work = call if added.get("tool") else quoted(step.query or "")
             lines.append(f"{variable}.add_step({work}, {placing})")
         elif step.edited:

@@ -93,25 +93,22 @@ def add_step(
     query: object,
     after: object,
     name: str | None,
-    tool: object = None,
-    params: Mapping[str, Any] | None = None,
+    params: Mapping[str, Any] | None,
 ) -> None:
     if run.now.goal is None:
         raise InputError("Steps can be added once the question is understood.")
     chain, added = run.now.chain, run.now.decisions.added
     own_tables = {table.lower() for table in run.schema}
-    if callable(query) and tool is None:
-        query, tool = None, query
-    if tool is None and params is None:
+    if params is None and not callable(query):
         work: dict[str, Any] = {"query": _text(query)}
         reads = [read for read in tables_read(work["query"]) if read not in own_tables]
-    elif tool is not None and query is None:
-        work = {"query": None, "tool": find_tool(tool).name, "params": storable(params or {})}
+    elif callable(query) or str(query).isidentifier():
+        work = {"query": None, "tool": find_tool(query).name, "params": storable(params or {})}
         for wanted in references(work["params"]).values():
             wanted["step"] = find_step(run, wanted["step"]).name
         reads = [wanted["step"] for wanted in references(work["params"]).values()]
     else:
-        raise InputError("Give either a query, or a tool with its `params`.")
+        raise InputError("Only a tool takes `params`. Give either a query, or a tool.")
     given = after if isinstance(after, Sequence) and not isinstance(after, str) else [after]
     parents = [find_step(run, parent) for parent in given if parent is not None]
     parents += [step for read in reads if (step := chain.find(read))]

@@ -11,6 +11,7 @@ from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.plain_tables import open_data
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import data_of, require_fit
 from agentgraph_lab.knowledge.workspace.connection import connect
 from agentgraph_lab.knowledge.workspace.files import Contents
 from agentgraph_lab.llm.client import choose_model
@@ -80,15 +81,15 @@ def prepare(
         raise InputError(f"`after` must be an investigation or its id, not {type(after).__name__}.")
     space = None if workspace is None else Workspace(workspace)
     if after is not None:
-        space = space or after.run.workspace
-        describe.require_rest(after.run)
-        review = review or after.run.review
-        source = opening.source_like(after.run, data, told)
+        space = space or after._run.workspace
+        describe.require_rest(after._run)
+        review = review or after._run.review
+        source = opening.source_like(after._run, data, told)
     elif data is None and space and told:
         source = connect(Contents(space.folder), options)
-        space.require_fit(source)
+        require_fit(space.folder, source)
     elif data is None and space:
-        source = open_data(space.data())
+        source = open_data(data_of(space.folder))
     elif data is None and (url := default_url()):
         source = open_data(url)
     elif data is None:
@@ -96,16 +97,16 @@ def prepare(
     else:
         source = open_data(data, options)
         if space:
-            space.require_fit(source)
+            require_fit(space.folder, source)
     review = "auto" if review is None else review
-    chosen = sequel_model(after.run) if after and model is None else choose_model(model)
+    chosen = sequel_model(after._run) if after and model is None else choose_model(model)
     if deep and chosen is None:
         raise InputError(
             "A deep investigation needs a language model. Set LLM_MODEL, or pass `model`."
         )
     request = opening.Request(question, pattern, params or {}, review, space, chosen, deep)
     limits = limits or load_settings().limits
-    earlier = after.run if after else None
+    earlier = after._run if after else None
     return Investigation(opening.new_run(request, source, limits, fresh, earlier))
 
 

@@ -14,6 +14,7 @@ from agentgraph_lab.knowledge.graph.loading import load
 from agentgraph_lab.knowledge.knowledge_graph import knowledge_graph
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import opened_data
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j, server_of
@@ -38,7 +39,9 @@ def load_graph(
         raise InputError("Name the data to load, or a workspace.")
     with ExitStack() as stack:
         if workspace is not None:
-            source, schema, domain = stack.enter_context(Workspace(workspace).opened(data))
+            source, schema, domain = stack.enter_context(
+                opened_data(Workspace(workspace).folder, data)
+            )
         else:
             domain = Domain()
             source, schema = understand(stack.enter_context(closing(open_source(data))), domain)

@@ -17,7 +17,7 @@ from agentgraph_lab.agents import executor, reporter
 from agentgraph_lab.agents.pattern_edits import by_people
 from agentgraph_lab.agents.planner import added_lead
 from agentgraph_lab.agents.run import Review, Run, Status
-from agentgraph_lab.chain import Goal, Outcome, Step, say
+from agentgraph_lab.chain import Outcome, Step, say
 from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryError
 from agentgraph_lab.investigation import (
     audit,
@@ -29,7 +29,7 @@ from agentgraph_lab.investigation import (
     steering,
 )
 from agentgraph_lab.investigation.models import sequel_model
-from agentgraph_lab.investigation.views import Pending, StepView
+from agentgraph_lab.investigation.views import GoalView, Pending, StepView
 from agentgraph_lab.loading import long_lived
 from agentgraph_lab.report.answer import answer_markdown, public_dict
 from agentgraph_lab.report.export.files import export_investigation
@@ -46,81 +46,82 @@ class Investigation:
     """
 
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self._run = run
         self._acting = RLock()
 
     @property
     def id(self) -> str:
-        return self.run.id
+        return self._run.id
 
     @property
     def question(self) -> str:
-        return self.run.question
+        return self._run.question
 
     @property
-    def goal(self) -> Goal | None:
+    def goal(self) -> GoalView | None:
         """The question as understood, or `None` while that is not settled."""
-        return deepcopy(self.run.now.goal)
+        goal = deepcopy(self._run.now.goal)
+        return GoalView(goal.pattern, goal.table, goal.params, goal.labels) if goal else None
 
     @property
     def status(self) -> Status:
-        return self.run.now.status
+        return self._run.now.status
 
     @property
     def outcome(self) -> Outcome | None:
-        return self.run.now.outcome
+        return self._run.now.outcome
 
     @property
     def pending(self) -> Pending | None:
-        waiting = describe.pending(self.run)
+        waiting = describe.pending(self._run)
         return Pending(**waiting) if waiting else None
 
     @property
     def answer(self) -> str:
         """Markdown: the question as understood, the answer citing its steps, and any caveats."""
-        return answer_markdown(self.snapshot())
+        return answer_markdown(self._snapshot())
 
     @property
     def findings(self) -> pd.DataFrame:
         self._require_rest()
-        return findings.findings_frame(self.run)
+        return findings.findings_frame(self._run)
 
     @property
     def result(self) -> pd.DataFrame:
         """The rows that answer the question: the result of the step that came nearest to it."""
         self._require_rest()
-        steps = [step for step in self.run.now.chain if step.lead.type != "Retrieval"]
+        steps = [step for step in self._run.now.chain if step.lead.type != "Retrieval"]
         judged = [(s.assessment.proximity, s.frame) for s in steps if s.assessment]
         nearest = max(reversed(judged), key=lambda pair: pair[0], default=(0, None))[1]
         return pd.DataFrame() if nearest is None else nearest.copy()
 
     @property
     def steps(self) -> list[StepView]:
-        return [StepView(self.run, step) for step in describe.ordered_steps(self.run)]
+        return [StepView(self._run, step) for step in describe.ordered_steps(self._run)]
 
     @property
     def audit(self) -> pd.DataFrame:
         """Who did what and when, with both versions of each edit."""
-        return pd.DataFrame(audit.audit_trail(self.run.journal))
+        return pd.DataFrame(audit.audit_trail(self._run.journal))
 
     @property
     def differences(self) -> pd.DataFrame:
         """For a replay: its change and causes beside those of the run that it repeats."""
         self._require_rest()
-        return findings.differences(self.run)
+        return findings.differences(self._run)
 
     @property
     def prompts(self) -> list[dict[str, Any]]:
         """All that was sent to a model."""
-        sent = deepcopy(self.run.journal.select("prompt"))
+        sent = deepcopy(self._run.journal.select("prompt"))
         return [{key: e[key] for key in e if key not in ("event", "by")} for e in sent]
 
     def step(self, step: str) -> StepView:
         """A step by name or id."""
-        return StepView(self.run, self.run.steps.get(step) or steering.find_step(self.run, step))
+        return StepView(self._run, self._run.steps.get(step) or steering.find_step(self._run, step))
 
     def __getitem__(self, step: str) -> pd.DataFrame:
-        if not self.run.now.chain.find(step) and step in (evidence := self.run.evidence()):
+        if not self._run.now.chain.find(step) and step in (evidence := self._run.evidence()):
             return evidence[step].copy()
         try:
             found = self.step(step)
@@ -135,24 +136,24 @@ class Investigation:
         return frame
 
     def _ipython_key_completions_(self) -> list[str]:
-        return list(self.run.evidence())
+        return list(self._run.evidence())
 
     def rows(self, rank: int) -> pd.DataFrame:
         """The source rows behind a finding, in both periods."""
         self._require_rest()
-        return findings.rows_behind(self.run, rank, self.sql)
+        return findings.rows_behind(self._run, rank, self.sql)
 
     def sql(self, query: str) -> pd.DataFrame:
         """Run a read-only query on the data, or on steps' results by their names."""
-        if self.run.now.goal is None:
+        if self._run.now.goal is None:
             self._require_rest()
             raise InputError("Queries can be run once the question is understood.")
         step = Step("", "", added_lead("query", query, [], ""), (), {}, query=query)
         # A stop ends the run's own queries, not later ones.
-        result, _ = executor.compute(replace(self.run, cancel=Event()), step)
+        result, _ = executor.compute(replace(self._run, cancel=Event()), step)
         if result.cut:
             raise QueryError(
-                f"The query gives more than {self.run.limits.max_rows:,} rows. "
+                f"The query gives more than {self._run.limits.max_rows:,} rows. "
                 "Narrow it, or raise max_rows."
             )
         return result.frame
@@ -162,15 +163,15 @@ class Investigation:
 
         With `step` (a step, or "plan"), nothing else can be approved by mistake.
         """
-        return self._act(lambda: steering.approve(self.run, rest, step), on_wait=True)
+        return self._act(lambda: steering.approve(self._run, rest, step), on_wait=True)
 
     def reject(self, reason: str = "", *, step: str | StepView | None = None) -> Self:
         """Refuse the waiting step. It never runs, and the planner goes another way."""
-        return self._act(lambda: steering.reject(self.run, reason, step), on_wait=True)
+        return self._act(lambda: steering.reject(self._run, reason, step), on_wait=True)
 
     def reply(self, text: str, *, to: str | None = None) -> Self:
         """Answer the waiting question with a choice or in your own words."""
-        return self._act(lambda: steering.reply(self.run, text, to), on_wait=to is None)
+        return self._act(lambda: steering.reply(self._run, text, to), on_wait=to is None)
 
     def edit(
         self,
@@ -179,29 +180,28 @@ class Investigation:
         params: Mapping[str, Any] | None = None,
     ) -> Self:
         """Change a step, and rerun it and what depends on it. A failed edit changes nothing."""
-        return self._act(lambda: editing.edit(self.run, step, query, params))
+        return self._act(lambda: editing.edit(self._run, step, query, params))
 
     def edit_goal(self, **params: Any) -> Self:
         """Correct the reading of the question: `metric`, `period`, `where` and so on."""
-        return self._act(lambda: steering.edit_goal(self.run, params))
+        return self._act(lambda: steering.edit_goal(self._run, params))
 
     def add_step(
         self,
-        query: str | Callable[..., Any] | None = None,
+        query: str | Callable[..., Any],
         after: Any = None,
         *,
         name: str | None = None,
-        tool: str | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> Self:
         """Add a query of your own, on the data or on steps' results by their names.
 
-        Or call a tool, given as the function or as `tool`, with `params` as its arguments.
+        Or call a tool, given as the function or by name, with `params` as its arguments.
         """
-        return self._act(lambda: editing.add_step(self.run, query, after, name, tool, params))
+        return self._act(lambda: editing.add_step(self._run, query, after, name, params))
 
     def drop_step(self, step: str | StepView, *, reason: str | None = None) -> Self:
-        return self._act(lambda: steering.drop_step(self.run, step, reason))
+        return self._act(lambda: steering.drop_step(self._run, step, reason))
 
     def resume(self) -> Self:
         """Go on from where the run stands."""
@@ -210,20 +210,20 @@ class Investigation:
     def stop(self) -> Self:
         """Cancel the running query and report what is known. Safe from any thread."""
         if self.status in ("running", "waiting"):
-            self.run.cancel.set()
+            self._run.cancel.set()
         with self._acting:
             if self.status in ("running", "waiting"):
-                with self.run.journal.exclusively():
+                with self._run.journal.exclusively():
                     self._catch_up()
                     if self.status in ("running", "waiting"):
-                        reporter.report_stopped(self.run)
+                        reporter.report_stopped(self._run)
                         self._rest()
         return self
 
     def ask(self, question: str, *, review: Review | None = None) -> Investigation:
         """A follow-up that keeps this goal, filters and review mode, and can query the results."""
         self._require_rest()
-        review, run = review or self.run.review, self.run
+        review, run = review or self._run.review, self._run
         request = opening.Request(
             question, None, {}, review, run.workspace, sequel_model(run), run.deep
         )
@@ -238,35 +238,35 @@ class Investigation:
     ) -> Investigation:
         """The same plan and edits on new data or other periods; see `differences`."""
         self._require_rest()
-        run = opening.replay_run(self.run, data, params, review or self.run.review)
+        run = opening.replay_run(self._run, data, params, review or self._run.review)
         return Investigation(run).resume()
 
-    def save_pattern(self, name: str, *, trigger: str | None = None) -> learning.Saved:
+    def save_pattern(self, name: str) -> learning.Saved:
         """Keep this chain with its edits, for later questions of this kind on this metric."""
         with self._acting:
             self._require_rest()
-            return learning.save_pattern(self.run, name, trigger)
+            return learning.save_pattern(self._run, name)
 
     def save_example(self, step: str | StepView, question: str | None = None) -> learning.Saved:
         """Keep a step's query as a good example of how to answer `question`."""
         with self._acting:
-            return learning.save_example(self.run, step, question)
+            return learning.save_example(self._run, step, question)
 
     def decisions_code(self, variable: str = "_inv") -> str:
         """Your replies and edits as code, for a notebook that others will run."""
-        return audit.decisions_code(self.run, variable)
+        return audit.decisions_code(self._run, variable)
 
     def export(self, path: str | PathLike[str], *, row_level: bool = True) -> Path:
         """Write a report: .html, .pdf, .md, .json, or .xlsx with a sheet for each step."""
         with self._acting:
-            snapshot, results = self.snapshot(), self.run.evidence()
+            snapshot, results = self._snapshot(), self._run.evidence()
         return export_investigation(snapshot, results, path, row_level)
 
     def to_dict(self) -> dict[str, Any]:
-        return public_dict(self.snapshot())
+        return public_dict(self._snapshot())
 
-    def snapshot(self) -> Snapshot:
-        return describe.snapshot(self.run)
+    def _snapshot(self) -> Snapshot:
+        return describe.snapshot(self._run)
 
     def __repr__(self) -> str:
         return f"<Investigation {self.id}: {self.outcome or self.status}>\n{self.answer}"
@@ -276,22 +276,22 @@ class Investigation:
 
     def _repr_html_(self) -> str:
         # A notebook may show the same run several times, and each link must stay in its own copy.
-        return render_investigation(self.snapshot(), anchor=f"agl-{self.id}-{token_hex(4)}")
+        return render_investigation(self._snapshot(), anchor=f"agl-{self.id}-{token_hex(4)}")
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         """The metadata is how a report knows this output for an investigation."""
-        home = self.run.journal.folder.parent.parent
-        return {"text/html": self._repr_html_()}, output_metadata(self.snapshot(), home)
+        home = self._run.journal.folder.parent.parent
+        return {"text/html": self._repr_html_()}, output_metadata(self._snapshot(), home)
 
     def _require_rest(self) -> None:
-        describe.require_rest(self.run)
+        describe.require_rest(self._run)
 
     def _act(self, decide: Callable[[], None] | None, on_wait: bool = False) -> Self:
         """Record a decision, then run from the start, reusing what is recorded.
 
         `on_wait` marks a decision about whatever this handle shows as waiting.
         """
-        run = self.run
+        run = self._run
         with self._acting, run.journal.exclusively():
             shown = run.now.wait.key if run.now.wait else None
             if decide and self._catch_up() and on_wait:
@@ -315,14 +315,14 @@ class Investigation:
 
     def _catch_up(self) -> bool:
         """Apply what other handles have decided. False if there is nothing."""
-        if fold(self.run.journal.events) == by_people(self.run.now.decisions):
+        if fold(self._run.journal.events) == by_people(self._run.now.decisions):
             return False
-        self.run.cancel = Event()
+        self._run.cancel = Event()
         self._advance()
         return True
 
     def _require_wait(self, shown: str | None) -> None:
-        wait = self.run.now.wait
+        wait = self._run.now.wait
         if (wait and wait.key) != shown:
             state = self.pending.text if self.pending else f"It is {self.status}."
             raise InputError(
@@ -336,16 +336,16 @@ class Investigation:
             from agentgraph_lab.agents.graph import advance
 
         try:
-            advance(self.run)
+            advance(self._run)
         except Exception as error:
-            reporter.report_failure(self.run, error)
+            reporter.report_failure(self._run, error)
             if isinstance(error, InputError) or not isinstance(error, AgentGraphError):
                 raise
         finally:
             self._rest()
 
     def _rest(self) -> None:
-        run = self.run
+        run = self._run
         for step in run.steps.values():
             if run.now.chain.find(step.id) is not step:
                 step.status, step.problem = "superseded", say("run.superseded")
@@ -358,5 +358,5 @@ class Investigation:
         self._save()
 
     def _save(self) -> None:
-        self.run.journal.keep_state(self.snapshot())
-        self.run.changed()
+        self._run.journal.keep_state(self._snapshot())
+        self._run.changed()

@@ -31,7 +31,7 @@ WHEN = ("period", "baseline", "now")
 class Saved:
     """`notes` tell of what will not move with a later question's period."""
 
-    kind: str
+    _kind: str
     name: str
     path: Path
     version: int | None = None
@@ -39,11 +39,11 @@ class Saved:
 
     def __repr__(self) -> str:
         version = f", version {self.version}," if self.version else ""
-        saved = f"Saved the {self.kind} {self.name!r}{version} in {self.path}."
+        saved = f"Saved the {self._kind} {self.name!r}{version} in {self.path}."
         return " ".join([saved, *self.notes])
 
 
-def save_pattern(run: Run, name: str, trigger: str | None) -> Saved:
+def save_pattern(run: Run, name: str) -> Saved:
     goal = run.now.goal
     if goal is None or run.now.status != "done":
         raise InputError(f"Only a finished run can be saved, and this one is {run.now.status}.")
@@ -53,10 +53,8 @@ def save_pattern(run: Run, name: str, trigger: str | None) -> Saved:
         raise InputError("This run is one query, so it is no pattern. Keep it with save_example.")
     if name in built_in():
         raise InputError(f"{name!r} is a built-in pattern. Choose another name.")
-    if trigger is not None and not (isinstance(trigger, str) and trigger.strip()):
-        raise InputError("`trigger` must be the text of a question that the pattern is for.")
     library = Library(run.workspace, run.source.identity)
-    pattern = _pattern(run, goal, name, trigger)
+    pattern = _pattern(run, goal, name)
     if kept := next((known for known in library.domain().patterns if known.name == name), None):
         if kept.defaults.get("metric") != pattern.defaults.get("metric") and name != goal.pattern:
             raise InputError(f"The pattern {name!r} is for another metric. Choose another name.")
@@ -66,7 +64,7 @@ def save_pattern(run: Run, name: str, trigger: str | None) -> Saved:
     return Saved("pattern", name, library.keep_pattern(pattern), pattern.version, pattern.notes)
 
 
-def _pattern(run: Run, goal: Goal, name: str, trigger: str | None) -> Pattern:
+def _pattern(run: Run, goal: Goal, name: str) -> Pattern:
     """The run's own pattern with this run's changes on top, or else an extension of a built-in."""
     extends = None if goal.pattern == COMPOSED else goal.pattern
     begun = Pattern(name, "", extends=extends, dialect=run.source.dialect)
@@ -109,7 +107,7 @@ def _pattern(run: Run, goal: Goal, name: str, trigger: str | None) -> Pattern:
     return replace(
         base,
         name=name,
-        trigger=trigger or question,
+        trigger=question,
         table=goal.table,
         defaults=base.defaults | _defaults(run, goal),
         steps=tuple(steps.values()),

@@ -10,6 +10,7 @@ from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import StoreError
 from agentgraph_lab.knowledge.domain import Domain, Example
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import add_example, add_pattern, domain_of
 from agentgraph_lab.knowledge.workspace.writing import plain
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.store.learned import Learned
@@ -27,7 +28,7 @@ class Library:
         """`patterns` are those that a run recorded, which later saves must not change."""
         try:
             if self._workspace:
-                domain = self._workspace.domain()
+                domain = domain_of(self._workspace.folder)
             else:
                 domain = msgspec.convert(self._learned.read(), Domain)
         except msgspec.ValidationError as error:
@@ -39,14 +40,14 @@ class Library:
 
     def keep_pattern(self, pattern: Pattern) -> Path:
         if self._workspace:
-            self._workspace.add_pattern(pattern)
+            add_pattern(self._workspace.folder, pattern)
             return self._workspace.folder / "causal_graph.json"
         self._learned.put("patterns", plain(pattern), "name")
         return self._learned.path
 
     def keep_example(self, example: Example) -> Path:
         if self._workspace:
-            self._workspace.add_example(example)
+            add_example(self._workspace.folder, example)
             return self._workspace.folder / "few_shots.json"
         self._learned.put("examples", plain(example), "question")
         return self._learned.path

@@ -25,6 +25,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class GoalView:
+    """The question as understood. `params` can be passed back; `labels` words them for a reader."""
+
+    pattern: str
+    table: str
+    params: dict[str, Any]
+    labels: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Pending:
     """What a run waits for. `kind` is "plan", "step" or "question"."""
 

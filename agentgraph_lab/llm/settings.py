@@ -8,7 +8,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.settings import environment, whole_number
 
 OPENAI = "https://api.openai.com/v1"
-# Parts of the method that a benchmark can switch off, to measure what each earns.
+# Parts of the method that a benchmark switches off, with a variable that is not public.
 PARTS = ("knowledge", "examples", "repair", "evaluator", "chain")
 Sharing = Literal["samples", "schema"]
 
@@ -39,9 +39,9 @@ def load_model_settings() -> ModelSettings:
     sharing = values.get("LLM_SHARING", "").lower() or "samples"
     if sharing not in ("samples", "schema"):
         raise InputError(f"LLM_SHARING must be samples or schema, not {sharing!r}.")
-    without = _names(values.get("LLM_WITHOUT", ""))
+    without = _names(values.get("_LLM_WITHOUT", ""))
     if unknown := sorted(without - set(PARTS)):
-        raise InputError(f"LLM_WITHOUT takes {', '.join(PARTS)}, not {unknown[0]!r}.")
+        raise InputError(f"_LLM_WITHOUT takes {', '.join(PARTS)}, not {unknown[0]!r}.")
     usual = ModelSettings()
     return ModelSettings(
         name=values.get("LLM_MODEL", ""),

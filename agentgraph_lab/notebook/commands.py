@@ -20,6 +20,7 @@ from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph, knowledge_g
 from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import domain_of, opened_data
 from agentgraph_lab.knowledge.workspace.frames import columns_frame
 from agentgraph_lab.llm.client import choose_model
 from agentgraph_lab.patterns import library
@@ -74,7 +75,7 @@ def workspace_named(word: str, namespace: Mapping[str, Any]) -> Workspace:
 @contextmanager
 def surveyed(data: dict[str, Any], workspace: Workspace | None) -> Iterator[Survey]:
     if workspace:
-        with workspace.opened(data or None) as opened:
+        with opened_data(workspace.folder, data or None) as opened:
             yield Survey(*opened)
     elif data:
         with closing(open_source(data)) as source:
@@ -104,7 +105,7 @@ def examples(data: dict[str, Any], workspace: Workspace | None) -> pd.DataFrame:
 def patterns(workspace: Workspace | None) -> pd.DataFrame:
     return WholeText(
         {"name": p.name, "answers": p.trigger, "parameters": ", ".join(p.parameters)}
-        for p in library(workspace.domain() if workspace else Domain()).values()
+        for p in library(domain_of(workspace.folder) if workspace else Domain()).values()
     )
 
 

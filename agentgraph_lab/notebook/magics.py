@@ -52,7 +52,7 @@ class AgentGraph(Magics):
     max_question_length = _limit("The most characters in a question.")
     max_nodes = _limit("The most nodes drawn in a graph.")
     max_rows = _limit("The most rows kept of one step's result.")
-    max_edges = _limit("The most edges that a graph algorithm reads.")
+    max_input_rows = _limit("The most edges or metric samples that one step holds in memory.")
     python_seconds = _limit("The longest that a Python step may take.")
     python_megabytes = _limit("The most memory that a Python step may use.")
 

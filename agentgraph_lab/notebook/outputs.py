@@ -45,7 +45,7 @@ def run_and_show(investigation: Investigation, shell: InteractiveShell, name: st
         # The empty text is what shows where widgets cannot, above the twin.
         shell.display_pub.publish({**view.mime_bundle(), "text/plain": ""})
     if kernel:
-        investigation.run.listeners.append(twin.follow)
+        investigation._run.listeners.append(twin.follow)
     investigation.resume()
     if not kernel:
         twin.follow()
@@ -79,10 +79,10 @@ class Twin:
             logger.exception("The saved output could not be drawn.")
 
     def _publish(self) -> None:
-        snapshot = saved_form(self._investigation.snapshot())
+        snapshot = saved_form(self._investigation._snapshot())
         page = render_investigation(snapshot, anchor=f"agl-{snapshot['id']}-{self.token}")
         html = f'<div class="agl-twin agl-twin-{self.token}">{HIDE_LOST_WIDGET}{page}</div>'
-        home = self._investigation.run.journal.folder.parent.parent
+        home = self._investigation._run.journal.folder.parent.parent
         self._shell.display_pub.publish(
             {"text/html": html, "text/plain": answer_markdown(snapshot)},
             output_metadata(snapshot, home),

@@ -71,11 +71,11 @@ class MetricCheck(StepType):
 
     def run(self, context: Context, resources: Resources) -> Result:
         step, limits = context.step, resources.limits
-        read = resources.read(step.query or "", limits.max_edges)
+        read = resources.read(step.query or "", limits.max_input_rows)
         if read.cut:
             raise QueryError(
-                f"There are more than {limits.max_edges:,} samples. Shorten the `baseline`, "
-                "name the `metrics`, or raise AGENTGRAPH_MAX_EDGES."
+                f"There are more than {limits.max_input_rows:,} samples. Shorten the `baseline`, "
+                "name the `metrics`, or raise AGENTGRAPH_MAX_INPUT_ROWS."
             )
         try:
             samples = telemetry_of(context).samples(read.frame)

@@ -88,7 +88,7 @@ class LabPage:
 
     def click_step(self, name: str) -> None:
         self.settle()
-        layout = lay_out(chain_steps(self.python(value="inv.snapshot()")))
+        layout = lay_out(chain_steps(self.python(value="inv._snapshot()")))
         box = next(box for box in layout.boxes.values() if box.step["name"] == name)
         expect(self.canvas).to_have_css("width", f"{layout.width}px")
         scale = self.canvas.bounding_box()["width"] / layout.width

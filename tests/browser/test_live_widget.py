@@ -182,7 +182,7 @@ def test_the_reading_is_corrected_in_place(lab):
     lab.button("Apply").click()
     expect(lab.widget.locator(".agl-reading")).to_contain_text("February 2024 against January")
     lab.settle()
-    assert lab.python(value="inv.run.now.decisions.goal_params") == {"period": "2024-02"}
+    assert lab.python(value="inv._run.now.decisions.goal_params") == {"period": "2024-02"}
 
 
 @pytest.mark.parametrize("typed", [False, True])

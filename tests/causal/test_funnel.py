@@ -44,7 +44,7 @@ def test_the_root_comes_first_and_leaving_it_out_changes_the_findings(ask, sqlit
     assert inv.findings["current"][1] == pytest.approx(cold["hit_share"].mean())
     assert inv.result["metric"].tolist()[-1] == "signups"
     assert inv.rows(2)["hit_share"].mean() == pytest.approx(cold["hit_share"].mean())
-    graph = next(s for s in inv.run.now.chain if s.name == "paths").assessment.evidence
+    graph = next(s for s in inv._run.now.chain if s.name == "paths").assessment.evidence
     states = {entity.name: entity.state for entity in graph.entities}
     assert (states["fr2"], states["visits"], states["signups"]) == (
         "culprit",

@@ -10,6 +10,7 @@ import pytest
 from nbclient import NotebookClient
 
 import agentgraph_lab as agl
+from agentgraph_lab.knowledge.workspace.access import domain_of
 
 WORKSPACE = agl.Workspace("supply-chain")
 SCENARIOS = json.loads((WORKSPACE.folder / "scenarios.json").read_text("utf-8"))
@@ -67,7 +68,9 @@ def test_a_pattern_brings_its_metric_and_a_replay_agrees():
 def test_the_examples_run_and_name_each_culprit():
     inv = ask("Why did the share of external transfers change in May 2024?")
     assert inv.outcome == "nothing_unusual"
-    results = [(example, inv.sql(example.query)) for example in WORKSPACE.domain().examples]
+    results = [
+        (example, inv.sql(example.query)) for example in domain_of(WORKSPACE.folder).examples
+    ]
     assert all(len(frame) >= 2 for _, frame in results)
     leaders = [frame.iloc[0, 0] for example, frame in results if example.pattern is None]
     assert leaders == [scenario["fault"]["entity"] for scenario in SCENARIOS]

@@ -74,7 +74,7 @@ def test_all_that_is_shown_is_chinese(orders, question, said):
     inv = ask(question, orders)
     assert said in inv.answer
     assert re.search(r"[^ ]\[s\d+\]。", inv.answer)
-    run = inv.snapshot()
+    run = inv._snapshot()
     texts = [inv.answer, *inv.findings["summary"], *(step.title for step in inv.steps)]
     for step in run["steps"]:
         texts += [step["why"], *(span["text"] for span in step["verdict"])]
@@ -108,8 +108,8 @@ def test_rows_are_withheld_in_chinese_too(orders):
     inv = ask("为什么3月销售额上升了？", frame)
     inv.edit("by_dimension", params={"where": "\"客户\" <> '张三'"})
     inv.drop_step("history", reason="李四要求的")
-    whole = json.dumps(inv.snapshot(), ensure_ascii=False)
-    bare = json.dumps(without_rows(inv.snapshot()), ensure_ascii=False)
+    whole = json.dumps(inv._snapshot(), ensure_ascii=False)
+    bare = json.dumps(without_rows(inv._snapshot()), ensure_ascii=False)
     for secret in ("424242", "987,654", "张三", "李四"):
         assert secret in whole
         assert secret not in bare
@@ -117,7 +117,7 @@ def test_rows_are_withheld_in_chinese_too(orders):
 
 
 def test_an_error_is_withheld_in_chinese_too(orders):
-    run = ask("销售额是多少", orders).snapshot()
+    run = ask("销售额是多少", orders)._snapshot()
     with as_worded("zh"):
         failed = say("run.caveat.failed", step="s1", problem="Could not convert '王五'.")
         run["caveats"] = [paragraph([failed], {})]

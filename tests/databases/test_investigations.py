@@ -15,6 +15,7 @@ from scripted_model import ScriptedModel, finish, plan, step
 
 import agentgraph_lab as agl
 from agentgraph_lab import cli
+from agentgraph_lab.knowledge.workspace.access import data_of
 from agentgraph_lab.notebook import arguments, variables
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.database import state
@@ -60,7 +61,7 @@ def test_an_investigation_with_its_rows_edits_replay_and_exports(shop):
     assert inv[first.name].equals(before)
     for suffix in ("html", "md", "xlsx"):
         inv.export(f"report.{suffix}")
-    print(inv, inv.snapshot(), inv.to_dict(), inv.audit.to_csv(), inv._repr_mimebundle_())
+    print(inv, inv._snapshot(), inv.to_dict(), inv.audit.to_csv(), inv._repr_mimebundle_())
 
 
 def test_a_table_with_types_of_the_servers_own_is_described(db):
@@ -137,7 +138,7 @@ def test_a_workspace_names_the_password_by_a_variable(shop):
     assert workspace.sql("SELECT COUNT(*) FROM orders").iat[0, 0] == len(ORDERS)
     inv = agl.investigate(tables.QUESTION, workspace="shop")
     assert first_cause(agl.resume(inv.id)) == {"region": "West", "channel": "web"}
-    print(workspace.data())
+    print(data_of(workspace.folder))
 
 
 def test_the_command(shop, capfd):

@@ -33,7 +33,7 @@ def results(home, run_id):
 @pytest.mark.parametrize("how", ["stop", "interrupt"])
 def test_a_stop_cancels_the_query_and_reports_what_is_known(how, monkeypatch):
     inv = prepare(QUESTION, {"orders": orders()})
-    source, entered = inv.run.source, threading.Event()
+    source, entered = inv._run.source, threading.Event()
     run = source.run
 
     def slowed(sql, **options):

@@ -69,7 +69,7 @@ def test_lab_copies_the_examples_and_keeps_a_persons_changes(tmp_path, monkeypat
 )
 def test_every_figure_is_its_stated_calculation_on_cells(question, table):
     inv = agl.investigate(question, table())
-    figures = [span for span in inv.snapshot()["answer"] if "cells" in span]
+    figures = [span for span in inv._snapshot()["answer"] if "cells" in span]
     assert len(figures) >= 8
     for figure in figures:
         cells = [float(inv[c["step"]][c["column"]].iloc[c["row"]]) for c in figure["cells"]]

@@ -126,6 +126,6 @@ def test_a_deleted_run_stays_deleted(home):
 
 def test_a_run_deleted_while_it_runs_stays_deleted(home):
     inv = start(review="plan")
-    inv.run.listeners.append(lambda: agl.delete(agl.history().id))
+    inv._run.listeners.append(lambda: agl.delete(agl.history().id))
     assert "it was deleted" in inv.approve().answer
     assert list((home / "runs").iterdir()) == []

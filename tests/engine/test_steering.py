@@ -27,7 +27,7 @@ def start(**options):
 
 def ran(inv):
     """The name of each step that was really run, in order."""
-    return [event["step"] for event in inv.run.journal.select("result")]
+    return [event["step"] for event in inv._run.journal.select("result")]
 
 
 def without_west(step):

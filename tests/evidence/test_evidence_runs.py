@@ -68,7 +68,7 @@ def test_a_follow_up_question_starts_from_its_entity(inv):
 
 def test_a_finding_gives_rows_of_a_result_or_of_another_table(inv):
     assert list(inv.rows(1).receiver) == [HOSTILE]
-    found = inv.run.now.findings
+    found = inv._run.now.findings
     found[0] = replace(found[0], rows="receiver = 'bo'", table="people")
     assert inv.rows(1).to_dict("records") == [{"receiver": "bo"}]
 

@@ -66,7 +66,7 @@ def test_json_is_the_public_dict(inv, tmp_path):
 
 def test_json_has_the_sources_and_the_audit_trail(narrowed, tmp_path):
     saved = json.loads(narrowed.export(tmp_path / "r.json").read_bytes())
-    assert saved["sources"][0]["fingerprint"] == narrowed.run.fingerprint
+    assert saved["sources"][0]["fingerprint"] == narrowed._run.fingerprint
     (edit,) = (entry for entry in saved["audit"] if entry["action"] == "edited")
     assert ROW_ID in edit["after"] and ROW_ID not in edit["before"]
 
@@ -75,7 +75,7 @@ def test_the_first_screen_says_that_an_edit_narrowed_the_answer(narrowed):
     reading = narrowed.answer.splitlines()[0]
     assert f"· narrowed by an edit to rows where order_id <> {ROW_ID}" in reading
     assert "no filter" not in reading
-    run = narrowed.snapshot()
+    run = narrowed._snapshot()
     page = BeautifulSoup(report_body(Report("t", [Showing(run["id"])], [run], "n")), "html.parser")
     assert "Narrowed by an edit" in page.select_one(".summary .asked").text
     assert run["reading"] in page.select_one(".summary").text
@@ -84,7 +84,7 @@ def test_the_first_screen_says_that_an_edit_narrowed_the_answer(narrowed):
 def test_an_edit_of_a_later_step_narrows_only_part(tmp_path_factory):
     inv = investigated(tmp_path_factory, tables.QUESTION, tables.orders())
     inv.edit("by_dimension", params={"where": "region <> 'East'"})
-    assert inv.snapshot()["reading"].endswith(
+    assert inv._snapshot()["reading"].endswith(
         "partly narrowed by an edit of step s6 to rows where region <> 'East'"
     )
 
@@ -114,7 +114,7 @@ def test_the_switch_leaves_out_an_edits_filter_and_a_rejections_reason(narrowed,
 def test_counts_of_earlier_changes_are_figures(tmp_path_factory):
     table = tables.steady_orders(per_day=30)
     inv = investigated(tmp_path_factory, "Why did revenue change in January?", table)
-    count, as_large = (s for s in inv.snapshot()["steps"][1]["verdict"] if "cells" in s)
+    count, as_large = (s for s in inv._snapshot()["steps"][1]["verdict"] if "cells" in s)
     moves = inv["history"]["value"].pct_change().abs().dropna()
     assert count["value"] == len(moves) - 1
     assert as_large["value"] == (moves.iloc[:-1] >= moves.iloc[-1]).sum()

@@ -34,14 +34,14 @@ def test_thirty_wide_steps_stay_under_300_kb_and_say_what_is_cut(large, tmp_path
     assert notebook.stat().st_size < 300_000
     page = page_of(report(notebook, tmp_path / "r.html"))
     assert len(page.select(".step")) == 30
-    answer = "".join(span["text"] for span in large.snapshot()["answer"])
+    answer = "".join(span["text"] for span in large._snapshot()["answer"])
     assert page.select_one(".agl-answer").text == answer
     assert "of 60 columns" in page.text
     assert "the notebook’s copy is abridged" in page.text
 
 
 def test_the_store_gives_the_report_what_the_notebook_lacks(large, tmp_path):
-    home = str(large.run.journal.folder.parent.parent)
+    home = str(large._run.journal.folder.parent.parent)
     page = page_of(report(saved(large, tmp_path / "n.ipynb", home=home), tmp_path / "r.html"))
     assert page.select(".step pre")[-1].text == large.steps[-1].query
     assert "abridged" not in page.text

@@ -117,6 +117,6 @@ def test_other_data_and_other_questions_are_left_alone(links):
 def test_a_graph_over_the_row_limit_is_whole_up_to_its_own(links, monkeypatch):
     monkeypatch.setenv("AGENTGRAPH_MAX_ROWS", "3")
     assert "14 edges" in agl.investigate("Describe the graph", links).answer
-    monkeypatch.setenv("AGENTGRAPH_MAX_EDGES", "12")
+    monkeypatch.setenv("AGENTGRAPH_MAX_INPUT_ROWS", "12")
     inv = agl.investigate("Describe the graph", links)
-    assert inv.status == "failed" and "AGENTGRAPH_MAX_EDGES" in inv.answer
+    assert inv.status == "failed" and "AGENTGRAPH_MAX_INPUT_ROWS" in inv.answer

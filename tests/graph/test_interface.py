@@ -11,6 +11,7 @@ from small_graph import HOSTILE
 import agentgraph_lab as agl
 from agentgraph_lab.knowledge.graph import find_graph, query_text
 from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.knowledge.workspace.access import data_of, domain_of
 from agentgraph_lab.sources import open_source
 
 
@@ -34,7 +35,7 @@ def space(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["duckdb", "sqlite", "neo4j"])
 def db(request, space):
-    data = space.data()
+    data = data_of(space.folder)
     if request.param == "sqlite":
         data = space.folder / "bank.sqlite"
         with closing(sqlite3.connect(data)) as connection:
@@ -43,7 +44,7 @@ def db(request, space):
     if request.param == "neo4j":
         data = request.getfixturevalue("neo4j").url
         agl.load_graph(workspace=space)
-    return Opened(data, space.domain())
+    return Opened(data, domain_of(space.folder))
 
 
 def account(number, **more):
@@ -55,7 +56,10 @@ def day(number):
 
 
 def test_the_model_is_the_same(db, space):
-    model, declared = db.graph.model, Opened(space.data(), space.domain()).graph.model
+    model, declared = (
+        db.graph.model,
+        Opened(data_of(space.folder), domain_of(space.folder)).graph.model,
+    )
     assert (model.nodes, model.edges) == (declared.nodes, declared.edges)
     assert model.nodes["Account"].colour == "teal"
     assert (model.native_id("Account", "1"), model.native_id("Device", "1")) == (1, "1")

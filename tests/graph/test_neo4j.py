@@ -15,6 +15,7 @@ import agentgraph_lab as agl
 from agentgraph_lab.chain.pattern import Pattern, PatternStep
 from agentgraph_lab.cli import main
 from agentgraph_lab.errors import Cancelled
+from agentgraph_lab.knowledge.workspace.access import add_pattern
 from agentgraph_lab.notebook import commands
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.neo4j import source as source_module
@@ -172,10 +173,12 @@ def test_cypher_is_kept_in_patterns_and_examples(films, tmp_path):
     again = agl.investigate("What is within 2 hops of Uphill?", pattern="surroundings")
     assert len(again["nearby"]) == 2 and again["films"]["films"][0] == 1
     assert agl.investigate("Describe the graph").goal.pattern == "graph"
-    space = agl.setup(tmp_path / "films", films.url, quiet=True, download=False)
+    space = agl.setup(tmp_path / "films", films.url, download=False)
     query = "MATCH (p:Person) WHERE p.born > $year RETURN p.name AS name"
     step = PatternStep("young", "CypherQuery", params={"query": query})
-    space.add_pattern(Pattern("young", "Who is young?", parameters=("year",), steps=(step,)))
+    add_pattern(
+        space.folder, Pattern("young", "Who is young?", parameters=("year",), steps=(step,))
+    )
     own = agl.investigate("Who is young?", workspace=space, pattern="young", params={"year": 1975})
     assert own.result["name"].tolist() == ["Bo"] and '"year": 1975' in own.step("young").query
 
@@ -187,7 +190,7 @@ def test_no_password_is_kept_or_shown(films, home, monkeypatch, tmp_path):
     assert "hunter2" not in str(refusal.value)
     monkeypatch.setenv("SECRET", PASSWORD)
     url = films.url.replace("//", "//neo4j:${SECRET}@")
-    space = agl.setup(tmp_path / "films", url, quiet=True, download=False)
+    space = agl.setup(tmp_path / "films", url, download=False)
     inv = agl.investigate("Describe the graph", workspace=space)
     assert "3 nodes and 2 edges" in agl.resume(inv.id).answer
     assert space.cypher("MATCH (p {born: $year}) RETURN p.name AS n", year=1980)["n"][0] == "Bo"

@@ -32,7 +32,7 @@ def test_a_tool_is_called_once_for_each_value_and_never_again_on_resume(inv):
     known = registry.tools()["outages"]
     assert known.signature == "outages(region: str, since: str, token: str = ...) -> dict | None"
     assert known.description == "Outages of the web shop."
-    assert "add_step(tool='outages'" in inv.decisions_code()
+    assert "add_step('outages', params=" in inv.decisions_code()
 
     inv.save_pattern("with-outages")
     agl.investigate("Why did revenue change in January?", ORDERS)
@@ -54,7 +54,7 @@ def test_an_exception_fails_only_its_step(inv):
             raise ConnectionError("the service is down")
         return frame.groupby("region").size()
 
-    inv.add_step(tool="sizes", params={"frame": {"step": "regions"}})
+    inv.add_step("sizes", params={"frame": {"step": "regions"}})
     assert inv["sizes"].values.tolist()[0] == ["East", 3]
     service["up"] = False
     again = inv.replay()
@@ -66,15 +66,15 @@ def test_an_exception_fails_only_its_step(inv):
 def test_a_wrong_call_says_what_is_wrong_and_adds_nothing(inv):
     agl.tool(name="echo")(lambda region: region)
     steps = len(inv.steps)
-    for call, cause in (
-        ({"tool": "absent"}, "absent is not registered.*Registered: echo"),
-        ({"tool": "echo"}, "missing a required argument: 'region'"),
-        ({"tool": "echo", "params": {"region": {"step": "regions", "column": "x"}}}, "no column"),
-        ({"tool": "echo", "params": {"region": {"step": "nowhere"}}}, "no step 'nowhere'"),
-        ({"tool": "echo", "query": "SELECT 1"}, "either a query"),
+    for called, params, cause in (
+        ("absent", {}, "absent is not registered.*Registered: echo"),
+        ("echo", {}, "missing a required argument: 'region'"),
+        ("echo", {"region": {"step": "regions", "column": "x"}}, "no column"),
+        ("echo", {"region": {"step": "nowhere"}}, "no step 'nowhere'"),
+        ("SELECT 1", {}, "either a query"),
     ):
         with pytest.raises(agl.AgentGraphError, match=cause):
-            inv.add_step(**call)
+            inv.add_step(called, params=params)
     assert len(inv.steps) == steps
     with pytest.raises(agl.InputError, match="by keyword"):
         agl.tool(name="any")(lambda *values: values)

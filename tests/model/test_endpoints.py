@@ -18,7 +18,7 @@ PLAN, DRAFT = (json.dumps(plan(step("total", query))) for query in (RIGHT, WRONG
 def everything_kept(inv, home):
     inv.export(home / "report.html")
     stored = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
-    return repr([inv, inv.prompts, inv.to_dict(), inv.run.model_settings, stored])
+    return repr([inv, inv.prompts, inv.to_dict(), inv._run.model_settings, stored])
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,9 @@ def test_a_hang_is_named_and_the_work_so_far_is_kept(server, shop, monkeypatch):
 def test_stop_ends_a_call_and_its_reasoning_streams_until_then(server, shop):
     server.says(Held('{"reasoning": "The till means orders'))
     inv, heard = prepare(QUESTION, shop), threading.Event()
-    inv.run.watched = True
-    inv.run.listeners.append(
-        lambda: inv.run.now.model.thinking == "The till means orders" and heard.set()
+    inv._run.watched = True
+    inv._run.listeners.append(
+        lambda: inv._run.now.model.thinking == "The till means orders" and heard.set()
     )
     worker = threading.Thread(target=inv.resume)
     worker.start()
@@ -133,7 +133,7 @@ def test_an_endpoint_that_cannot_stream_is_asked_plainly(server, shop):
     server.streams = False
     server.says(PLAN, PLAN, finish())
     inv = prepare(QUESTION, shop)
-    inv.run.watched = True
+    inv._run.watched = True
     assert inv.resume().outcome == "answered"
 
 

@@ -3,6 +3,7 @@
 from scripted_model import Status
 
 import agentgraph_lab as agl
+from agentgraph_lab.knowledge.workspace.access import domain_of
 
 
 def test_descriptions_edges_and_examples_are_proposed(server, shop, tmp_path, home, monkeypatch):
@@ -28,7 +29,7 @@ def test_descriptions_edges_and_examples_are_proposed(server, shop, tmp_path, ho
     }
     examples = [{"question": question, "sql": sql} for question, sql in queries.items()]
     server.says({"columns": columns}, "Nonsense.", edges, {"examples": examples})
-    domain = agl.setup(tmp_path / "shop", shop, download=False, quiet=True).domain()
+    domain = domain_of(agl.setup(tmp_path / "shop", shop, download=False).folder)
     assert domain.tables["orders"].columns["amount"].description == "Gross, in euros."
     assert [e.confirmed for e in domain.edges if e.description == "Plausibly."] == [False]
     assert queries.keys() & {example.question for example in domain.examples} == {"Largest order?"}
@@ -38,6 +39,6 @@ def test_descriptions_edges_and_examples_are_proposed(server, shop, tmp_path, ho
 
 def test_set_up_finishes_when_the_model_fails(server, shop, tmp_path, capsys):
     server.says(Status(401))
-    assert agl.setup(tmp_path / "shop", shop, download=False).domain().examples
+    assert domain_of(agl.setup(tmp_path / "shop", shop, download=False).folder).examples
     assert "LLM_API_KEY" in capsys.readouterr().out
     assert len(server.requests) == 1

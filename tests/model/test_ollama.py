@@ -51,7 +51,7 @@ def ollama(tmp_path, monkeypatch):
 
 def test_a_tiny_local_model_cannot_spoil_the_answer(ollama):
     inv = prepare(QUESTION, {"orders": orders()}, review="none")
-    inv.run.watched = True
+    inv._run.watched = True
     inv.resume()
     first = inv.prompts[0]
     assert first["reply"].lstrip().startswith("{")

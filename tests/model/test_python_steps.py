@@ -49,6 +49,6 @@ def test_mended_code_needs_approval_again_and_a_person_can_edit_it(server, shop)
 )
 def test_limits_end_the_code_and_not_the_kernel(server, shop, monkeypatch, code, limit, value):
     monkeypatch.setenv(f"AGENTGRAPH_{limit.upper()}", value)
-    monkeypatch.setenv("LLM_WITHOUT", "repair")
+    monkeypatch.setenv("_LLM_WITHOUT", "repair")
     scripted(server, code)
     assert limit in agl.investigate(QUESTION, shop).approve().step("own").error

@@ -51,7 +51,7 @@ def test_a_cell_gives_one_static_output_and_binds_its_names(shell):
     (output,) = captured.outputs
     assert output.data["text/plain"] == inv.answer
     assert output.metadata == {
-        "agentgraph": {"id": inv.id, "home": "store", "snapshot": inv.snapshot()}
+        "agentgraph": {"id": inv.id, "home": "store", "snapshot": inv._snapshot()}
     }
 
 
@@ -61,13 +61,13 @@ def test_double_braces_insert_a_variable_and_nothing_else_does(shell):
         shell, "orders -p dimensions={{ split }}", "Revenue in {{month}} $month {month}"
     )
     assert inv.question == "Revenue in March $month {month}"
-    assert inv.run.params == {"dimensions": ["region"]}
+    assert inv._run.params == {"dimensions": ["region"]}
 
 
 def test_parameters_keep_quotes_spaces_and_commas(shell):
     line = """orders -p where="channel <> '$a {b}'" period=2024-03-01..2024-03-15"""
     inv = investigate(shell, f"""{line} -p "dimensions=region, coalesce(channel, 'a,b')" """)
-    assert inv.run.params == {
+    assert inv._run.params == {
         "where": "channel <> '$a {b}'",
         "period": ["2024-03-01", "2024-03-15"],
         "dimensions": ["region", "coalesce(channel, 'a,b')"],
@@ -95,8 +95,8 @@ def test_data_is_a_variable_or_a_path_and_may_be_named(shell, line, table):
 def test_without_data_the_matching_frame_is_used_and_named(shell):
     shell.user_ns.update(weather=pd.DataFrame({"wind": [1]}), _copy=shell.user_ns["orders"])
     inv = investigate(shell, "--review plan")
-    assert list(inv.run.source.tables) == ["orders"]
-    assert " in orders " in inv.snapshot()["reading"]
+    assert list(inv._run.source.tables) == ["orders"]
+    assert " in orders " in inv._snapshot()["reading"]
     with pytest.raises(UsageError, match="none of the DataFrames orders, weather"):
         investigate(shell, "", "Why did happiness vanish?")
 

@@ -13,6 +13,7 @@ from shop_workspace import make_shop
 import agentgraph_lab as agl
 from agentgraph_lab.knowledge.retrieval import build_index, retrieve, status
 from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.knowledge.workspace.access import data_of, domain_of
 from agentgraph_lab.patterns import library
 from agentgraph_lab.sources.opening import open_source
 
@@ -26,8 +27,10 @@ def shop(tmp_path):
 
 @pytest.fixture
 def search(shop):
-    _, schema = understand(open_source(shop.data()), shop.domain())
-    return lambda question: retrieve(question, schema, shop.domain(), library(shop.domain()))
+    _, schema = understand(open_source(data_of(shop.folder)), domain_of(shop.folder))
+    return lambda question: retrieve(
+        question, schema, domain_of(shop.folder), library(domain_of(shop.folder))
+    )
 
 
 @pytest.fixture
@@ -117,6 +120,6 @@ def test_plain_data_does_not_import_chromadb(endpoint):
     script = """import sys, pandas as pd, agentgraph_lab as agl
 from agentgraph_lab.agents.retriever import retrieved
 inv = agl.investigate("What is the total amount?", pd.DataFrame({"amount": [1.5, 2.5]}))
-assert retrieved(inv.run).patterns and "chromadb" not in sys.modules"""
+assert retrieved(inv._run).patterns and "chromadb" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], check=True)
     assert not endpoint.texts

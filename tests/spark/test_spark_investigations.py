@@ -10,6 +10,7 @@ from scripted_model import ScriptedModel, finish, plan, step
 
 import agentgraph_lab as agl
 from agentgraph_lab import cli
+from agentgraph_lab.knowledge.workspace.access import data_of
 from agentgraph_lab.notebook import variables
 from agentgraph_lab.settings import Limits
 
@@ -67,7 +68,7 @@ def test_a_workspace_names_the_token_by_a_variable(url, monkeypatch):
     agl.setup("shop", {"database": url.replace(SECRET, "${SPARK_TOKEN}")}, download=False)
     inv = agl.investigate(QUESTION, workspace="shop")
     assert totals(agl.resume(inv.id)) == {"West": 6.0, "East": 1.5}
-    print(agl.Workspace("shop").data())
+    print(data_of(agl.Workspace("shop").folder))
 
 
 def test_a_model_is_told_the_dialect_and_its_query_waits(url, monkeypatch):

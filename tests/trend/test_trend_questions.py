@@ -28,7 +28,7 @@ def test_a_step_is_dated_and_the_points_agree_with_pandas():
     weeks = FALLEN.groupby(FALLEN.order_date.dt.to_period("W")).revenue.sum()
     assert inv.result.value.tolist() == pytest.approx(weeks.tolist())
     assert inv.result.status.tolist() == ["incomplete", *["used"] * (len(weeks) - 2), "incomplete"]
-    assert "fitted course" in chart_svg(main_charts(inv.snapshot())[0])
+    assert "fitted course" in chart_svg(main_charts(inv._snapshot())[0])
 
 
 def test_month_lengths_and_a_gap_are_no_trend():
@@ -49,7 +49,7 @@ def test_a_segment_that_stops_falls_to_zero():
 def test_groups_and_a_follow_up():
     inv = ask("trend of revenue by region")
     assert inv.findings.query("kind == 'segment'").subject.iloc[0] == {"region": "West"}
-    assert "West" in chart_svg(main_charts(inv.snapshot())[0])
+    assert "West" in chart_svg(main_charts(inv._snapshot())[0])
     later = ask("How has revenue developed over time?").ask("and in the East?")
     assert (later.goal.pattern, later.outcome) == ("trend", "nothing_unusual")
 
@@ -70,7 +70,7 @@ def test_seasons_are_found_where_there_are_enough_cycles():
     inv = agl.investigate("Is there a seasonal pattern in tickets?", {"tickets": tickets})
     found = {s["cycle"]: s for s in inv.findings.subject if "peak" in s}
     assert (found["year"]["peak"], found["week"]["trough"], found["day"]["peak"]) == (12, 6, 9)
-    assert "Dec" in chart_svg(main_charts(inv.snapshot())[0])
+    assert "Dec" in chart_svg(main_charts(inv._snapshot())[0])
     short = ask("Is revenue seasonal?", STEADY)
     assert short.outcome == "inconclusive" and "two full years" in short.answer
 

@@ -6,6 +6,7 @@ import pytest
 
 import agentgraph_lab as agl
 from agentgraph_lab.cli import main
+from agentgraph_lab.knowledge.workspace.access import data_of, domain_of
 
 S, C = "schema.yaml", "causal_graph.json"
 # The file, the text to replace, its replacement, the line, and what the message says.
@@ -62,7 +63,7 @@ def rewrite(path, old, new):
 
 def test_format_1_opens(tiny):
     tiny.check()
-    domain = tiny.domain()
+    domain = domain_of(tiny.folder)
     assert domain.tables["customers"].columns["country"].values == {"NO": ("Norway",)}
     assert list(tiny.metrics().name) == ["revenue", "spend", "profit"]
     assert list(tiny.edges().confirmed) == [True, False]
@@ -97,17 +98,17 @@ def test_a_metric_in_use_is_not_dropped(tiny):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_saved_on_windows_read_the_same(tiny, encoding):
-    before = tiny.domain()
+    before = domain_of(tiny.folder)
     for path in (tiny.folder / name for name in (S, C, "docs/terms.md")):
         path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
-    assert tiny.domain() == before
+    assert domain_of(tiny.folder) == before
 
 
 def test_an_encoding_is_not_guessed(tiny):
     path = tiny.folder / S
     path.write_text(path.read_text("utf-8"), "gbk")
     with pytest.raises(agl.InputError, match=r"line 10: .* Save the file as UTF-8"):
-        tiny.domain()
+        domain_of(tiny.folder)
 
 
 def test_sql_only_reads(tiny):
@@ -122,7 +123,7 @@ def test_a_variable_comes_from_dot_env_and_is_in_no_error(tiny, tmp_path):
     assert len(tiny.sql("FROM orders")) == 4
     (tmp_path / ".env").write_text("SHOP_DATA=s3cret\n")
     with pytest.raises(agl.InputError, match=r"\$\{SHOP_DATA\}") as caught:
-        tiny.data()
+        data_of(tiny.folder)
     assert "s3cret" not in str(caught.value)
 
 
@@ -134,7 +135,7 @@ def test_a_bundled_workspace_is_changed_only_as_a_copy():
     agl.Workspace("mine").describe("orders", description="Mine")
     with pytest.raises(agl.InputError, match="exists already"):
         template.copy("mine")
-    assert agl.Workspace("mine").domain().tables["orders"].description == "Mine"
+    assert domain_of(agl.Workspace("mine").folder).tables["orders"].description == "Mine"
 
 
 def test_a_change_touches_nothing_else_and_a_wrong_one_nothing_at_all(tiny):

@@ -1,11 +1,12 @@
 from itertools import combinations
 
 from agentgraph_lab.knowledge.knowledge_graph import knowledge_graph
+from agentgraph_lab.knowledge.workspace.access import opened_data
 from agentgraph_lab.notebook.workspace.graph_layout import HEIGHT, WIDTH, drawing_of
 
 
 def graph_of(workspace):
-    with workspace.opened() as (_, schema, domain):
+    with opened_data(workspace.folder) as (_, schema, domain):
         return knowledge_graph(schema, domain)
 
 

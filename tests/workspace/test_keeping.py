@@ -5,6 +5,7 @@ import pytest
 import agentgraph_lab as agl
 from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.knowledge.domain import Example
+from agentgraph_lab.knowledge.workspace.access import add_example, add_pattern, domain_of
 
 
 @pytest.fixture
@@ -17,8 +18,8 @@ def test_a_pattern_replaces_its_namesake_and_nothing_else(space):
     path = space.folder / "causal_graph.json"
     path.write_text('{"layers": [{"name": "供应"}]}', "utf-8")
     for name, trigger in (("a", "first"), ("b", "second"), ("a", "third")):
-        space.add_pattern(Pattern(name, trigger, extends="explain-change"))
-    assert [(p.name, p.trigger) for p in space.domain().patterns] == [
+        add_pattern(space.folder, Pattern(name, trigger, extends="explain-change"))
+    assert [(p.name, p.trigger) for p in domain_of(space.folder).patterns] == [
         ("a", "third"),
         ("b", "second"),
     ]
@@ -26,6 +27,6 @@ def test_a_pattern_replaces_its_namesake_and_nothing_else(space):
 
 
 def test_an_example_is_kept_once(space):
-    space.add_example(Example("How many?", "SELECT 1"))
-    space.add_example(Example("How many?", "SELECT 2"))
-    assert space.domain().examples == (Example("How many?", "SELECT 2"),)
+    add_example(space.folder, Example("How many?", "SELECT 1"))
+    add_example(space.folder, Example("How many?", "SELECT 2"))
+    assert domain_of(space.folder).examples == (Example("How many?", "SELECT 2"),)

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,13 @@ import agentgraph_lab as agl
 from agentgraph_lab.analysis.lead_lag import precedences
 from agentgraph_lab.cli import main
 from agentgraph_lab.knowledge.domain import CausalEdge, Example, Metric
-from agentgraph_lab.knowledge.setup import Proposer
+from agentgraph_lab.knowledge.setup import Proposer, running
+from agentgraph_lab.knowledge.workspace.access import data_of, domain_of
 
 
-def set_up(name="shop", data=None, **options):
-    return agl.setup(name, data, download=False, **options)
+def set_up(name="shop", data=None, proposer=None, **options):
+    with patch.object(running, "Proposer", lambda: proposer or Proposer()):
+        return agl.setup(name, data, download=False, **options)
 
 
 def texts(workspace):
@@ -42,7 +45,7 @@ def space(project, tmp_path):
 
 
 def test_introspection_finds_keys_joins_and_profiles(space):
-    assert space.data() == {"shop": str(space.folder / "../shop.sqlite")}
+    assert data_of(space.folder) == {"shop": str(space.folder / "../shop.sqlite")}
     orders = json.loads((space.folder / "profile.json").read_text())["tables"]["orders"]
     assert orders["key"] == ["order_id"]
     assert orders["joins"] == [
@@ -54,11 +57,11 @@ def test_introspection_finds_keys_joins_and_profiles(space):
         }
     ]
     assert sorted(orders["columns"]["channel"]["common_values"]) == ["store", "web"]
-    assert space.domain().tables["orders"].columns["qty"].synonyms == ("quantity",)
+    assert domain_of(space.folder).tables["orders"].columns["qty"].synonyms == ("quantity",)
 
 
 def test_examples_cover_every_metric_and_join_and_are_right(space):
-    results = {e.question: space.sql(e.query) for e in space.domain().examples}
+    results = {e.question: space.sql(e.query) for e in domain_of(space.folder).examples}
     assert set(space.metrics().name) <= {name for frame in results.values() for name in frame}
     frames = shop.frames()
     orders = frames["orders"].merge(frames["customers"])
@@ -103,7 +106,7 @@ def test_a_rerun_keeps_edits_deletions_and_comments(space):
     space.reject_edge("total_visits", "order_count")
     after = texts(space)
     assert [after[n] == before[n] for n in ("schema.yaml", "causal_graph.json")] == [True, True]
-    queries = {example.question: example.query for example in space.domain().examples}
+    queries = {example.question: example.query for example in domain_of(space.folder).examples}
     assert deleted not in queries
     assert queries[content["examples"][0]["question"]].endswith("LIMIT 2")
     assert "100" in queries["What is the total amount?"]
@@ -152,7 +155,7 @@ def test_nothing_that_a_proposer_gives_is_trusted(space, capsys):
     set_up(proposer=Careless())
     assert {"bad", "loose", "largest"} & set(space.metrics().name) == {"largest"}
     assert list(space.edges().query("cause in ('bad', 'largest')").confirmed) == [False]
-    assert not space.domain().examples
+    assert not domain_of(space.folder).examples
     assert "bad is left out" in capsys.readouterr().out
 
 
@@ -189,7 +192,7 @@ def test_a_workspace_written_by_hand_is_only_added_to(tiny):
     now = iter((tiny.folder / "schema.yaml").read_text("utf-8").splitlines())
     assert all(line in now for line in lines)
     assert "total_amount" not in list(tiny.metrics().name), "revenue is that already"
-    queries = {example.question: example.query for example in tiny.domain().examples}
+    queries = {example.question: example.query for example in domain_of(tiny.folder).examples}
     assert tiny.sql(queries["What is the profit?"]).profit[0] == 240, "with no test order"
     by_country = tiny.sql(queries["How many orders are there by customer country?"])
     assert dict(by_country.to_numpy()) == {"NO": 2, "SE": 1}

@@ -56,9 +56,11 @@ def _contents(
 ) -> tuple[dict[str, pd.DataFrame], _Links]:
     def read(query: GraphQuery) -> pd.DataFrame:
         text = query_text(query, source)
-        result = source.run(text, max_rows=limits.max_edges, seconds=limits.query_seconds)
+        result = source.run(text, max_rows=limits.max_input_rows, seconds=limits.query_seconds)
         if result.cut:
-            raise QueryError(f"The graph is over max_edges, {limits.max_edges:,}. Raise that.")
+            raise QueryError(
+                f"The graph is over max_input_rows, {limits.max_input_rows:,}. Raise that."
+            )
         return result.frame
 
     model = graph.model

@@ -14,6 +14,7 @@ from agentgraph_lab.knowledge.retrieval.embeddings import (
 from agentgraph_lab.knowledge.retrieval.semantic import Semantic
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.knowledge.workspace.access import data_of, domain_of
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources.opening import open_source
 
@@ -31,7 +32,7 @@ def build_index(
     With `download`, the local model is fetched unless an endpoint is configured. A failure of
     either is told, not raised. Passing `schema` saves profiling the data again.
     """
-    home, domain = load_settings().home, workspace.domain()
+    home, domain = load_settings().home, domain_of(workspace.folder)
     try:
         local = LocalModel(home)
         if download and not configured_endpoint() and not local.present:
@@ -40,7 +41,7 @@ def build_index(
         if embedder is None:
             return _lexical(NO_MODEL)
         if schema is None:
-            with closing(open_source(workspace.data())) as source:
+            with closing(open_source(data_of(workspace.folder))) as source:
                 _, schema = understand(source, domain)
         items = corpus(domain, domain.patterns, knowledge_graph(schema, domain))
         count = Semantic(home, embedder, schema, domain).index(items)

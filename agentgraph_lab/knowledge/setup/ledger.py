@@ -7,6 +7,7 @@ from typing import Any
 
 from agentgraph_lab.chain.pattern import Record
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import changing
 from agentgraph_lab.knowledge.workspace.document import Document
 from agentgraph_lab.knowledge.workspace.files import LEDGER, LedgerFile, entry_name, read_record
 from agentgraph_lab.knowledge.workspace.writing import edited, listed, plain, section
@@ -64,7 +65,7 @@ def offering(workspace: Workspace, file: str) -> Iterator[Offers]:
     """The ledger is written last: after a crash, entries pass for a person's, and so are safe."""
     path = workspace.folder / LEDGER
     read_record(Document(path), LedgerFile)
-    with edited(path) as ledger, workspace.changing(file, try_data=False) as content:
+    with edited(path) as ledger, changing(workspace.folder, file, try_data=False) as content:
         yield Offers(content, section(ledger, "offered", file))
 
 

@@ -11,7 +11,7 @@ from agentgraph_lab.knowledge.setup.connecting import connected
 from agentgraph_lab.knowledge.setup.model_proposer import ModelProposer
 from agentgraph_lab.knowledge.setup.progress import Progress
 from agentgraph_lab.knowledge.setup.proposer import Proposer
-from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace import Workspace, places
 from agentgraph_lab.knowledge.workspace.connection import connect
 from agentgraph_lab.knowledge.workspace.files import Contents
 from agentgraph_lab.llm.client import choose_model
@@ -37,9 +37,7 @@ def setup(
     *,
     stages: str | Sequence[str] | None = None,
     download: bool = True,
-    quiet: bool = False,
     model: Any = None,
-    proposer: Proposer | None = None,
 ) -> Workspace:
     """Make the workspace `name` from `data`, or bring it up to date. Your edits are kept.
 
@@ -51,27 +49,25 @@ def setup(
     chosen = [stages] if isinstance(stages, str) else list(stages or [])
     if wrong := [stage for stage in chosen if stage not in STAGES]:
         raise InputError(f"There is no stage {wrong[0]!r}. Choose from: {', '.join(STAGES)}.")
-    if proposer is None:
-        proposer = ModelProposer(found) if (found := choose_model(model)) else Proposer()
-    teller = _Teller(quiet)
+    proposer = ModelProposer(found) if (found := choose_model(model)) else Proposer()
 
     workspace, notes = connected(name, data)
-    workspace.require_writable()
+    places.require_writable(workspace.folder)
     with closing(connect(Contents(workspace.folder))) as source:
         progress = Progress(workspace, f"{source.fingerprint} {proposer.name} {download}")
-        teller.begin("connect")
-        teller.end(f"{work.counted(len(source.tables), 'table')}, for {workspace.folder}", notes)
+        _begin("connect")
+        _end(f"{work.counted(len(source.tables), 'table')}, for {workspace.folder}", notes)
     if not source.has_tables:
-        teller.end("Neo4j describes itself, so the other stages have nothing to do.", [])
+        _end("Neo4j describes itself, so the other stages have nothing to do.")
         return workspace
     if chosen:
         progress.forget(chosen)
     for stage, run in _WORK.items():
         if chosen and stage not in chosen:
             continue
-        teller.begin(stage)
+        _begin(stage)
         if stage in progress.done:
-            teller.end("up to date", [])
+            _end("up to date")
             continue
         # Whatever this stage adds, the later ones have not seen.
         progress.forget(list(_WORK)[list(_WORK).index(stage) + 1 :])
@@ -79,27 +75,19 @@ def setup(
         try:
             summary = run(job)
         except BaseException:
-            teller.end("stopped; set-up will go on from here", [])
+            _end("stopped; set-up will go on from here")
             raise
         progress.record(*[stage] if job.complete else [])
-        teller.end(summary, job.notes)
+        _end(summary, job.notes)
     for remark in proposer.remarks():
-        teller.end(remark, [])
+        _end(remark)
     return workspace
 
 
-class _Teller:
+def _begin(stage: str) -> None:
     """A line is begun before its stage, so that a person sees what is being waited for."""
+    print(f"{list(STAGES).index(stage) + 1}/{len(STAGES)} {STAGES[stage]:<17}", end="", flush=True)
 
-    def __init__(self, quiet: bool) -> None:
-        self._quiet = quiet
 
-    def begin(self, stage: str) -> None:
-        self._print(f"{list(STAGES).index(stage) + 1}/{len(STAGES)} {STAGES[stage]:<17}")
-
-    def end(self, summary: str, notes: list[str]) -> None:
-        self._print("".join([f"{summary}\n", *(f"{'':21}{note}\n" for note in notes)]))
-
-    def _print(self, text: str) -> None:
-        if not self._quiet:
-            print(text, end="", flush=True)
+def _end(summary: str, notes: Sequence[str] = ()) -> None:
+    print(summary, *(f"{'':21}{note}" for note in notes), sep="\n", flush=True)

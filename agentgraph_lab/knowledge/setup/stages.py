@@ -20,6 +20,7 @@ from agentgraph_lab.knowledge.setup.progress import Progress
 from agentgraph_lab.knowledge.setup.proposer import Proposer
 from agentgraph_lab.knowledge.setup.survey import Survey
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import domain_of, opened_data
 from agentgraph_lab.knowledge.workspace.checks import metric_mistakes
 from agentgraph_lab.knowledge.workspace.data_checks import failure, trial, try_examples
 from agentgraph_lab.knowledge.workspace.files import (
@@ -52,7 +53,7 @@ class Job:
 
     @contextmanager
     def survey(self) -> Iterator[Survey]:
-        with self.workspace.opened() as opened:
+        with opened_data(self.workspace.folder) as opened:
             yield Survey(*opened)
 
 
@@ -177,7 +178,7 @@ def graph(job: Job) -> str:
         ]
     with offering(job.workspace, CAUSAL) as offers:
         offers.items("edges", proposed, ("cause", "effect"))
-    domain = job.workspace.domain()
+    domain = domain_of(job.workspace.folder)
     whole = knowledge_graph(survey.schema, domain)
     waiting = counted(sum(not edge.confirmed for edge in domain.edges), "causal edge")
     size = f"{counted(len(whole.nodes), 'node')}, {counted(len(whole.edges), 'edge')}"

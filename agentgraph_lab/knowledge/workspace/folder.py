@@ -1,30 +1,28 @@
 """The workspace that users hold."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError, QueryError
-from agentgraph_lab.knowledge.domain import Domain, Example, Role
-from agentgraph_lab.knowledge.schema import Schema
+from agentgraph_lab.knowledge.domain import Role
 from agentgraph_lab.knowledge.workspace import changes, data_checks, frames, places
-from agentgraph_lab.knowledge.workspace.checks import checked_domain, refuse
-from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, located, server_url
+from agentgraph_lab.knowledge.workspace.access import changing, domain_of, opened_data
+from agentgraph_lab.knowledge.workspace.checks import refuse
+from agentgraph_lab.knowledge.workspace.connection import VARIABLE, connect, server_url
 from agentgraph_lab.knowledge.workspace.files import (
     CAUSAL,
-    EXAMPLES,
     SCHEMA,
     WORKSPACE,
     Contents,
     was_offered,
 )
 from agentgraph_lab.knowledge.workspace.word_checks import shared_words
-from agentgraph_lab.knowledge.workspace.writing import edited, plain
+from agentgraph_lab.knowledge.workspace.writing import edited
 from agentgraph_lab.settings import load_settings
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
@@ -51,26 +49,9 @@ class Workspace:
     def name(self) -> str:
         return self.folder.name
 
-    def data(self) -> dict[str, str]:
-        """What `open_source` takes, once the files are found to fit that data."""
-        with self.opened():
-            sources = Contents(self.folder).workspace.sources
-        return {name: located(text, self.folder) for name, text in sources.items()}
-
-    def domain(self) -> Domain:
-        return checked_domain(Contents(self.folder))
-
-    @contextmanager
-    def opened(self, data: object = None) -> Iterator[tuple[Source, Schema, Domain]]:
-        """The data as an investigation sees it. `data` stands in for the workspace's own."""
-        contents = Contents(self.folder)
-        domain = checked_domain(contents)
-        with closing(connect(contents) if data is None else open_source(data)) as source:
-            yield *data_checks.fitted(contents, domain, source), domain
-
     def check(self) -> None:
         """Raise for any mistake in the files. Each metric, condition and example is run."""
-        with self.opened() as (source, schema, _):
+        with opened_data(self.folder) as (source, schema, _):
             contents = Contents(self.folder)
             data_checks.try_expressions(contents, source, schema)
             data_checks.try_examples(contents, source)
@@ -107,18 +88,18 @@ class Workspace:
 
     def schema(self) -> pd.DataFrame:
         """One row for each column: its profile and its meaning."""
-        with self.opened() as (_, schema, _):
+        with opened_data(self.folder) as (_, schema, _):
             return frames.columns_frame(schema)
 
     def metrics(self) -> pd.DataFrame:
-        return frames.metrics_frame(self.domain())
+        return frames.metrics_frame(domain_of(self.folder))
 
     def joins(self) -> pd.DataFrame:
-        return frames.joins_frame(self.domain())
+        return frames.joins_frame(domain_of(self.folder))
 
     def edges(self) -> pd.DataFrame:
         """The causal edges. Those not `confirmed` are proposals, and are never traced."""
-        return frames.edges_frame(self.domain())
+        return frames.edges_frame(domain_of(self.folder))
 
     def copy(self, to: str | os.PathLike[str]) -> "Workspace":
         """A copy in a new folder, which may be changed. A `.env` file is not copied."""
@@ -145,17 +126,17 @@ class Workspace:
     ) -> None:
         """Say what a table or a column means. What is not given stays as it is."""
         given = {"description": description, "synonyms": synonyms, "role": role, "private": private}
-        with self.changing(SCHEMA) as content:
+        with changing(self.folder, SCHEMA) as content:
             fields = {name: value for name, value in given.items() if value is not None}
             changes.describe(content, table, column, fields)
 
     def set_metric(self, name: str, **fields: Any) -> None:
         """Add a metric, or change those of its fields that are given. `None` removes a field."""
-        with self.changing(SCHEMA) as content:
+        with changing(self.folder, SCHEMA) as content:
             changes.set_metric(content, name, fields)
 
     def drop_metric(self, name: str) -> None:
-        with self.changing(SCHEMA) as content:
+        with changing(self.folder, SCHEMA) as content:
             changes.require_unused(Contents(self.folder), name)
             changes.drop_metric(content, name, was_offered(self.folder, SCHEMA, "metrics", name))
 
@@ -163,56 +144,14 @@ class Workspace:
         self, cause: str, effect: str, *, sign: str | None = None, lag_days: int | None = None
     ) -> None:
         """Confirm a proposed causal edge, or add one of your own."""
-        with self.changing(CAUSAL) as content:
+        with changing(self.folder, CAUSAL) as content:
             changes.confirm_edge(content, cause, effect, sign, lag_days)
 
     def reject_edge(self, cause: str, effect: str) -> None:
         """Remove a causal edge. Set-up does not propose it again."""
-        with self.changing(CAUSAL) as content:
+        with changing(self.folder, CAUSAL) as content:
             was_proposed = was_offered(self.folder, CAUSAL, "edges", cause, effect)
             changes.reject_edge(content, cause, effect, was_proposed)
-
-    def add_pattern(self, pattern: Pattern) -> None:
-        """Keep a pattern in `causal_graph.json`, in place of any of the same name."""
-        with self.changing(CAUSAL) as content:
-            changes.put(content, "analysis_patterns", plain(pattern), "name")
-
-    def add_example(self, example: Example) -> None:
-        """Keep an example in `few_shots.json`, in place of any with the same question."""
-        with self.changing(EXAMPLES) as content:
-            changes.put(content, "examples", plain(example), "question")
-
-    @contextmanager
-    def changing(self, file: str, try_data: bool = True) -> Iterator[dict[str, Any]]:
-        """A file's content to change. A change that would leave a mistake is refused whole."""
-
-        def check(text: str) -> None:
-            try:
-                self._check_draft(file, text, try_data)
-            except InputError as error:
-                raise type(error)(f"Nothing was changed. {error}") from None
-
-        self.require_writable()
-        Contents(self.folder)
-        with edited(self.folder / file, check) as content:
-            yield content
-
-    def require_fit(self, source: Source) -> None:
-        """Raise if the files name what this data, given in place of its own, lacks."""
-        contents = Contents(self.folder)
-        data_checks.require_fit(contents, checked_domain(contents), source)
-
-    def require_writable(self) -> None:
-        places.require_writable(self.folder)
-
-    def _check_draft(self, file: str, text: str, try_data: bool) -> None:
-        contents = Contents(self.folder, {file: text})
-        domain = checked_domain(contents)
-        if try_data and file == SCHEMA and contents.workspace.sources:
-            with closing(connect(contents)) as source:
-                joined, schema = data_checks.fitted(contents, domain, source)
-                tried = Contents(self.folder).schema
-                data_checks.try_expressions(contents, joined, schema, but=tried)
 
 
 def _text(query: object) -> str:

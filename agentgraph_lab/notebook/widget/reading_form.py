@@ -23,7 +23,7 @@ FIELDS = {
 
 
 def reading_form(actor: Actor, goal: GoalData, close: Callable[[], None]) -> list[Widget]:
-    pattern = find_pattern(goal["pattern"], actor.investigation.run.domain)
+    pattern = find_pattern(goal["pattern"], actor.investigation._run.domain)
     keys = [key for key in pattern.parameters if key != "now"]
     fields = {key: FIELDS.get(key, (key.replace("_", " ").capitalize(), "")) for key in keys}
     shown = {key: _as_text(goal, key) for key in keys}

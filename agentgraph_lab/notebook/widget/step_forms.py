@@ -27,7 +27,7 @@ class StepForms:
     ) -> None:
         self._actor, self._step, self._drafts, self._finished = actor, step, drafts, finished
         self._investigation = actor.investigation
-        lead = self._investigation.run.steps[step["id"]].lead
+        lead = self._investigation._run.steps[step["id"]].lead
         self._parameters = STEP_TYPES[lead.type].parameters(lead.uses)
         self._text = step["query"] or json.dumps(step["params"], indent=2, ensure_ascii=False)
         self.editable = step["query"] is not None or bool(self._parameters)
@@ -98,7 +98,7 @@ class StepForms:
         def submit() -> None:
             select = action()
             # Stop may have cut the trial run short, and then the text is still needed.
-            if self._investigation.run.cancel.is_set():
+            if self._investigation._run.cancel.is_set():
                 raise Cancelled("Stopped before it finished. Your text is kept.")
             finish(select)
 

@@ -71,7 +71,7 @@ class StepPanel:
 
     def _rebuild(self, step: StepData | None, form: Form | None) -> None:
         """Only when they would differ, since an open editor holds typed text and its error."""
-        run = self._actor.investigation.run
+        run = self._actor.investigation._run
         running = run.now.status == "running"
         subject = (step and step["id"], form)
         if running and isinstance(self._built_for, tuple) and self._built_for[0] == subject:
@@ -113,7 +113,7 @@ class StepPanel:
             self._copied.value = insert_cell(investigation.step(step_id).code(self._variable))
 
         def undo() -> None:
-            lead = investigation.run.steps[step_id].lead
+            lead = investigation._run.steps[step_id].lead
             proposed = {name: lead.params.get(name) for name in step["params"]}
             investigation.edit(step_id, step["proposed_query"], proposed)
 
@@ -137,7 +137,7 @@ class StepPanel:
             buttons.append(action("Drop", lambda: investigation.drop_step(step_id), drop))
         buttons.append(parts.button("Add step", lambda: self._choose(step_id, "add")))
         buttons.append(action("Copy to cell", copy, "Insert code that gives this step's DataFrame"))
-        if stands_alone(investigation.run, investigation.run.steps[step_id]):
+        if stands_alone(investigation._run, investigation._run.steps[step_id]):
             buttons.append(action("Keep as example", keep, "Mark this query as good, and keep it"))
         return buttons
 

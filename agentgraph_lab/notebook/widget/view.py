@@ -47,7 +47,7 @@ class LiveView:
         self._investigation, self._variable = investigation, variable
         # The acting thread and the kernel's own both draw.
         self._drawing = RLock()
-        self._snapshot = self._rested = investigation.snapshot()
+        self._snapshot = self._rested = investigation._snapshot()
         self._steps: list[StepData] = []
         self._selected: str | None = None
         self._form: Form | None = None
@@ -101,8 +101,8 @@ class LiveView:
         )
         self._root.add_class("agl")
         self._draw()
-        investigation.run.listeners.append(self._follow)
-        investigation.run.watched = True
+        investigation._run.listeners.append(self._follow)
+        investigation._run.watched = True
 
     def mime_bundle(self) -> dict[str, Any]:
         return dict(self._root._repr_mimebundle_())
@@ -110,7 +110,7 @@ class LiveView:
     def close(self) -> None:
         with self._drawing:
             self._closed = True
-            self._investigation.run.listeners.remove(self._follow)
+            self._investigation._run.listeners.remove(self._follow)
             parts.dispose(self._root)
             self._graph.close()
             if self._evidence:
@@ -118,7 +118,7 @@ class LiveView:
 
     def _follow(self) -> None:
         """Recorded results flash by on each pass, so draw only when there is a wait to watch."""
-        now, shown = self._investigation.run.now, self._snapshot
+        now, shown = self._investigation._run.now, self._snapshot
         computing = any(step.status == "running" for step in now.chain) or now.model.thinking == ""
         if now.model.thinking:
             self._progress.value = _thinking(now.model.thinking)
@@ -126,7 +126,7 @@ class LiveView:
         if now.status == shown["status"] == "running" and not computing:
             return
         try:
-            snapshot = self._investigation.snapshot()
+            snapshot = self._investigation._snapshot()
             with self._drawing:
                 self._take(snapshot)
                 self._draw()
@@ -149,7 +149,7 @@ class LiveView:
 
     def _current_steps(self, snapshot: Snapshot) -> list[StepData]:
         """In mid-pass, steps that have been replaced are not yet marked as superseded."""
-        run = self._investigation.run
+        run = self._investigation._run
         kept: dict[str, StepData] = {}
         for step in chain_steps(snapshot):
             successor = run.now.chain.find(step["name"])
@@ -189,10 +189,10 @@ class LiveView:
             if snapshot.get("evidence") or snapshot["status"] != "running":
                 self._draw_evidence(snapshot)
             self._notice.show(snapshot)
-            drawn = self._steps[: self._investigation.run.limits.max_nodes]
+            drawn = self._steps[: self._investigation._run.limits.max_nodes]
             self._graph.show(drawn, self._selected)
             self._progress.value = _progress(self._steps, len(drawn), running)
-            if running and self._investigation.run.now.model.thinking is not None:
+            if running and self._investigation._run.now.model.thinking is not None:
                 self._progress.value = _thinking("")
             self._panel.show(self._steps, self._selected, self._form)
             self._trail.value = static.audit_trail(rested)

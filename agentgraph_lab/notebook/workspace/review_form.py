@@ -12,6 +12,7 @@ from agentgraph_lab.errors import AgentGraphError, InputError
 from agentgraph_lab.knowledge.domain import CausalEdge, ColumnMeaning, Metric, TableMeaning
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import domain_of, opened_data
 from agentgraph_lab.notebook.widget import parts
 
 _WORDS = ("description", "synonyms")
@@ -24,7 +25,7 @@ class ReviewForm:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        with workspace.opened() as (_, schema, _):
+        with opened_data(workspace.folder) as (_, schema, _):
             self._tables = schema
         self._problem, self._saved = parts.Problem(), parts.html("note")
         self._picker = parts.styled(Dropdown(options=list(schema)), "picker")
@@ -75,7 +76,7 @@ class ReviewForm:
         return parts.button(label, lambda: self._attempt(action, done, redraw=True), *look)
 
     def _show_table(self) -> None:
-        table, domain = self._tables[self._picker.value], self._workspace.domain()
+        table, domain = self._tables[self._picker.value], domain_of(self._workspace.folder)
         lines = list(self._meanings(table, domain.tables.get(table.name, TableMeaning())))
         lines += [
             self._metric(name, metric)
@@ -111,7 +112,7 @@ class ReviewForm:
         name, code = parts.text_box("new metric"), parts.text_box("such as sum(amount)")
 
         def add() -> None:
-            if name.value.strip() in self._workspace.domain().metrics:
+            if name.value.strip() in domain_of(self._workspace.folder).metrics:
                 raise InputError(f"There is a metric {name.value} already. Choose another name.")
             self._workspace.set_metric(name.value.strip(), table=table, sql=code.value)
 
@@ -119,7 +120,7 @@ class ReviewForm:
         return parts.row([name, parts.styled(code, "code-box"), parts.html(), button], "line")
 
     def _show_edges(self) -> None:
-        domain = self._workspace.domain()
+        domain = domain_of(self._workspace.folder)
         lines = [self._edge(edge) for edge in domain.edges]
         if len(domain.metrics) > 1:
             ends = [parts.styled(Dropdown(options=list(domain.metrics)), "picker") for _ in "ab"]

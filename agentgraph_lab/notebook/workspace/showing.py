@@ -10,6 +10,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph
 from agentgraph_lab.knowledge.workspace import Workspace
+from agentgraph_lab.knowledge.workspace.access import domain_of
 from agentgraph_lab.knowledge.workspace.document import suggestion
 from agentgraph_lab.notebook.outputs import HIDE_LOST_WIDGET
 from agentgraph_lab.notebook.workspace.graph_layout import drawing_of
@@ -43,7 +44,7 @@ def show_review(shell: InteractiveShell, workspace: Workspace) -> None:
 
         return ReviewForm(workspace).widget
 
-    domain = workspace.domain()
+    domain = domain_of(workspace.folder)
     metrics = [(n, m.sql or m.formula or "", m.description) for n, m in domain.metrics.items()]
     edges = [
         (f"{e.cause} → {e.effect}", "confirmed" if e.confirmed else "proposed", e.description)

@@ -46,11 +46,11 @@ class GraphAlgorithm(StepType):
         step, limits, graph = context.step, resources.limits, context.graph
 
         def read(query: GraphQuery) -> pd.DataFrame:
-            result = resources.read(query_text(query, resources.source), limits.max_edges)
+            result = resources.read(query_text(query, resources.source), limits.max_input_rows)
             if result.cut:
                 raise QueryError(
-                    f"The graph is over {limits.max_edges:,} rows. Narrow it by `edge_types`, "
-                    "`since`, `until` or `where`, or raise AGENTGRAPH_MAX_EDGES."
+                    f"The graph is over {limits.max_input_rows:,} rows. Narrow it by `edge_types`, "
+                    "`since`, `until` or `where`, or raise AGENTGRAPH_MAX_INPUT_ROWS."
                 )
             return graph.tidy(result.frame)
 

@@ -22,6 +22,7 @@ from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.sources.opening import is_whole_source
 from agentgraph_lab.sources.paths import names_files, table_name
 from agentgraph_lab.sources.prometheus.server import is_prometheus
+from agentgraph_lab.sources.spark.objects import is_spark_url
 
 Namespace = Mapping[str, Any]
 
@@ -54,7 +55,7 @@ def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
         return item
     if is_neo4j(item):
         return {"graph": item}
-    if is_database_url(item):
+    if is_database_url(item) or is_spark_url(item):
         return {"database": item}
     if is_prometheus(item):
         return {"metrics": item}
@@ -100,7 +101,7 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
 def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:
     """A stored run, with the frames that it read taken from the variables of the same names."""
     locations = current_store().open(run_id).start["locations"]
-    if is_database_url(place := locations.get(LOCATION)):
+    if is_database_url(place := locations.get(LOCATION)) or is_spark_url(place):
         # The run has no password, and a variable may hold the URL with it.
         urls = [value for value in namespace.values() if is_at(value, place)]
         return reopen(run_id, max(urls, key=len, default=None), limits)

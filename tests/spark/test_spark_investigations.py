@@ -63,9 +63,12 @@ def test_the_command(url, capfd):
         cli.main(["ask", QUESTION, url])
 
 
-def test_a_workspace_names_the_token_by_a_variable(url, monkeypatch):
+def test_a_workspace_names_the_token_by_a_variable(url, spark, monkeypatch):
+    for data in (url, spark, spark.range(1)):
+        with pytest.raises(agl.DataError, match="keeps no Spark session"):
+            agl.setup("shop", data, download=False)
     monkeypatch.setenv("SPARK_TOKEN", SECRET)
-    agl.setup("shop", {"database": url.replace(SECRET, "${SPARK_TOKEN}")}, download=False)
+    agl.setup("shop", url.replace(SECRET, "${SPARK_TOKEN}"), download=False)
     inv = agl.investigate(QUESTION, workspace="shop")
     assert totals(agl.resume(inv.id)) == {"West": 6.0, "East": 1.5}
     print(data_of(agl.Workspace("shop").folder))

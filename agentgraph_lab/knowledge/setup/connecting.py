@@ -29,6 +29,8 @@ from agentgraph_lab.sources.opening import is_whole_source
 from agentgraph_lab.sources.paths import table_name
 from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus
 from agentgraph_lab.sources.read_options import split_path
+from agentgraph_lab.sources.spark.address import storable_url
+from agentgraph_lab.sources.spark.objects import is_spark
 from agentgraph_lab.store.journal import write_atomically
 
 # A path, a URL, or the rows of a frame with the notes on them.
@@ -71,7 +73,7 @@ def _by_name(data: Any) -> Mapping[str, Any]:
         is_path = isinstance(item, str | os.PathLike)
         name = table_name(Path(os.fsdecode(item))) if is_path else "data"
         name = "graph" if is_neo4j(item) else "metrics" if is_prometheus(item) else name
-        name = "database" if is_database(item) else name
+        name = "database" if is_database(item) or is_spark(item) else name
         if name in named:
             raise InputError(f"Two tables would be called {name}. Pass a dict that names each.")
         named[name] = item
@@ -88,6 +90,8 @@ def _source(name: str, item: Any, folder: Path) -> Rows | str:
     text = os.fsdecode(item).removeprefix("sqlite:///") if is_path else ""
     if is_database(item):
         return _database(item, folder)
+    if is_spark(item):
+        return storable_url(item)
     if VARIABLE.match(text) or ("://" in text and VARIABLE.search(text)):
         return text
     if is_neo4j(item):

@@ -22,7 +22,6 @@ import neo4j_server
 from filelock import FileLock
 
 FOLDER = "AGENTGRAPH_TEST_SPARK"
-SLOW = "AGENTGRAPH_TEST_SLOW"
 # For tiny tables: one task a stage, and no code generated for a query that runs once.
 SETTINGS = {
     "spark.master": "local[1]",
@@ -64,16 +63,6 @@ def missing():
     if not find_spec("pyspark") or not find_spec("grpc") or not _jars().is_dir():
         return 'Spark is not installed: pip install ".[dev]"'
     return None if shutil.which("java") else "Java is not installed"
-
-
-def only_if_asked(cost):
-    """Skips a test that is too costly for every run."""
-    import pytest
-
-    if reason := missing():
-        pytest.skip(reason)
-    if not os.environ.get(SLOW):
-        pytest.skip(f"{cost}: set {SLOW}=1")
 
 
 def _jars():

@@ -10,9 +10,8 @@ import pytest
 import shop
 import simulated_shop
 import small_bank
-import spark_server
 import sysmon_days
-from back_end_data import answer, loaded
+from back_end_data import KINDS, answer, loaded
 
 import agentgraph_lab as agl
 from agentgraph_lab.knowledge.sql import parse
@@ -291,9 +290,9 @@ def events():
     return {"sysmon": answer(log, "SELECT * FROM sysmon")}
 
 
-def test_incident_trace(on_both, back_end):
-    if back_end == "spark":
-        spark_server.only_if_asked("Spark takes minutes to plan its hops")
+# Spark takes many minutes to plan the hops.
+@pytest.mark.parametrize("back_end", [kind for kind in KINDS if kind != "spark"], indirect=True)
+def test_incident_trace(on_both):
     told = sysmon_days.SCENARIO
     inv = on_both(told["question"], events)
     assert sysmon_days.incidents(inv) == {told["origin"]: set(told["members"])}

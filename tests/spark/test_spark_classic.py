@@ -16,7 +16,8 @@ ENDLESS = "SELECT MAX(XXHASH64(id)) FROM RANGE(10000000000000)"
 
 
 def test_a_classic_session(tmp_path):
-    spark_server.only_if_asked("It starts a second Spark")
+    if reason := spark_server.missing():
+        pytest.skip(reason)
     paths = [str(Path(spark_server.__file__).parent), os.environ.get("PYTHONPATH", "")]
     own = {"SPARK_LOCAL_IP": "127.0.0.1", "PYTHONPATH": os.pathsep.join(paths)}
     command = [sys.executable, __file__]

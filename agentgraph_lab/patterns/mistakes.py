@@ -12,8 +12,16 @@ from agentgraph_lab.rules import RULES, STEP_NAMES
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.steps.graph.algorithm import algorithms
 from agentgraph_lab.steps.graph.pattern_match import matches
-from agentgraph_lab.steps.sql_query import SqlQuery, templates
-from agentgraph_lab.steps.statistic import Statistic, statistics
+from agentgraph_lab.steps.sql_query import templates
+from agentgraph_lab.steps.statistic import statistics
+
+# The types of step that must name a function in `uses`.
+_FUNCTIONS = {
+    "Statistic": ("statistic", statistics),
+    "Aggregate": ("statistic", statistics),
+    "PatternMatch": ("graph template", matches),
+    "GraphAlgorithm": ("algorithm", algorithms),
+}
 
 
 def pattern_mistakes(domain: Domain) -> Mistakes:
@@ -46,14 +54,10 @@ def _step(place: Place, step: PatternStep, earlier: list[str]) -> Mistakes:
         yield from unknown((*place, "rule"), "rule", step.rule, list(RULES))
     for name in step.after:
         yield from unknown((*place, "after"), "earlier step", name, earlier)
-    kind = STEP_TYPES.get(step.type)
-    if type(kind) is Statistic:
-        yield from unknown((*place, "uses"), "statistic", step.uses or "", list(statistics()))
-    elif step.type == "PatternMatch":
-        yield from unknown((*place, "uses"), "graph template", step.uses or "", list(matches()))
-    elif step.type == "GraphAlgorithm":
-        yield from unknown((*place, "uses"), "algorithm", step.uses or "", list(algorithms()))
-    elif type(kind) is SqlQuery and step.uses:
+    if step.type in _FUNCTIONS:
+        kind, known = _FUNCTIONS[step.type]
+        yield from unknown((*place, "uses"), kind, step.uses or "", list(known()))
+    elif step.type == "SqlQuery" and step.uses:
         yield from unknown((*place, "uses"), "query template", step.uses, list(templates()))
     elif step.type in ("SqlQuery", "CypherQuery") and "query" not in step.params:
         yield place, "This step has no query. Add `uses`, or `query` under `params`."

@@ -19,6 +19,7 @@ from agentgraph_lab.chain import (
     say,
 )
 from agentgraph_lab.chain.evidence import State
+from agentgraph_lab.rules.concluding import answered_by_rows, fact
 from agentgraph_lab.steps import Context
 
 TOLD, RINGS, CHARTED, DRAWN = 3, 6, 10, 1_000
@@ -36,10 +37,7 @@ def central(context: Context) -> Assessment:
         key = "graph.central.tied" + ".near" * bool(step.params.get("near"))
         names = tuple(map(str, frame["name"][:TOLD]))
         return _answer(context, say(key, score=step.cite(0, "score"), names=names))
-    told = tuple(
-        say("graph.central.node", name=str(name), score=step.cite(row, "score"))
-        for row, name in enumerate(frame["name"][:TOLD])
-    )
+    told = _leaders(context, "score")
     text = say("graph.central.near" if step.params.get("near") else "graph.central", nodes=told)
     return _ranking(context, "score", text)
 
@@ -48,11 +46,15 @@ def connected(context: Context) -> Assessment:
     step, frame = context.step, context.frame
     if frame.empty:
         return _answer(context, say("graph.central.none", cites=step.id))
-    told = tuple(
-        say("graph.central.node", name=str(name), score=step.cite(row, "neighbours"))
-        for row, name in enumerate(frame["name"][:TOLD])
+    text = say("graph.connected", nodes=_leaders(context, "neighbours"))
+    return _ranking(context, "neighbours", text)
+
+
+def _leaders(context: Context, measure: str) -> tuple[Sentence, ...]:
+    return tuple(
+        say("graph.central.node", name=str(name), score=context.step.cite(row, measure))
+        for row, name in enumerate(context.frame["name"][:TOLD])
     )
-    return _ranking(context, "neighbours", say("graph.connected", nodes=told))
 
 
 def _ranking(context: Context, measure: str, text: Sentence) -> Assessment:
@@ -197,27 +199,10 @@ def census(context: Context) -> Assessment:
 
 
 def _answer(context: Context, *lines: Sentence, members: pd.DataFrame | None = None) -> Assessment:
-    step, count = context.step, len(context.frame)
-    finding = Finding(
-        "observation",
-        "fact",
-        {"algorithm": step.lead.uses},
-        step.name.replace("_", " "),
-        lines[0],
-        (step.id,),
-        members=() if members is None else _members(context, members),
-        prose=lines,
-        rows=ResultRows(step.id),
-    )
-    return Assessment(
-        say("run.rows" if count else "run.empty", rows=count),
-        non_empty=count > 0,
-        proximity=1,
-        sufficient=True,
-        findings=(finding,),
-        outcome="answered",
-        shown=count > 0,
-    )
+    step = context.step
+    told = fact(step.name.replace("_", " "), step.id, *lines, subject={"algorithm": step.lead.uses})
+    nodes = () if members is None else _members(context, members)
+    return answered_by_rows(context, replace(told, members=nodes, rows=ResultRows(step.id)))
 
 
 def _members(context: Context, nodes: pd.DataFrame) -> tuple[Any, ...]:

@@ -1,9 +1,12 @@
 """Words the rows of a pattern's step that has no rule of its own."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.chain import Assessment, Finding, Sentence, Step, say
+from agentgraph_lab.chain import Assessment, Sentence, Step, say
+from agentgraph_lab.rules.concluding import answered_by_rows, fact
 from agentgraph_lab.rules.result_chart import result_chart
 from agentgraph_lab.steps import Context
 
@@ -13,20 +16,9 @@ COLUMNS_TOLD = 5
 
 
 def judge(context: Context) -> Assessment:
-    step, frame = context.step, context.frame
-    text, count = rows_told(step), len(frame)
-    subject = {"step": step.name}
-    finding = Finding("observation", "fact", subject, step.name, text, (step.id,), prose=(text,))
-    return Assessment(
-        say("run.rows" if count else "run.empty", rows=count),
-        non_empty=count > 0,
-        proximity=1,
-        sufficient=True,
-        findings=(finding,),
-        outcome="answered",
-        chart=result_chart(step),
-        shown=True,
-    )
+    step = context.step
+    finding = fact(step.name, step.id, rows_told(step), subject={"step": step.name})
+    return replace(answered_by_rows(context, finding), chart=result_chart(step), shown=True)
 
 
 def rows_told(step: Step) -> Sentence:

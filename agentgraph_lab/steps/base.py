@@ -28,6 +28,10 @@ class Resources:
         seconds = self.limits.query_seconds
         return self.source.run(query, max_rows=max_rows, seconds=seconds, cancel=self.cancel)
 
+    def kept(self, frame: pd.DataFrame) -> Result:
+        """A computed frame, cut like the result of a query."""
+        return Result(frame.head(self.limits.max_rows), cut=len(frame) > self.limits.max_rows)
+
 
 class StepType(ABC):
     # No guard can vouch for it, so it runs only once a person has approved that very step.
@@ -52,15 +56,22 @@ class StepType(ABC):
     @abstractmethod
     def run(self, context: Context, resources: Resources) -> Result: ...
 
-    @abstractmethod
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
         """Python that gives the same DataFrame, without this package where that can be done.
 
         `variable` is the investigation. `relations` holds, for each table that plain DuckDB can
         read, the code that does so on a connection named `db`.
         """
+        step = context.step
+        arguments = ", ".join(f"{name}={value!r}" for name, value in step.params.items())
+        return f"{step.name} = {variable}.step({step.name!r}).run({arguments})"
 
 
 def keywords(function: Callable[..., Any]) -> list[str]:
     """A registered function's parameters after the context."""
     return list(inspect.signature(function).parameters)[1:]
+
+
+def taken_by(function: Callable[..., Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    """The others, such as `where`, act through the context."""
+    return {name: value for name, value in params.items() if name in keywords(function)}

@@ -10,6 +10,7 @@ from agentgraph_lab.chain import Goal, Step
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.graph import Graph
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.schema import Schema, Table
 
 T = TypeVar("T")
@@ -41,8 +42,7 @@ class Context:
         """The ids that the goal, this step or an ancestor leaves out of the graph."""
         steps = (*self.ancestors.values(), self.step)
         given = [params.get("exclude") for params in (self.goal.params, *(s.params for s in steps))]
-        lists = [ids if isinstance(ids, list) else [ids] for ids in given if ids is not None]
-        return list(dict.fromkeys(str(node_id) for ids in lists for node_id in ids))
+        return list(dict.fromkeys(str(node_id) for ids in given for node_id in as_list(ids)))
 
     @property
     def graph(self) -> Graph:

@@ -1,18 +1,18 @@
 """A step that reads the metrics of services, from a table or from Prometheus."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 import pandas as pd
 
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.knowledge.graph import query_text
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.telemetry import Selection, Telemetry, find_telemetry
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources.base import Result, Source
 from agentgraph_lab.steps.base import Resources, StepType
 from agentgraph_lab.steps.context import Context
-from agentgraph_lab.steps.statistic import Statistic
 
 _LISTS = ("services", "skip", "metrics")
 
@@ -83,14 +83,9 @@ class MetricCheck(StepType):
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise QueryError(f"{step.name} cannot use its samples: {error!r}") from error
         frame.attrs |= read.frame.attrs
-        return Result(frame.head(limits.max_rows), cut=len(frame) > limits.max_rows)
-
-    def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
-        return Statistic().code(context, variable, relations)
+        return resources.kept(frame)
 
 
 def _names(context: Context, key: str) -> list[str] | None:
     given = context.step.params.get(key)
-    if given is None:
-        return None
-    return [str(name) for name in (given if isinstance(given, list) else [given])]
+    return None if given is None else [str(name) for name in as_list(given)]

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from sqlglot import exp
 
+from agentgraph_lab.chain import Step
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.knowledge.joins.spelling import require_summable
 from agentgraph_lab.knowledge.query_edits import tables_read
@@ -12,7 +13,7 @@ from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources import frames_source
 from agentgraph_lab.sources.base import Result, Source
-from agentgraph_lab.steps.base import Resources, StepType, keywords
+from agentgraph_lab.steps.base import Resources, StepType, keywords, taken_by
 from agentgraph_lab.steps.context import Context
 
 
@@ -35,8 +36,7 @@ class SqlQuery(StepType):
                 if isinstance(metric := context.goal.params.get(key), str):
                     require_summable(parse(metric), context.table)
         template = templates()[step.lead.uses]
-        params = {name: value for name, value in step.params.items() if name in keywords(template)}
-        return source.render(template(context, **params))
+        return source.render(template(context, **taken_by(template, step.params)))
 
     def reads(self, context: Context) -> list[str]:
         if context.step.lead.uses and not context.step.edited:
@@ -68,15 +68,19 @@ class SqlQuery(StepType):
         return read(resources.source)
 
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
-        name, query = context.step.name, context.step.query or ""
-        plain = {table.lower(): code for table, code in relations.items()}
-        read = tables_read(query)
-        # Plain DuckDB has no guard, so it is given only a query that has passed ours.
-        if context.step.frame is None or not read or not set(read) <= set(plain):
-            return f"{name} = {variable}.sql({quoted(query)})"
-        lines = ["import duckdb", "", "with duckdb.connect() as db:"]
-        lines += [f"    db.register({table!r}, {plain[table]})" for table in read]
-        return "\n".join([*lines, f"    {name} = db.sql({quoted(query)}).df()"])
+        return query_code(context.step, variable, relations)
+
+
+def query_code(step: Step, variable: str, relations: Mapping[str, str]) -> str:
+    query = step.query or ""
+    plain = {table.lower(): code for table, code in relations.items()}
+    read = tables_read(query)
+    # Plain DuckDB has no guard, so it is given only a query that has passed ours.
+    if step.frame is None or not read or not set(read) <= set(plain):
+        return f"{step.name} = {variable}.sql({quoted(query)})"
+    lines = ["import duckdb", "", "with duckdb.connect() as db:"]
+    lines += [f"    db.register({table!r}, {plain[table]})" for table in read]
+    return "\n".join([*lines, f"    {step.name} = db.sql({quoted(query)}).df()"])
 
 
 def quoted(text: str) -> str:

@@ -1,6 +1,6 @@
 """A step that applies a registered function to earlier results."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -26,8 +26,3 @@ class Statistic(StepType):
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             # An edit can hand a statistic anything; that must fail the step, not the kernel.
             raise QueryError(f"{step.name} cannot use its inputs: {error!r}") from error
-
-    def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
-        step = context.step
-        arguments = ", ".join(f"{name}={value!r}" for name, value in step.params.items())
-        return f"{step.name} = {variable}.step({step.name!r}).run({arguments})"

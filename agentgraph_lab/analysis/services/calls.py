@@ -46,6 +46,10 @@ class Calls:
                         queue.append(callee)
         return before
 
+    def dependants(self, service: str) -> list[str]:
+        """It, and all that depend on it."""
+        return list(Calls(pair[::-1] for pair in self.pairs).routes(service))
+
     def entry(self, among: Collection[str]) -> str | None:
         """The service that depends on the most others."""
         known = [name for name in self.callees if name in among]

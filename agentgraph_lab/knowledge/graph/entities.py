@@ -7,14 +7,14 @@ import pandas as pd
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph.interface import Graph, GraphQuery
+from agentgraph_lab.knowledge.lists import as_list
 
 _MOST_OF_A_NAME = 1_000
 
 
 def ids_of(given: Any, graph: Graph, look_up: Callable[[GraphQuery], pd.DataFrame]) -> list[str]:
     """Each is an id, or a name, which stands for all the nodes that have it."""
-    many = given if isinstance(given, list) else [] if given is None else [given]
-    texts = list(dict.fromkeys(map(str, many)))
+    texts = list(dict.fromkeys(map(str, as_list(given))))
     known = set(look_up(graph.nodes(texts, properties=False))["id"]) if texts else set()
     ids = []
     for text in texts:

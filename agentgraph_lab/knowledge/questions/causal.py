@@ -6,6 +6,7 @@ from dataclasses import replace
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.causes import causes_of, metric_of
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.questions import change
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
@@ -155,7 +156,7 @@ def _without_suspects(asked: Asked) -> tuple[Asked, list[str]]:
             asked = replace(asked, question=question)
     if "suspect" in asked.params:
         found = []
-        for text in [] if given is None else given if isinstance(given, list) else [given]:
+        for text in as_list(given):
             named = suspects_in(str(text), asked)
             if not (named or str(text).isdecimal()):
                 raise InputError(f"suspect must be a metric or a value in the data, not {text!r}.")

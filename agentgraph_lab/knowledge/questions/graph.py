@@ -19,6 +19,7 @@ from agentgraph_lab.knowledge.graph.wording import (
     following,
     wording_of,
 )
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.query_edits import checked_filter
 from agentgraph_lab.knowledge.questions.graph_nodes import Ask, one_node, singular
 from agentgraph_lab.knowledge.questions.graph_words import understand
@@ -200,7 +201,7 @@ def _typed(key: str, value: Any, usual: Any) -> Any:
     if key in ("near", "labels", "edge_types", "exclude"):
         with suppress(TypeError, ValueError):
             value = json.loads(value) if value[:1] == "[" else value
-        return value if isinstance(value, list) else [value]
+        return as_list(value)
     if key == "hops" and value == "any":
         return value
     if key == "weighted" and isinstance(value, str) and value.lower() not in ("true", "false"):

@@ -6,6 +6,7 @@ from agentgraph_lab.chain import Assessment, Finding, say
 from agentgraph_lab.rules.causal.leads import onward, round_lead
 from agentgraph_lab.rules.causal.wording import chart, joined, label, place, verdict, way, words_for
 from agentgraph_lab.rules.change import overall
+from agentgraph_lab.rules.concluding import concluded, fact
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.causal.checks import symptom_of
 from agentgraph_lab.steps.causal.hops import Hop
@@ -33,47 +34,24 @@ def judge_symptom(context: Context) -> Assessment:
         return onward(judged, trail)
     if hop.verdict == "opposite":
         said = _remark(f"causal.symptom.other_way.{way(hop)}", "moved the other way", hop)
-        return Assessment(
-            said.summary,
-            proximity=1,
-            sufficient=True,
-            findings=(said,),
-            outcome="inconclusive",
-            chart=chart(hop, 2),
-        )
+        return replace(concluded("inconclusive", said.summary, said), chart=chart(hop, 2))
     key = "causal.symptom.usual" if hop.verdict == "normal" else "causal.symptom.unknown"
     labels = context.goal.labels
     if hop.verdict == "normal" and any(shift.after_episode for shift in hop.shifts.values()):
         key = "causal.symptom.usual_again"
     sentence = say(key, metric=label(hop), period=labels["period"], cites=step.id)
-    subject = {"note": key}
-    said = Finding(
-        "observation",
-        "fact",
-        subject,
-        "nothing unusual" if hop.verdict == "normal" else "too little history",
-        sentence,
-        (step.id,),
-        prose=(sentence,),
-        position=1,
+    is_usual = hop.verdict == "normal"
+    said = fact(
+        "nothing unusual" if is_usual else "too little history", step.id, sentence, position=1
     )
-    return Assessment(
-        sentence,
-        proximity=1,
-        sufficient=True,
-        findings=(said,),
-        outcome="nothing_unusual" if hop.verdict == "normal" else "inconclusive",
-        chart=chart(hop, 2),
-    )
+    judged = concluded("nothing_unusual" if is_usual else "inconclusive", sentence, said)
+    return replace(judged, chart=chart(hop, 2))
 
 
 def _remark(key: str, name: str, hop: Hop) -> Finding:
     """For a symptom that the question and the overall change disagree about."""
     assert hop.step is not None
-    sentence, steps = say(key, **words_for(hop), cites=hop.step.id), (hop.step.id,)
-    return Finding(
-        "observation", "fact", {"note": key}, name, sentence, steps, prose=(sentence,), position=0.5
-    )
+    return fact(name, hop.step.id, say(key, **words_for(hop), cites=hop.step.id), position=0.5)
 
 
 def judge_check(context: Context) -> Assessment:

@@ -18,6 +18,7 @@ from agentgraph_lab.rules.causal.wording import (
     verdict,
     way,
 )
+from agentgraph_lab.rules.concluding import concluded
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.causal.hops import Hop
 from agentgraph_lab.steps.causal.tables import as_text, ranked, rows_of, shown, subject_of
@@ -33,14 +34,9 @@ def judge(context: Context) -> Assessment:
     best, *others = paths = [path for _, path in ranked(trail)]
     remarks = (*answer_on_suspect(trail, paths), *_doubts(trail, step))
     if len(best) == 1:
-        findings = _without_cause(trail, step)
-        return Assessment(
-            findings[0].prose[-1],
-            proximity=1,
-            sufficient=True,
-            findings=(*findings, *remarks),
-            evidence=graph(trail, paths),
-            outcome="inconclusive",
+        lone = _without_cause(trail, step)
+        return concluded(
+            "inconclusive", lone.prose[-1], lone, *remarks, evidence=graph(trail, paths)
         )
     root, *between, symptom = best
     found = [_finding("cause", hop, context, row) for row, hop in enumerate(best[:-1])]
@@ -61,16 +57,9 @@ def judge(context: Context) -> Assessment:
         runner_up = _finding("candidate", path[0], context, row)
         found.append(replace(runner_up, summary=sentence, prose=(sentence,), position=2))
         row += len(path)
-    arrows = " → ".join(map(label, best))
-    return Assessment(
-        say("causal.paths.best", path=arrows),
-        proximity=1,
-        sufficient=True,
-        findings=(*found, *remarks),
-        evidence=graph(trail, paths),
-        outcome="answered",
-        chart=chart(root, 1),
-    )
+    reason = say("causal.paths.best", path=" → ".join(map(label, best)))
+    judged = concluded("answered", reason, *found, *remarks, evidence=graph(trail, paths))
+    return replace(judged, chart=chart(root, 1))
 
 
 def _evidence(hop: Hop, step: Step, row: int, brief: bool = False) -> Sentence:
@@ -128,7 +117,7 @@ def _finding(role: Role, hop: Hop, context: Context, row: int) -> Finding:
     )
 
 
-def _without_cause(trail: Trail, step: Step) -> list[Finding]:
+def _without_cause(trail: Trail, step: Step) -> Finding:
     symptom = trail.symptom
     spot = trail.place(symptom)
     evidence = _evidence(symptom, step, 0)
@@ -136,9 +125,7 @@ def _without_cause(trail: Trail, step: Step) -> list[Finding]:
     prose = [say("causal.unusual", evidence=evidence), seat, *_ruled_out(symptom)]
     normal = _normal_causes(symptom)
     prose.append(say("causal.no_cause.normal" if normal else "causal.no_cause", causes=normal))
-    return [
-        replace(_finding("candidate", symptom, trail.context, 0), prose=tuple(prose), position=1)
-    ]
+    return replace(_finding("candidate", symptom, trail.context, 0), prose=tuple(prose), position=1)
 
 
 def _doubts(trail: Trail, step: Step) -> Iterator[Finding]:

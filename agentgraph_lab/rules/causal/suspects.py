@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agentgraph_lab.chain import Finding, Sentence, say
 from agentgraph_lab.knowledge.causes import upstream_of
 from agentgraph_lab.rules.causal.wording import entity, label, verdict
+from agentgraph_lab.rules.concluding import fact
 from agentgraph_lab.steps.causal.hops import Hop
 from agentgraph_lab.steps.causal.trail import Trail
 
@@ -24,16 +25,8 @@ def answer_on_suspect(trail: Trail, paths: list[list[Hop]]) -> Iterator[Finding]
     if hop:
         words |= {"metric": label(hop), "verdict": verdict(hop)}
     sentence = say(f"causal.suspect.{place}", **words, cites=context.step.id)
-    yield Finding(
-        "observation",
-        "fact",
-        {"suspect": suspects, "standing": place},
-        ", ".join(suspects),
-        sentence,
-        (context.step.id,),
-        prose=(sentence,),
-        position=0.8,
-    )
+    subject = {"suspect": suspects, "standing": place}
+    yield fact(", ".join(suspects), context.step.id, sentence, subject=subject, position=0.8)
 
 
 def _standing(

@@ -8,6 +8,7 @@ from agentgraph_lab.chain import Assessment, Finding, ResultRows, Sentence, Step
 from agentgraph_lab.chain.assessment import Outcome
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.knowledge.money import source_rows
+from agentgraph_lab.rules.concluding import concluded, fact
 from agentgraph_lab.rules.funds import pictures
 from agentgraph_lab.rules.funds.course import NORMAL, ranking
 from agentgraph_lab.rules.funds.wording import counted, listed, named, stretch, sum_of
@@ -45,8 +46,7 @@ def judge(context: Context) -> Assessment:
         prose.append(say("funds.leads.other_kinds", count=other, cites=step.id))
     elif runners_up and flagged and not causes:
         prose.append(runners_up[0].summary)
-    subject = {"leads": count}
-    overall = Finding("observation", "fact", subject, "leads", verdict, (step.id,))
+    overall = fact("leads", step.id, *prose, subject={"leads": count}, position=1)
     notes = [caveat("leads, not proof", say("funds.note.leads"), step.id)] if causes else []
     if count > len(causes) == MOST_LEADS:
         notes.append(caveat("leads cut", say("funds.note.many", count=MOST_LEADS), step.id))
@@ -54,15 +54,9 @@ def judge(context: Context) -> Assessment:
     if not causes and params.get("direction", "both") == "both":
         outcome = "nothing_unusual"
     drawn = [groups[shape] for shape in leads["shape"][picked][:MOST_DRAWN]]
-    return Assessment(
-        verdict,
-        proximity=1,
-        sufficient=True,
-        findings=(replace(overall, prose=tuple(prose), position=1), *causes, *runners_up, *notes),
-        outcome=outcome,
-        evidence=pictures.of_leads(context, drawn, flagged, context.result(TRAIL)),
-        leads=(ranking(),) if len(causes) > MOST_TOLD else (),
-    )
+    picture = pictures.of_leads(context, drawn, flagged, context.result(TRAIL))
+    judged = concluded(outcome, verdict, overall, *causes, *runners_up, *notes, evidence=picture)
+    return replace(judged, leads=(ranking(),) if len(causes) > MOST_TOLD else ())
 
 
 def judge_ranking(context: Context) -> Assessment:

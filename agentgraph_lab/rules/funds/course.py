@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from agentgraph_lab.chain import Assessment, Finding, Lead, Sentence, caveat, say
+from agentgraph_lab.chain import Assessment, Lead, Sentence, caveat, say
+from agentgraph_lab.rules.concluding import fact
 from agentgraph_lab.rules.funds import pictures
 from agentgraph_lab.rules.funds.wording import listed, stretch
 from agentgraph_lab.steps import Context
@@ -108,6 +109,5 @@ def judge_normal(context: Context) -> Assessment:
 
 
 def _nothing(context: Context, why: Sentence) -> Assessment:
-    subject, steps = {"note": why.key}, (context.step.id,)
-    finding = Finding("observation", "fact", subject, "no transfers", why, steps, prose=(why,))
+    finding = fact("no transfers", context.step.id, why)
     return Assessment(why, non_empty=False, findings=(finding,), outcome="unanswerable")

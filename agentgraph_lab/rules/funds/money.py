@@ -1,12 +1,12 @@
 """Tells where a flagged account's money went, and where it came from."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from agentgraph_lab.chain import Assessment, Finding, ResultRows, Sentence, say
+from agentgraph_lab.rules.concluding import fact
 from agentgraph_lab.rules.funds.wording import counted, listed, named, stretch, sum_of
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.funds.focus import money_in
@@ -30,8 +30,7 @@ def judge(context: Context) -> Assessment:
         label = "money sent" if DIRECTIONS[direction] else "money received"
         if own.empty:
             none = say(f"funds.{direction}.none" + ".onward" * onward, who=who, cites=trail.id)
-            bare = Finding("observation", "fact", subject, label, none, (trail.id,))
-            findings.append(replace(bare, prose=(none,), position=position))
+            findings.append(fact(label, trail.id, none, subject=subject, position=position))
         for currency, rows in own.groupby("currency", sort=False):
             opening, later = _told(context, rows, direction, who)
             if onward:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from agentgraph_lab.analysis.incidents.log import Process, short_host
@@ -19,6 +20,7 @@ from agentgraph_lab.chain import (
     caveat,
     say,
 )
+from agentgraph_lab.rules.concluding import concluded, fact, rows_shown
 from agentgraph_lab.rules.incident.picture import main_path, picture
 from agentgraph_lab.rules.incident.rounds import some, touched
 from agentgraph_lab.steps import Context
@@ -37,15 +39,9 @@ def judge_chain(context: Context) -> Assessment:
     flagged = [one for one in case.reported if one.verdict != "usual"]
     evidence = picture(case, case.reported, final=True)
     if not flagged:
-        finding = _usual(case, step, unfinished)
-        return Assessment(
-            finding.summary,
-            proximity=1,
-            sufficient=True,
-            findings=(finding, *doubts),
-            outcome="inconclusive" if unfinished or not case.judged else "nothing_unusual",
-            evidence=evidence,
-        )
+        usual, is_open = _usual(case, step, unfinished), unfinished or not case.judged
+        ending: Outcome = "inconclusive" if is_open else "nothing_unusual"
+        return concluded(ending, usual.summary, usual, *doubts, evidence=evidence)
     findings = [_incident(case, one, step, number) for number, one in enumerate(flagged, start=1)]
     outcome: Outcome = "answered" if flagged[0].verdict == "incident" else "inconclusive"
     tactics = _tactics(
@@ -62,9 +58,7 @@ def judge_chain(context: Context) -> Assessment:
 
 
 def judge_table(context: Context) -> Assessment:
-    rows, title = len(context.frame), context.step.lead.title
-    reason = say("run.rows" if rows else "run.empty", rows=rows)
-    return Assessment(reason, non_empty=rows > 0, sufficient=True, shown=rows > 0, caption=title)
+    return replace(rows_shown(context), caption=context.step.lead.title)
 
 
 def _table(name: str) -> Lead:
@@ -179,16 +173,7 @@ def _usual(case: Case, step: Step, unfinished: bool) -> Finding:
     prose = [say(key, values=some(traced), cites=step.id), *touched(case)]
     if signs := _worded([sign for one in case.judged for sign in one.signs]):
         prose.append(say("incident.usual.signs", signs=signs[:4]))
-    return Finding(
-        "observation",
-        "fact",
-        {"note": key},
-        "no incident",
-        prose[0],
-        (step.id,),
-        prose=tuple(prose),
-        rows=ResultRows(step.id, None),
-    )
+    return replace(fact("no incident", step.id, *prose), rows=ResultRows(step.id))
 
 
 def _doubts(case: Case, step: Step, unfinished: bool) -> Iterator[Finding]:

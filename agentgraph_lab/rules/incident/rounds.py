@@ -5,7 +5,8 @@ from collections import Counter
 from agentgraph_lab.analysis.incidents.log import short_host
 from agentgraph_lab.analysis.incidents.seeds import toucher
 from agentgraph_lab.analysis.incidents.signs import ODD, may_be_routine
-from agentgraph_lab.chain import Assessment, EvidenceGraph, Finding, Lead, Sentence, say
+from agentgraph_lab.chain import Assessment, EvidenceGraph, Lead, Outcome, Sentence, say
+from agentgraph_lab.rules.concluding import concluded, fact
 from agentgraph_lab.rules.incident.picture import picture
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.incident.case import PREVALENCE, Case, case_at, visit_of
@@ -100,20 +101,6 @@ def _without_trail(context: Context, case: Case, unfinished: bool) -> Assessment
     elif key == "contacts" and (not case.contacts or context.goal.params.keys() & {"host", "user"}):
         key = "contacts.there"
     sentence = say(f"incident.none.{key}", cites=case.opening.id)
-    finding = Finding(
-        "observation",
-        "fact",
-        {"note": sentence.key},
-        "no trail",
-        sentence,
-        (case.opening.id,),
-        prose=(sentence, *touched(case)),
-    )
-    return Assessment(
-        sentence,
-        proximity=1,
-        sufficient=True,
-        findings=(finding,),
-        outcome="inconclusive" if unfinished or was_left_out else "nothing_unusual",
-        evidence=EvidenceGraph(replaces=True),
-    )
+    finding = fact("no trail", case.opening.id, sentence, *touched(case))
+    outcome: Outcome = "inconclusive" if unfinished or was_left_out else "nothing_unusual"
+    return concluded(outcome, sentence, finding, evidence=EvidenceGraph(replaces=True))

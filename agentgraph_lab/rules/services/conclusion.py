@@ -4,11 +4,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.kinds import RESOURCES, SYMPTOMS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Outcome, Sentence, caveat, say
 from agentgraph_lab.rules.services.picture import whole_picture
-from agentgraph_lab.rules.services.wording import clock, figures, listed, rows_of, since, what
+from agentgraph_lab.rules.services.wording import (
+    clock,
+    figures,
+    listed,
+    moved,
+    rows_of,
+    since,
+    what,
+)
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.services.search import SAMPLES, Search
 
@@ -94,7 +101,7 @@ def _parts(search: Search, row: int) -> dict[str, Sentence | str]:
         "services.evidence" + ("" if suspect["seen_at"] == suspect["service"] else ".caller"),
         caller=suspect["seen_at"],
         name=suspect["metric"],
-        moved=say("services.rose" if suspect["during"] > suspect["normal"] else "services.fell"),
+        moved=moved(suspect["normal"], suspect["during"]),
         since=since(suspect["began"]),
         **figures(context.step, row),
     )
@@ -121,7 +128,7 @@ def _about_the_cause(search: Search) -> list[Sentence]:
 
 def _also_affected(search: Search, cause: str, path: list[str]) -> list[Sentence]:
     """Those off the path that depend on the cause and show the same symptom."""
-    above = Calls(pair[::-1] for pair in search.calls.pairs).routes(cause)
+    above = search.calls.dependants(cause)
     checked = [name for name in above if name in search.health and name not in (cause, *path)]
     kinds = {search.symptom.means.kind if search.symptom else ""} & {*SYMPTOMS} or SYMPTOMS
     seen = [s for name in checked for s in search.health[name].of(*kinds) if s.unusual]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from agentgraph_lab.chain import Entity, Event, EvidenceGraph, Link, say
 from agentgraph_lab.chain.evidence import State
-from agentgraph_lab.rules.services.wording import what
+from agentgraph_lab.rules.services.wording import moved, what
 from agentgraph_lab.steps.services.search import Search
 
 MOST_SERVICES = 500
@@ -66,8 +66,8 @@ def _events(search: Search, names: Collection[str]) -> tuple[Event, ...]:
         series = search.health[name].telling if name in search.health else None
         series = search.symptom if name == search.alerting else series
         if series and pd.notna(began := search.changes["began"].iloc[series.row]):
-            moved = say("services.rose" if series.during > series.normal else "services.fell")
-            text = say("services.event.moved", service=name, name=series.metric, moved=moved)
+            way = moved(series.normal, series.during)
+            text = say("services.event.moved", service=name, name=series.metric, moved=way)
             events.append(Event(began.isoformat(), name, text))
     log = search.deploys
     for row in [] if log is None else log[log["service"].isin(names)].to_dict("records"):

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentgraph_lab.analysis.services.calls import Calls
 from agentgraph_lab.analysis.services.changes import SUSPICIOUS
 from agentgraph_lab.analysis.services.health import Series
 from agentgraph_lab.analysis.services.ranking import symptom_of
 from agentgraph_lab.chain import Assessment, Finding, Lead, Sentence, caveat, say
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.rules.services.charts import scores
 from agentgraph_lab.rules.services.picture import checked_services
-from agentgraph_lab.rules.services.wording import figures, listed, rows_of, since, warnings
+from agentgraph_lab.rules.services.wording import figures, listed, moved, rows_of, since, warnings
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.services.search import DEPLOYS, OTHERS, SUSPECTS, Search
 
@@ -61,7 +61,7 @@ def _told(context: Context, series: Series, key: str) -> Sentence:
         key,
         service=series.service,
         name=series.metric,
-        moved=say("services.rose" if series.during > series.normal else "services.fell"),
+        moved=moved(series.normal, series.during),
         since=since(context.frame["began"].iloc[row]),
         **figures(context.step, row),
     )
@@ -77,7 +77,7 @@ def judge_round(context: Context) -> Assessment:
 def judge_others(context: Context) -> Assessment:
     search = Search(context)
     # Those that depend on the alerting service are bound to share its symptom.
-    above = Calls(pair[::-1] for pair in search.calls.pairs).routes(search.alerting)
+    above = search.calls.dependants(search.alerting)
     measured = [name for name in context.frame["service"].unique() if name in search.health]
     services = [name for name in measured if name not in above or search.health[name].strain]
     tellings = ((name, search.health[name].telling) for name in services)
@@ -110,11 +110,11 @@ def _onward(search: Search, judged: Assessment, ill: Sequence[str]) -> Assessmen
     context, checked = search.context, search.checked
     called = (callee for name in ill for callee in search.calls.callees.get(name, ()))
     frontier = sorted(set(called) - set(checked))
-    own = context.step.params.get("services") or []
+    own = as_list(context.step.params.get("services") or None)
     judged = replace(
         judged,
         findings=judged.findings + warnings(context),
-        evidence=checked_services(search, [own] if isinstance(own, str) else own, ill),
+        evidence=checked_services(search, own, ill),
     )
     last = _last_steps(search, checked)
     if not frontier or len(search.checks) > len(ROUNDS):

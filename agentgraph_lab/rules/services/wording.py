@@ -24,6 +24,10 @@ def clock(moment: Any) -> str:
     return f"{pd.Timestamp(moment):%H:%M}"
 
 
+def moved(normal: float, during: float) -> Sentence:
+    return say("services.rose" if during > normal else "services.fell")
+
+
 def since(moment: Any) -> Sentence | str:
     return "" if pd.isna(moment) else say("services.since", text=clock(moment))
 

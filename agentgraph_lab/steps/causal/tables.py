@@ -22,8 +22,7 @@ COLUMNS = [*EVIDENCE, "threshold", "sigmas", "checked_within", "step"]
 
 
 def hops(context: Context) -> pd.DataFrame:
-    trail = Trail(context)
-    return pd.DataFrame([_evidence(hop, context) for hop in trail.hops], columns=COLUMNS)
+    return pd.DataFrame([_evidence(hop, context) for hop in Trail(context).hops], columns=COLUMNS)
 
 
 def paths(context: Context) -> pd.DataFrame:

@@ -62,10 +62,6 @@ class Trail:
             return replace(wide, move=move, verdict="abnormal", fed_back=root.fed_back)
         return root
 
-    def place(self, hop: Hop) -> Within:
-        """The segments of its own table in which a hop's move sits."""
-        return self._within(hop)
-
     @property
     def overall_way(self) -> int:
         """1 if the metric rose from the baseline to the period, -1 if it fell, or else 0."""
@@ -100,7 +96,7 @@ class Trail:
                 effect.fed_back |= visited[edge.cause] == direction
             elif len(self.hops) < MOST_HOPS:
                 hop = Hop(edge.cause, direction, gauge_of(self.context, edge.cause), effect, edge)
-                hop.within, hop.names = self._within(hop), self._names_from(effect, hop)
+                hop.within, hop.names = self.place(hop), self._names_from(effect, hop)
                 hop.step = self.check_of(hop.metric, hop.within)
                 self._judge(hop)
                 if hop.verdict == "normal":
@@ -123,7 +119,8 @@ class Trail:
         shared = {n: counterpart(n, *tables, domain) for n in {key[0] for key in effect.names}}
         return {(to, v): text for (n, v), text in effect.names.items() if (to := shared[n])}
 
-    def _within(self, hop: Hop) -> Within:
+    def place(self, hop: Hop) -> Within:
+        """The segments of its own table in which a hop's move sits."""
         if hop.gauge is None:
             return {}
         table, found = hop.gauge.table, dict[str, list[str | None]]()

@@ -1,6 +1,6 @@
 """A step that computes on the whole edge list, which is held in memory and never stored."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -9,9 +9,8 @@ from agentgraph_lab.knowledge.graph import GraphQuery, query_text
 from agentgraph_lab.knowledge.graph.model import properties_of
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources.base import Result, Source
-from agentgraph_lab.steps.base import Resources, StepType, keywords
+from agentgraph_lab.steps.base import Resources, StepType, keywords, taken_by
 from agentgraph_lab.steps.context import Context
-from agentgraph_lab.steps.statistic import Statistic
 
 _PROJECTION = ("edge_types", "since", "until", "properties")
 _NODES = "node_list"
@@ -55,7 +54,7 @@ class GraphAlgorithm(StepType):
             return graph.tidy(result.frame)
 
         algorithm = algorithms()[step.lead.uses or ""]
-        params = {name: value for name, value in step.params.items() if name in keywords(algorithm)}
+        params = taken_by(algorithm, step.params)
         if _NODES in keywords(algorithm):
             kinds = graph.model.typed(step.params.get("edge_types") or None)
             linked = {label for kind in kinds for label in (kind.source, kind.target)}
@@ -66,7 +65,4 @@ class GraphAlgorithm(StepType):
             frame = algorithm(context, edges, **params)
         except (ArithmeticError, InputError, LookupError, TypeError, ValueError) as error:
             raise QueryError(f"{step.name} cannot use its inputs: {error!r}") from error
-        return Result(frame.head(limits.max_rows), cut=len(frame) > limits.max_rows)
-
-    def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
-        return Statistic().code(context, variable, relations)
+        return resources.kept(frame)

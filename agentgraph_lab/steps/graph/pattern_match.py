@@ -6,9 +6,9 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import GraphQuery, query_text
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources.base import Result, Source
-from agentgraph_lab.steps.base import Resources, StepType, keywords
+from agentgraph_lab.steps.base import Resources, StepType, keywords, taken_by
 from agentgraph_lab.steps.context import Context
-from agentgraph_lab.steps.sql_query import SqlQuery
+from agentgraph_lab.steps.sql_query import query_code
 
 
 def matches() -> dict[str, Callable[..., GraphQuery]]:
@@ -24,9 +24,8 @@ class PatternMatch(StepType):
     def write(self, context: Context, source: Source) -> str:
         step = context.step
         template = matches()[step.lead.uses or ""]
-        params = {name: value for name, value in step.params.items() if name in keywords(template)}
         try:
-            return query_text(template(context, **params), source)
+            return query_text(template(context, **taken_by(template, step.params)), source)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             # An edit can hand a template anything.
             raise InputError(f"{step.name} cannot use its parameters: {error!r}") from error
@@ -39,4 +38,4 @@ class PatternMatch(StepType):
         return Result(context.graph.tidy(result.frame), result.cut)
 
     def code(self, context: Context, variable: str, relations: Mapping[str, str]) -> str:
-        return SqlQuery().code(context, variable, relations)
+        return query_code(context.step, variable, relations)

@@ -16,7 +16,6 @@ class Projection:
     """`nodes` is sorted, so that every source numbers them alike."""
 
     def __init__(self, edges: pd.DataFrame, node_list: pd.DataFrame) -> None:
-        self.edges = edges
         self.nodes = node_list.drop_duplicates(_KEY).sort_values(_KEY, ignore_index=True)
         index = pd.Index(_keys(self.nodes["label"], self.nodes["id"]))
         ends = [

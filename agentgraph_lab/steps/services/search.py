@@ -10,6 +10,7 @@ from agentgraph_lab.analysis.services.health import Health, Series, health_of
 from agentgraph_lab.analysis.services.ranking import symptom_instead, symptom_of
 from agentgraph_lab.analysis.services.spelling import respelt
 from agentgraph_lab.chain import Step
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.steps.context import Context
 from agentgraph_lab.steps.metric_check import telemetry_of
 
@@ -81,5 +82,4 @@ class Search:
     def checked(self) -> list[str]:
         """Also those that an edit took out of a check, which must not come back in a later one."""
         lists = [p.get("services") for s in self.checks for p in (s.lead.params, s.params)]
-        names = [n for found in lists for n in ([found] if isinstance(found, str) else found or ())]
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys(name for names in lists for name in as_list(names)))

@@ -12,6 +12,7 @@ from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.query_edits import checked_filter
 from agentgraph_lab.knowledge.questions.incident.choosing import choose, described
 from agentgraph_lab.knowledge.questions.incident.counting import read_count
@@ -176,8 +177,7 @@ def _left_out(grounder: Grounder, text: str) -> list[str]:
 
 
 def _texts(params: Mapping[str, Any], key: str) -> list[str]:
-    value = params.get(key) or []
-    return [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    return list(map(str, as_list(params.get(key) or None)))
 
 
 def _some(names: list[str]) -> str:

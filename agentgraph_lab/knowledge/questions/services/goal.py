@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 import pandas as pd
 
@@ -13,6 +12,7 @@ from agentgraph_lab.analysis.services.kinds import SYMPTOMS, meaning
 from agentgraph_lab.analysis.services.onset import incidents
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.query_edits import all_of
 from agentgraph_lab.knowledge.questions import summarize
 from agentgraph_lab.knowledge.questions.services.cues import asks_for_figures, claim
@@ -153,8 +153,7 @@ class Alert:
             name for name in self.before.get("exclude", ()) if name not in self.subject.asked_of
         ]
         said = list(dict.fromkeys([*kept, *self.subject.excluded]))
-        names: Any = self.params.get("exclude", said) or []
-        return [self.subject.named(n) for n in (names if isinstance(names, list) else [names])]
+        return list(map(self.subject.named, as_list(self.params.get("exclude", said) or None)))
 
     def _samples(
         self, span: Span, step: float, services: Sequence[str] | None, symptom: str | None

@@ -42,6 +42,10 @@ def literal(value: Any) -> exp.Expr:
     return exp.cast(exp.Literal.string(value.isoformat(" ")), "TIMESTAMP")
 
 
+def during(moment: exp.Expr, start: datetime, end: datetime) -> exp.Expr:
+    return sql("$moment >= $start AND $moment < $end", moment=moment, start=start, end=end)
+
+
 def column(name: str) -> exp.Column:
     return exp.column(name, quoted=True)
 

@@ -64,5 +64,5 @@ def _contradicts(test: trees.Tree, goal: Goal, table: Table, asked: Asked) -> bo
         ]
     if period := goal.params.get("period"):
         time, (start, end) = sql.parse(goal.params["time"]), map(datetime.fromisoformat, period)
-        scopes.append([*said, sql.sql("$t >= $start AND $t < $end", t=time, start=start, end=end)])
+        scopes.append([*said, sql.during(time, start, end)])
     return any(not has_rows(*scope, test) and has_rows(*scope) for scope in scopes)

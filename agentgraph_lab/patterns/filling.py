@@ -125,7 +125,7 @@ def _as_sql(name: str, goal: Goal, write: Write) -> str:
     if name in ("in_period", "in_baseline") and DERIVED[name] in goal.params:
         start, end = (datetime.fromisoformat(at) for at in goal.params[DERIVED[name]])
         time = sql.parse(goal.params["time"])
-        return f"({write(sql.sql('$t >= $start AND $t < $end', t=time, start=start, end=end))})"
+        return f"({write(sql.during(time, start, end))})"
     values = goal.params | bounds(goal)
     if name not in values:
         raise Unset(name)

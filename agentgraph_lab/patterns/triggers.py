@@ -8,7 +8,7 @@ from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.chinese.asking import in_english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import Term, root
-from agentgraph_lab.knowledge.retrieval.lexical import is_unspaced, words
+from agentgraph_lab.knowledge.retrieval.lexical import character_pairs, is_unspaced, words
 
 # Words that only ask for a pattern by its name.
 _SUMMONS = frozenset(map(root, ("run", "use", "pattern")))
@@ -36,8 +36,7 @@ def units(text: str) -> set[str]:
     """Roots of words, and pairs of characters where there are no spaces."""
     found: set[str] = set()
     for word in words(text):
-        pairs = (word[at : at + 2] for at in range(max(len(word) - 1, 1)))
-        found |= set(pairs) if is_unspaced(word) else {root(word)}
+        found |= character_pairs(word) if is_unspaced(word) else {root(word)}
     return found
 
 

@@ -134,6 +134,7 @@ def test_wordings(question):
         ("Screen for laundering, excluding refunds", "refunds"),
         ("Screen for laundering, excluding March", "March"),
         ("Find cycles of 3 hops", "hops"),
+        ("Find cycles of at most 3 hops", "hops"),
         ("Trace 4000120 and 9999999", "no account 9999999"),
         ("筛查周末的可疑转账", "周末"),
     ],

@@ -93,3 +93,7 @@ def test_a_table_that_names_its_own_rows_is_a_hierarchy():
 def test_a_write_or_a_procedure_in_cypher_is_not_taken_for_sql():
     assert all(map(is_cypher, ["CREATE (:X)", "merge (n:X)", "CALL db.labels()"]))
     assert not any(map(is_cypher, ["CREATE TABLE t (a int)", "CALL pragma_version()"]))
+
+
+def test_a_chinese_noun_finds_its_english_label():
+    assert agl.investigate("哪些员工最核心？", STAFF).goal.params["labels"] == ["Employee"]

@@ -109,3 +109,9 @@ def test_a_pattern_never_swaps_the_metric(ask):
     assert named.goal.params["metric"] == "SUM(refund)"
     assert "was made for lateness" in named.answer
     assert "sets where: channel is not app" in named.answer
+
+
+@pytest.mark.parametrize("name", ["screen", "accounts", "algorithm"])
+def test_a_parameter_named_like_one_for_graphs_makes_no_graph_question(ask, name):
+    with pytest.raises(agl.AgentGraphError, match=f"no parameter '{name}'"):
+        ask("Total refund by region", params={name: "home"})

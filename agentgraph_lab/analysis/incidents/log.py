@@ -54,6 +54,9 @@ class Process:
     def ordinary(self) -> bool:
         return self.kind in ORDINARY
 
+    def is_called(self, name: str) -> bool:
+        return name.lower() in (self.program, self.image.lower())
+
 
 class Look(NamedTuple):
     """The edges at one node, within bounds of time."""

@@ -9,7 +9,7 @@ from agentgraph_lab.knowledge.domain import Domain, TableMeaning
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.names import standard
 from agentgraph_lab.knowledge.reading.words import root
-from agentgraph_lab.knowledge.retrieval.lexical import words
+from agentgraph_lab.knowledge.retrieval.lexical import character_pairs, words
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
 
 TABLE_NAME, COLUMN_NAME, VALUE, DESCRIPTION = 3.0, 1.5, 1.5, 0.6
@@ -26,7 +26,7 @@ def keys(text: str) -> frozenset[str]:
         if word.isascii():
             found |= set() if word in english.FILLER else {root(standard(word))[:_STEM]}
         else:
-            found |= {word[start : start + 2] for start in range(max(len(word) - 1, 1))}
+            found |= character_pairs(word)
     return frozenset(found)
 
 

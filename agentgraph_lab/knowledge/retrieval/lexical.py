@@ -53,6 +53,11 @@ def _features(text: str) -> dict[str, float]:
     return {key: weights[key] * (1 + math.log(count)) for key, count in counts.items()}
 
 
+def character_pairs(run: str) -> set[str]:
+    """What stands for words where there are no spaces."""
+    return set(_grams(run, 2) or [run])
+
+
 def _grams(text: str, size: int) -> list[str]:
     return [text[start : start + size] for start in range(len(text) - size + 1)]
 

@@ -24,6 +24,7 @@ from agentgraph_lab.llm.prompts import instructions, sections
 from agentgraph_lab.llm.replies import Unreadable, json_schema, read_reply
 from agentgraph_lab.llm.tokens import count_tokens, first_that_fit
 from agentgraph_lab.settings import load_settings
+from agentgraph_lab.store.runs import Store
 
 S = TypeVar("S", bound=shapes.Shape)
 # In the store. It holds all that set-up has sent, one request to a line.
@@ -106,10 +107,7 @@ class ModelProposer(Proposer):
 
 
 def _log(model: str, system: str, user: str) -> None:
-    home = load_settings().home
     with suppress(OSError):
-        home.mkdir(parents=True, exist_ok=True)
-        if not (home / ".gitignore").exists():
-            (home / ".gitignore").write_text("*\n")
+        home = Store(load_settings().home).make_folder("")
         with (home / LOG).open("a") as log:
             log.write(json.dumps({"model": model, "system": system, "user": user}) + "\n")

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlglot import exp
 
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
-from agentgraph_lab.knowledge.sql import column, parse, select, sql
+from agentgraph_lab.knowledge.sql import column, during, parse, select, sql
 from agentgraph_lab.knowledge.sql import table as table_node
 from agentgraph_lab.sources.names import vocabulary, words
 
@@ -116,7 +116,7 @@ def changes_query(table: Table, start: datetime, end: datetime) -> exp.Query:
     others.sort(key=lambda found: (not _CHANGES & set(words(found.name)), -found.distinct))
     if others:
         columns["change"] = column(others[0].name)
-    within = sql("$time >= $start AND $time < $end", time=time, start=start, end=end)
+    within = during(time, start, end)
     return select(table.name, columns).where(within).order_by(column("time"), column("service"))
 
 

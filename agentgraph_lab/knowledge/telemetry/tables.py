@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agentgraph_lab.analysis.services.kinds import RESOURCES, SYMPTOMS, meaning
 from agentgraph_lab.knowledge.schema import Column, Schema, Table
-from agentgraph_lab.knowledge.sql import column, parse, select, sql
+from agentgraph_lab.knowledge.sql import column, during, parse, select, sql
 from agentgraph_lab.knowledge.telemetry.column_names import series_in
 from agentgraph_lab.knowledge.telemetry.companions import calls_table, service_column, texts
 from agentgraph_lab.knowledge.telemetry.interface import (
@@ -48,9 +48,7 @@ class MetricTable(Telemetry):
         return to_sql(exp.and_(*self._conditions(selection)))
 
     def _conditions(self, selection: Selection) -> list[exp.Expr]:
-        ends = {"start": selection.start, "end": selection.end}
-        within = sql("$time >= $start AND $time < $end", time=self._time, **ends)
-        return [within, *map(parse, selection.filters)]
+        return [during(self._time, selection.start, selection.end), *map(parse, selection.filters)]
 
     def _one_series(self, look_up: LookUp) -> list[exp.Expr]:
         return []

@@ -14,21 +14,18 @@ from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Schema, Table
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace.checks import Mistakes, expressions, refuse, unknown
-from agentgraph_lab.knowledge.workspace.document import Document, Place
+from agentgraph_lab.knowledge.workspace.document import Place
 from agentgraph_lab.knowledge.workspace.files import SCHEMA, Contents, SchemaFile
 from agentgraph_lab.knowledge.workspace.graph_checks import graph_mistakes
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.render import to_sql
 
 
-def fitted(contents: Contents, domain: Domain, source: Source) -> tuple[Source, Schema]:
-    """`understand`, once every name in the schema file is found in the data."""
-    return _fitted(contents.files[SCHEMA], contents.schema, domain, source)
-
-
-def _fitted(
-    file: Document, said: SchemaFile, domain: Domain, source: Source
+def fitted(
+    contents: Contents, domain: Domain, source: Source, part: SchemaFile | None = None
 ) -> tuple[Source, Schema]:
+    """`understand`, once every name in the schema file, or in a part of it, is in the data."""
+    file, said = contents.files[SCHEMA], part or contents.schema
     refuse([file.mistake(*found) for found in graph_mistakes(said.graph, source)])
     if not source.has_tables:
         # The file may well describe the tables that the graph was loaded from.
@@ -59,7 +56,7 @@ def require_fit(contents: Contents, domain: Domain, source: Source) -> None:
         if source.has_tables
         else GraphMapping(),
     )
-    _fitted(contents.files[SCHEMA], part, domain, source)
+    fitted(contents, domain, source, part)
 
 
 def try_expressions(

@@ -11,7 +11,8 @@ from typing import Any
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.report.answer import narrowing_words
-from agentgraph_lab.report.prose import Span, messages, plain
+from agentgraph_lab.report.export.spans import replaced, text_of
+from agentgraph_lab.report.prose import messages, plain
 from agentgraph_lab.report.snapshot import Snapshot, main_charts, shows_rows
 from agentgraph_lab.report.voice import as_worded
 
@@ -89,7 +90,7 @@ def _withhold_what_people_wrote(snapshot: Snapshot) -> None:
 def _restate(snapshot: Snapshot, caveat: dict[str, Any], words: str) -> None:
     old, caveat["summary"] = caveat.get("summary"), words
     snapshot["caveats"] = [
-        [{"text": words}] if _text(spans) == old != words else spans
+        [{"text": words}] if text_of(spans) == old != words else spans
         for spans in snapshot["caveats"]
     ]
 
@@ -116,7 +117,7 @@ def _withhold(finding: dict[str, Any], snapshot: Snapshot) -> None:
 
 
 def _quoted_errors(snapshot: Snapshot) -> list[str]:
-    texts = [_text(spans) for spans in (snapshot["answer"], *snapshot["caveats"])]
+    texts = [text_of(spans) for spans in (snapshot["answer"], *snapshot["caveats"])]
     if pending := snapshot["pending"]:
         texts.append(pending["text"])
     fields = {None: "", "error": "(.+)", "problem": "(.+)"}
@@ -128,35 +129,13 @@ def _quoted_errors(snapshot: Snapshot) -> list[str]:
     return errors
 
 
-def _text(spans: list[Span]) -> str:
-    return "".join(span["text"] for span in spans)
-
-
 def _reword(snapshot: Snapshot, old: str, new: str) -> None:
     # In prose, citations stand between a sentence and its full stop.
     if not (old := old.removesuffix(messages()["run.full_stop"]).removesuffix(".")):
         return
-    snapshot["answer"] = _replaced(snapshot["answer"], old, new)
-    snapshot["caveats"] = [_replaced(caveat, old, new) for caveat in snapshot["caveats"]]
+    snapshot["answer"] = replaced(snapshot["answer"], old, new)
+    snapshot["caveats"] = [replaced(caveat, old, new) for caveat in snapshot["caveats"]]
     if pending := snapshot["pending"]:
         pending["text"] = pending["text"].replace(old, new)
     for finding in snapshot["findings"]:
         finding["summary"] = str(finding.get("summary")).replace(old, new)
-
-
-def _replaced(spans: list[Span], old: str, new: str) -> list[Span]:
-    """The old words may begin and end inside a span, and their figures go with them."""
-    start = _text(spans).find(old)
-    if start < 0:
-        return spans
-    end, offset = start + len(old), 0
-    kept: list[Span] = []
-    for span in spans:
-        text = span["text"]
-        if offset + len(text) <= start or offset >= end:
-            kept.append(span)
-        else:
-            opening = text[: start - offset] + new if offset <= start else ""
-            kept.append({"text": opening + text[end - offset :]})
-        offset += len(text)
-    return kept

@@ -6,6 +6,7 @@ from html import escape
 from agentgraph_lab.report import html
 from agentgraph_lab.report.export.document import Failure, Report
 from agentgraph_lab.report.export.evidence import anchor_of
+from agentgraph_lab.report.export.spans import between, text_of
 from agentgraph_lab.report.export.unfinished import state_sentence, told
 from agentgraph_lab.report.markup import bullets, prose
 from agentgraph_lab.report.prose import Span
@@ -48,7 +49,7 @@ def _item(run: Snapshot, number: int) -> str:
 
 def _gist(answer: list[Span], run: Snapshot) -> list[Span]:
     """What happened, then the main cause or, with none, what comes next."""
-    text = "".join(span["text"] for span in answer)
+    text = text_of(answer)
     ends = [found.end() for found in CITED_END.finditer(text)]
     # Such an answer ends in the reason why it is none, which the reader must not miss.
     doubtful = run["outcome"] in ("inconclusive", "unanswerable") or run["status"] == "failed"
@@ -57,17 +58,7 @@ def _gist(answer: list[Span], run: Snapshot) -> list[Span]:
     causes = (str(f.get("summary")) for f in run["findings"] if f.get("role") == "cause")
     start = max(text.find(next(causes, "").removesuffix(".")), ends[0] + 1)
     end = next((end for end in ends if end > start), len(text))
-    return _between(answer, 0, ends[0] + 1) + _between(answer, start, end)
-
-
-def _between(spans: list[Span], start: int, end: int) -> list[Span]:
-    kept: list[Span] = []
-    offset = 0
-    for span in spans:
-        if text := span["text"][max(start - offset, 0) : max(end - offset, 0)]:
-            kept.append({**span, "text": text})
-        offset += len(span["text"])
-    return kept
+    return between(answer, 0, ends[0] + 1) + between(answer, start, end)
 
 
 def _failures(failures: list[Failure]) -> str:

@@ -15,6 +15,7 @@ from xlsxwriter import Workbook
 from agentgraph_lab.report.chain_layout import LOOKS, chain_steps
 from agentgraph_lab.report.entities.section import evidence_frames
 from agentgraph_lab.report.export.appendix import run_facts
+from agentgraph_lab.report.export.spans import text_of
 from agentgraph_lab.report.html import state_words
 from agentgraph_lab.report.labels import width
 from agentgraph_lab.report.snapshot import Snapshot, StepData
@@ -61,8 +62,8 @@ def _answer(run: Snapshot, row_level: bool) -> pd.DataFrame:
         ("Read as", run["reading"]),
         ("State", state_words(run)),
         ("Waits for", run["pending"] and run["pending"]["text"]),
-        ("Answer", "".join(span["text"] for span in run["answer"])),
-        *(("Caveat", "".join(span["text"] for span in caveat)) for caveat in run["caveats"]),
+        ("Answer", text_of(run["answer"])),
+        *(("Caveat", text_of(caveat)) for caveat in run["caveats"]),
         *(("Against the replayed run", line) for line in run["differences"]),
         ("Note", None if row_level else "Row-level data is left out."),
         *run_facts(run),

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.money import Money
-from agentgraph_lab.knowledge.questions.funds.bounds import blanked
+from agentgraph_lab.knowledge.questions.common import blanked
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.context import Reading, chosen

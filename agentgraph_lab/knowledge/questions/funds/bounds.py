@@ -9,8 +9,8 @@ from typing import Any
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.questions.common import NUMBER_WORDS, blanked
 from agentgraph_lab.knowledge.reading import params as given
-from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.moments import Clock
 from agentgraph_lab.knowledge.reading.periods import read_periods
@@ -67,21 +67,13 @@ _STEPS = (
     (rf"\b(?:until|up to|by) {_STEP} ?(\d+)\b", (None, 0)),
     (rf"\b{_STEP} ?(\d+)\b|第(\d+)步", (0, 0)),
 )
-_NUMBERS = {
-    word: number
-    for words in (english.COUNTS, "一二三四五六七八九十")
-    for number, word in enumerate(words, start=1)
-} | {"两": 2}
-_COUNT = rf"([1-9]\d?|{'|'.join(_NUMBERS)})"
+
+_COUNT = rf"([1-9]\d?|{'|'.join(NUMBER_WORDS)})"
 HOPS = (
     rf"(?:\b(?:up to|at most|no more than) )?\b{_COUNT}[- ](?:hops?|levels?|degrees?)\b(?: deep)?"
     rf"|\bdepth (?:of )?{_COUNT}\b|(?<![A-Za-z\d]){_COUNT}[跳层]"
 )
 TOP = rf"\btop {_COUNT}\b|\b{_COUNT}(?= (?:most suspicious|strongest))|前{_COUNT}[个名条]"
-
-
-def blanked(text: str, start: int, end: int) -> str:
-    return text[:start] + " " * (end - start) + text[end:]
 
 
 def take_amount(text: str, is_account: Callable[[str], bool]) -> tuple[Range | None, str]:
@@ -132,7 +124,7 @@ def take_count(pattern: str, text: str) -> tuple[int | None, str]:
     if match is None or re.search(r"(?:than|least|over|exactly) $", text[: match.start()]):
         return None, text
     word = match[match.lastindex or 0].lower()
-    return _NUMBERS.get(word) or int(word), blanked(text, *match.span())
+    return NUMBER_WORDS.get(word) or int(word), blanked(text, *match.span())
 
 
 def given_count(value: Any, key: str) -> int:

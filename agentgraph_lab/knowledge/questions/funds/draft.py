@@ -11,6 +11,7 @@ from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.money import Money
+from agentgraph_lab.knowledge.questions.common import blanked, params_before
 from agentgraph_lab.knowledge.questions.funds import bounds, cues, leftovers
 from agentgraph_lab.knowledge.questions.funds.accounts import Accounts
 from agentgraph_lab.knowledge.questions.funds.roles import ROLES, roles_of
@@ -44,17 +45,16 @@ def read(asked: Asked) -> Goal | Question:
 
 
 class FundsDraft:
-    """`text` is what is left of the question."""
+    """`text` is what is left of the `question`."""
 
     def __init__(self, asked: Asked, graph: Graph) -> None:
         self.asked, self.graph, self.params = asked, graph, asked.params
         self.money = Money.of(graph, asked.params)
         self.accounts = Accounts(asked, graph, self.money)
-        self.text = cues.text_of(asked)
+        self.question = self.text = asked.typed or asked.question
         table = asked.schema[graph.model.table]
         self.reading = Reading(split(""), table, asked.replies, asked.query)
-        previous = asked.previous
-        self.earlier = previous.params if previous and previous.pattern == asked.pattern else {}
+        self.earlier = params_before(asked, asked.pattern)
         self.values: dict[str, Any] = {}
         self.labels: dict[str, str] = {}
 
@@ -104,9 +104,9 @@ class FundsDraft:
     def _fill_accounts(self) -> None:
         accounts, text = self.accounts, self.text
         named = accounts.mentions(text)
-        said = roles_of(named, text, cues.text_of(self.asked))
+        said = roles_of(named, text, self.question)
         for mention in named:
-            self.text = bounds.blanked(self.text, mention.start, mention.end)
+            self.text = blanked(self.text, mention.start, mention.end)
         screens = self.params.get("screen") and not self.params.get("accounts")
         anew = said["accounts"] or cues.ALL.search(text) or "accounts" in self.params
         for key, mentions in said.items():
@@ -119,9 +119,10 @@ class FundsDraft:
             found = [accounts.settled(mention, self.reading) for mention in mentions]
             if ids := list(dict.fromkeys(filter(None, found))):
                 self._set(key, ids, ", ".join(ids))
-        self._fill_direction(accounts, cues.text_of(self.asked))
+        self._fill_direction()
 
-    def _fill_direction(self, accounts: Accounts, text: str) -> None:
+    def _fill_direction(self) -> None:
+        text = self.question
         said = "both" if cues.LINKED.search(text) else cues.direction_in(text)
         if "to" in self.values and not self.earlier.get("to"):
             said = said or "forward"
@@ -129,7 +130,7 @@ class FundsDraft:
         traces = said or cues.TRACING.search(text)
         screens = about_shapes or cues.ALL.search(text) or cues.SUSPICION.search(text)
         if "accounts" not in self.values and traces and not (screens or self.params.get("screen")):
-            self._ask_whose(accounts)
+            self._ask_whose()
         if "accounts" not in self.values:
             for key in ("to", "counterparties"):
                 self.values.pop(key, None)
@@ -146,11 +147,10 @@ class FundsDraft:
             raise InputError(f"direction must be forward, backward or both, not {direction!r}.")
         self.values["direction"], self.labels[DIRECTIONS[direction]] = direction, ""
 
-    def _ask_whose(self, accounts: Accounts) -> None:
+    def _ask_whose(self) -> None:
         reply = self.asked.replies.get("funds:whose", "")
-        found = (
-            [one for mention in accounts.mentions(reply) for one in mention.ids] if reply else []
-        )
+        named = self.accounts.mentions(reply) if reply else []
+        found = [one for mention in named for one in mention.ids]
         if found:
             self._set("accounts", found, ", ".join(found))
         else:
@@ -158,7 +158,7 @@ class FundsDraft:
 
     def _fill_counts(self, hops: int | None, top: int | None) -> None:
         """A limit holds for a follow-up, unless that asks afresh where money went."""
-        text, traces = cues.text_of(self.asked), "accounts" in self.values
+        text, traces = self.question, "accounts" in self.values
         if not traces and (hops or self.params.get("hops")):
             self.reading.choose("funds:hops", say("funds.ask.hops"), [leftovers.GO_ON])
         if traces and cues.DIRECT.search(text) and "indirect" not in text.lower():
@@ -171,7 +171,7 @@ class FundsDraft:
 
     def _fill_onward(self) -> None:
         """In "Where did the 500 that A17 received go?", the 500 is no transfer that A17 sent."""
-        text, way = cues.text_of(self.asked), self.values.get("direction")
+        text, way = self.question, self.values.get("direction")
         if way not in ("forward", "backward"):
             return
         if cues.direction_in(text):

@@ -5,9 +5,9 @@ import re
 from sqlglot import exp
 
 from agentgraph_lab.knowledge.money import Money
+from agentgraph_lab.knowledge.questions.common import blanked
 from agentgraph_lab.knowledge.questions.funds import cues
 from agentgraph_lab.knowledge.questions.funds.accounts import ORDINARY
-from agentgraph_lab.knowledge.questions.funds.bounds import blanked
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.sources.render import to_sql

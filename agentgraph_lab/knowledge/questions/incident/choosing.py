@@ -35,9 +35,7 @@ def choose(
             len({p.image.lower() for p in group}) == 1 and group[0].kind == "loose"
         )
         # So do the commands that name an address or a file.
-        is_file |= not name.startswith("PID ") and not any(
-            name.lower() in (p.program, p.image.lower()) for p in named
-        )
+        is_file |= not name.startswith("PID ") and not any(p.is_called(name) for p in named)
         asked_before = 0
         while not group or (len(group) > 1 and not is_file):
             offered = newest_first(group or named)

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlglot import exp
 
-from agentgraph_lab.analysis.incidents.log import Process, split_endpoint
+from agentgraph_lab.analysis.incidents.log import split_endpoint
 from agentgraph_lab.chain import Goal, Question
 from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
-from agentgraph_lab.knowledge.questions import summarize
+from agentgraph_lab.knowledge.questions.common import as_summary
 from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder
 from agentgraph_lab.knowledge.questions.incident.mentions import (
     is_address,
@@ -18,7 +18,7 @@ from agentgraph_lab.knowledge.questions.incident.mentions import (
     plainly,
 )
 from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.sql import sql
+from agentgraph_lab.knowledge.sql import during, sql
 from agentgraph_lab.sources.render import to_sql
 
 _FIELDS = {
@@ -93,11 +93,10 @@ def read_count(asked: Asked, count: Count, grounder: Grounder) -> Goal | Questio
 
     Raises `Unknown`.
     """
-    plain = replace(asked, pattern="summarize", previous=None)
     if (params := _params(count, grounder)) is None:
-        return summarize.read(plain)
+        return as_summary(asked)
     table = count.fields.table.name
-    return summarize.read(replace(plain, question="", typed="", params=params, table=table))
+    return as_summary(replace(asked, question="", typed="", params=params, table=table))
 
 
 def _params(count: Count, grounder: Grounder) -> dict[str, Any] | None:
@@ -107,7 +106,7 @@ def _params(count: Count, grounder: Grounder) -> dict[str, Any] | None:
         return None
     found = grounder.ground(replace(said, words=words))
     # A name that only a command holds is no program's.
-    programs = {name for name, (one, *_) in found.processes.items() if _is_called(one, name)}
+    programs = {name for name, (one, *_) in found.processes.items() if one.is_called(name)}
     strays = (w for w in words if not (grounder.hosts_named(w) or grounder.users_named(w)))
     if programs != set(found.processes) or {f"{w.lower()}.exe" for w in strays} - programs:
         return None
@@ -133,10 +132,9 @@ def _params(count: Count, grounder: Grounder) -> dict[str, Any] | None:
     if said.moments:
         if not grounder.span:
             return None
-        since, until = period_of([moment.on(grounder.span[1]) for moment in said.moments])
-        shape = "$time >= $since AND $time < $until"
+        period = period_of([moment.on(grounder.span[1]) for moment in said.moments])
         time = sql("CAST($time AS TIMESTAMP)", time=fields.text("UtcTime"))
-        conditions.append(sql(shape, time=time, since=since, until=until))
+        conditions.append(during(time, *period))
     metric = sql("COUNT(DISTINCT $x)", x=fields.text(count.distinct)) if count.distinct else None
     params: dict[str, Any] = {"metric": to_sql(metric) if metric else "COUNT(*)"}
     if count.by:
@@ -159,7 +157,3 @@ def _wanted(found: Grounded, with_port: bool) -> dict[str, list[str]]:
 
 def _field(word: str) -> str:
     return next((name for name, form in _FIELDS.items() if re.fullmatch(form, word, re.I)), "")
-
-
-def _is_called(process: Process, name: str) -> bool:
-    return name.lower() in (process.program, process.image.lower())

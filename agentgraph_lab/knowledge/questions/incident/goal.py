@@ -14,9 +14,14 @@ from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
 from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.query_edits import checked_filter
+from agentgraph_lab.knowledge.questions.common import params_before
 from agentgraph_lab.knowledge.questions.incident.choosing import choose, described
 from agentgraph_lab.knowledge.questions.incident.counting import read_count
-from agentgraph_lab.knowledge.questions.incident.cues import is_process_log, lacking, plain_count
+from agentgraph_lab.knowledge.questions.incident.cues import (
+    is_process_log,
+    lacking,
+    plain_count,
+)
 from agentgraph_lab.knowledge.questions.incident.grounding import Grounded, Grounder, Unknown
 from agentgraph_lab.knowledge.questions.incident.mentions import (
     Mentions,
@@ -84,7 +89,7 @@ def _goal(
         notes.append(say("incident.note.kept", value=left_out.strip()))
     if asked.has_tables and (lacks := Fields(asked.schema[graph.model.table]).lacks(_RELIED_ON)):
         notes.append(say("incident.note.fields", values=tuple(lacks)))
-    before = asked.previous.params if asked.previous and asked.previous.pattern == PATTERN else {}
+    before = params_before(asked, PATTERN)
     names_nothing = found == Grounded() and not said.moments and not params.keys() & set(STARTS)
     if before and names_nothing and not re.search(r"\b(?:anything|else|whole)\b|其他", text):
         also = [*_texts(before, "exclude"), *_texts(params, "exclude")]

@@ -1,6 +1,6 @@
 """Which service is behind an alert?"""
 
-from agentgraph_lab.knowledge.questions.services.cues import claim
+from agentgraph_lab.knowledge.questions.services.claiming import claim
 from agentgraph_lab.knowledge.questions.services.goal import read
 from agentgraph_lab.knowledge.reading.asked import Reader
 

@@ -1,17 +1,12 @@
-"""Whether a question asks for a diagnosis, and of what symptom."""
+"""The words of a question about an alert, and the symptom that they name."""
 
 import re
 from collections.abc import Sequence
 
 from agentgraph_lab.analysis.services.kinds import meaning, spaced
 from agentgraph_lab.knowledge.reading import vocabulary as english
-from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.telemetry import Telemetry, find_telemetry
-from agentgraph_lab.knowledge.telemetry.companions import companion_tables
-from agentgraph_lab.knowledge.telemetry.promql import prometheus_in
-from agentgraph_lab.sources.prometheus.source import ADDED_TABLES
 
-_FAULT = (
+FAULT = (
     r"root[ -]?causes?|rca|culprit|at fault|faulty|to blame|diagnos\w+|troubleshoot|debug|triage"
     r"|problems?|issues?|trouble|anomal\w+"
     r"|incident|outage|alert\w*|alarm\w*|paged|degrad\w+|unhealthy|misbehav\w+|broke|broken"
@@ -23,17 +18,7 @@ _WHY = (
     r"|look into|origin\w*|source of"
     r"|为什么|为何|原因|怎么了|怎么回事|导致|什么问题|发生"
 )
-_TOLD = (
-    r"spiked|spiking|jumped|surged|shot up|throwing|(?:is|are|was|were|got|been|keeps|seems|looks)"
-    r"(?: so| very| really)? (?:slow|sluggish|laggy|failing|erroring|down|timing out)"
-)
-_FIGURES = (
-    r"how (?:many|much|often)|highest|lowest|most|least|slowest|fastest|top|average|mean|total"
-    r"|trend|plot|compare|than|what (?:is|was) the"
-)
-_PLAIN = r"^\W*(?:how (?:many|much|often)|list|count|show (?!me why|why)|plot|compare|what if)"
-_BY_CALENDAR = r"months?|weeks?|quarters?|years?|weekends?|weekdays?"
-_KINDS = {
+KINDS = {
     "latency": r"latenc\w+|slow\w*|sluggish|laggy|response times?|duration|delay\w*|p(?:50|75|9\d+)"
     r"|延迟|时延|耗时|慢|响应时间",
     "errors": r"errors?|erroring|fail\w*|[5]xx|50\ds?|exceptions?|time ?outs?|timing out"
@@ -51,8 +36,6 @@ _QUALIFIERS = (
     (r"errors?|错误", r"errors?"),
 )
 _EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"
-_GOOD = r"availab\w+|success\w*|uptime|可用|成功"
-_LOAD = r"traffic|requests?|throughput|rps|qps|流量|请求"
 
 
 def search(pattern: str, text: str) -> re.Match[str] | None:
@@ -61,58 +44,17 @@ def search(pattern: str, text: str) -> re.Match[str] | None:
 
 
 def asks_why(text: str) -> bool:
-    return bool(search(f"{_FAULT}|{_WHY}", text))
-
-
-def asks_for_figures(asked: Asked, telemetry: Telemetry) -> bool:
-    """Of samples that no other pattern can read, which would answer from the list of metrics."""
-    text = asked.typed or asked.question
-    if telemetry.has_rows or asks_why(text) or search(f"{_TOLD}|metrics?", text) or asked.params:
-        return False
-    own = {telemetry.table.name, *ADDED_TABLES, *companion_tables(asked.schema)}
-    is_measured = kind_in(text) or search(_LOAD, text)
-    return bool(is_measured and search(_FIGURES, text) and own >= asked.schema.keys())
-
-
-def claim(asked: Asked) -> float:
-    text = asked.typed or asked.question
-    if (server := prometheus_in(asked.schema)) and asks_for_figures(asked, server):
-        return 0.95
-    if not (asks_why(text) or search(_TOLD, text) or "service" in asked.params):
-        return 0
-    if re.search(_PLAIN, text, re.IGNORECASE) or not (telemetry := find_telemetry(asked.schema)):
-        return 0
-    of_a_fault = bool(search(_FAULT, text)) or "service" in asked.params
-    if not telemetry.is_certain:
-        return 0.85 * bool(of_a_fault and search(r"(?:micro)?services?|服务", text))
-    words = set(spaced(text).split())
-    others = {
-        word
-        for table in asked.schema.values()
-        for found in table.own_columns.values()
-        if table is not telemetry.table and found.role == "measure"
-        if meaning(found.name).kind == "other"
-        for word in [spaced(found.name)]
-    }
-    kind = kind_in(text)
-    if kind is None and (words & others or (search(_LOAD, text) and not of_a_fault)):
-        return 0
-    if of_a_fault:
-        return 0.85
-    improved = words & english.FALLS - {"down"} and kind and not search(_GOOD, text)
-    improved = improved and not words & english.RISES and not search(_KINDS["errors"], text)
-    is_comparison = search(f"than|by (?!\\d|how)\\w+|{_BY_CALENDAR}", text)
-    return 0 if improved or is_comparison else 0.85
+    return bool(search(f"{FAULT}|{_WHY}", text))
 
 
 def kind_in(text: str) -> str | None:
     """The first that is named."""
-    hits = [(hit.start(), kind) for kind, words in _KINDS.items() if (hit := search(words, text))]
+    hits = [(hit.start(), kind) for kind, words in KINDS.items() if (hit := search(words, text))]
     return min(hits)[1] if hits else None
 
 
 def place_of_symptom(text: str) -> int | None:
-    hit = search("|".join(_KINDS.values()), text)
+    hit = search("|".join(KINDS.values()), text)
     return hit.start() if hit else None
 
 
@@ -157,5 +99,5 @@ _ORDINARY = (
 
 def is_ordinary(word: str) -> bool:
     """A word that can stand in such a question without naming anything in the data."""
-    known = "|".join((_FAULT, _WHY, *_KINDS.values(), "s|t|whats|(?:is|was|are|does|did)n['’]?t?"))
+    known = "|".join((FAULT, _WHY, *KINDS.values(), "s|t|whats|(?:is|was|are|does|did)n['’]?t?"))
     return word.lower() in _ORDINARY or bool(re.fullmatch(f"{known}|\\d+th", word, re.IGNORECASE))

@@ -14,8 +14,8 @@ from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.query_edits import all_of
-from agentgraph_lab.knowledge.questions import summarize
-from agentgraph_lab.knowledge.questions.services.cues import asks_for_figures, claim
+from agentgraph_lab.knowledge.questions.common import as_summary
+from agentgraph_lab.knowledge.questions.services.claiming import asks_for_figures, claim
 from agentgraph_lab.knowledge.questions.services.subject import Subject
 from agentgraph_lab.knowledge.questions.services.timing import Timing
 from agentgraph_lab.knowledge.reading import params as given
@@ -45,14 +45,12 @@ def read(asked: Asked) -> Goal | Question:
     if asks_for_figures(asked, telemetry):
         return Question("services:figures", say("services.no_figures"), outcome="unanswerable")
     reading = Alert(asked, telemetry).goal()
-    is_doubtful = isinstance(reading, Question) or "services.unused" in [
-        note.key for note in reading.notes
-    ]
+    is_doubtful = isinstance(reading, Question) or any(
+        note.key == "services.unused" for note in reading.notes
+    )
     if asked.previous and is_doubtful and not claim(asked):
         # A follow-up such as "average value by service" is about the rows.
-        plain = summarize.READERS["summarize"].read(
-            replace(asked, pattern="summarize", previous=None)
-        )
+        plain = as_summary(asked)
         return plain if isinstance(plain, Goal) else reading
     return reading
 

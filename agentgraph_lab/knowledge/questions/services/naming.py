@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agentgraph_lab.analysis.services.kinds import spaced
 from agentgraph_lab.analysis.services.spelling import bare
+from agentgraph_lab.knowledge.questions.common import blanked
 from agentgraph_lab.knowledge.questions.services.cues import is_ordinary
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*")
@@ -64,7 +65,7 @@ class Mentions:
 
     def _take(self, start: int, end: int, names: Sequence[str]) -> Mention:
         text = self.rest[start:end]
-        self.rest = self.rest[:start] + " " * len(text) + self.rest[end:]
+        self.rest = blanked(self.rest, start, end)
         return Mention(start, text, tuple(names))
 
 

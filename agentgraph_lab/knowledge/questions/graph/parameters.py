@@ -8,11 +8,26 @@ from typing import Any
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.model import properties_of
 from agentgraph_lab.knowledge.graph.recognisers.edge_list import STEPS
-from agentgraph_lab.knowledge.graph.wording import Wording, count_of, pairs_in, telling_words
-from agentgraph_lab.knowledge.questions.graph_nodes import matching, singular, spelt
+from agentgraph_lab.knowledge.questions.graph.nodes import matching, singular, spelt
+from agentgraph_lab.knowledge.questions.graph.wording import (
+    Wording,
+    count_of,
+    pairs_in,
+    telling_words,
+)
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.sources.names import words
 
+# What each algorithm takes, with its defaults. `None` is a node that must be named.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "pagerank": {"top": 20, "near": [], "labels": [], "direction": "out", "weighted": False},
+    "degree": {"degree": True, "top": 20, "labels": [], "direction": "both"},
+    "louvain": {"resolution": 1.0, "near": []},
+    "components": {"strong": False, "near": []},
+    "k_hop": {"start": None, "hops": 1, "direction": "both", "labels": []},
+    "shortest_path": {"start": None, "end": None, "direction": "both", "weighted": False},
+    "census": {"census": True},
+}
 _WITHOUT = r"without|avoiding|excluding|except|ignoring|not (?:via|through)"
 _BY = r"weighted by|in terms of|by"
 _CLAUSE = re.compile(rf",? (?=(?:{_WITHOUT}|{_BY}|via|through|along|using|over|in|only) )", re.I)

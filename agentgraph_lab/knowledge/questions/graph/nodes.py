@@ -10,10 +10,11 @@ import pandas as pd
 from agentgraph_lab.chain import Question, say
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.reading.chinese.lexicon import words_in
 from agentgraph_lab.sources.names import words
 
 MOST_CHOICES = 8
-_PERSONS = {"people": "person", "人": "person", "账户": "account", "用户": "user", "电影": "movie"}
+_NOUNS = {"people": "person", "人": "person", "账户": "account"}
 
 
 class Ask(Exception):
@@ -22,7 +23,9 @@ class Ask(Exception):
 
 
 def singular(word: str) -> str:
-    word = _PERSONS.get(word.lower(), word.lower())
+    """In English, so that a Chinese noun finds the label that it stands for."""
+    chinese = None if word.isascii() else words_in("nouns").get(word)
+    word = chinese.english if chinese else _NOUNS.get(word.lower(), word.lower())
     return re.sub(r"(?<=ss)es$|(?<!s)s$", "", re.sub(r"ies?$", "y", word))
 
 

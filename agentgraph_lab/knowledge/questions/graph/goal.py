@@ -1,9 +1,8 @@
-"""Which nodes are central, what groups do they form, and how does one reach another?"""
+"""Each part of the goal comes from `params`, else from the question, else from the goal before."""
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -12,92 +11,42 @@ from agentgraph_lab.chain import Goal, Question, Sentence, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.entities import ids_of
-from agentgraph_lab.knowledge.graph.wording import (
-    NOT_OFFERED,
-    Wording,
-    along_a_type,
-    following,
-    wording_of,
-)
 from agentgraph_lab.knowledge.lists import as_list
 from agentgraph_lab.knowledge.query_edits import checked_filter
-from agentgraph_lab.knowledge.questions.graph_nodes import Ask, one_node, singular
-from agentgraph_lab.knowledge.questions.graph_words import understand
-from agentgraph_lab.knowledge.reading.asked import Asked, Reader
-from agentgraph_lab.registry import gathered
-from agentgraph_lab.sources.names import words
+from agentgraph_lab.knowledge.questions.common import as_summary, params_before
+from agentgraph_lab.knowledge.questions.graph.claiming import wording_asked
+from agentgraph_lab.knowledge.questions.graph.nodes import Ask, one_node
+from agentgraph_lab.knowledge.questions.graph.parameters import DEFAULTS, understand
+from agentgraph_lab.knowledge.questions.graph.wording import (
+    NOT_OFFERED,
+    following,
+)
+from agentgraph_lab.knowledge.reading.asked import Asked
 
-# What each algorithm takes, with its defaults. `None` is a node that must be named.
-DEFAULTS: dict[str, dict[str, Any]] = {
-    "pagerank": {"top": 20, "near": [], "labels": [], "direction": "out", "weighted": False},
-    "degree": {"degree": True, "top": 20, "labels": [], "direction": "both"},
-    "louvain": {"resolution": 1.0, "near": []},
-    "components": {"strong": False, "near": []},
-    "k_hop": {"start": None, "hops": 1, "direction": "both", "labels": []},
-    "shortest_path": {"start": None, "end": None, "direction": "both", "weighted": False},
-    "census": {"census": True},
-}
 GO_ON = "Go on without"
-
-
-def claim(asked: Asked) -> float:
-    if "algorithm" in asked.params:
-        return 1
-    if (said := _said(asked)) is None:
-        return 0.96 if _follows(asked) else 0
-    tables = asked.schema.values()
-    names = {singular(word) for t in tables for n in (t.name, *t.columns) for word in words(n)}
-    # "Communities", "PageRank" and "connections" may be columns.
-    if singular(said.cue.removeprefix("most ")) in names:
-        return 0
-    if not said.is_plain:
-        return 0.97 if asked.graph else 0.6
-    # "The routes from A to B" may begin any question, so the graph must know every word.
-    if (graph := asked.graph) is None:
-        return 0
-    found = understand(asked, graph, said, DEFAULTS[said.algorithm])
-    return 0.96 if found.is_known and not found.strange else 0
-
-
-def _said(asked: Asked) -> Wording | None:
-    question = asked.typed or asked.question
-    if (said := wording_of(question)) or asked.has_tables or not asked.graph:
-        return said
-    return along_a_type(question, asked.graph.model.types)
-
-
-def _follows(asked: Asked) -> bool:
-    """Whether all its words are changes to the graph question before it."""
-    if not (algorithm := _before(asked).get("algorithm")) or (graph := asked.graph) is None:
-        return False
-    if (said := following(asked.typed or asked.question, algorithm)) is None:
-        return False
-    found = understand(asked, graph, said, DEFAULTS[said.algorithm])
-    return bool(found.params) and found.is_known and not found.strange
 
 
 def read(asked: Asked) -> Goal | Question:
     if (graph := asked.graph) is None:
         return Question("graph:none", say("graph.none"), outcome="unanswerable")
-    is_unnamed = _before(asked) and "algorithm" not in asked.params and not _said(asked)
+    is_unnamed = (
+        params_before(asked, "graph")
+        and "algorithm" not in asked.params
+        and not wording_asked(asked)
+    )
     if is_unnamed and asked.has_tables and not following(asked.typed or asked.question, ""):
         # A new question that names no algorithm is about the table.
-        summarize: Reader = gathered(__package__, "READERS")["summarize"]
-        return summarize.read(replace(asked, pattern="summarize", previous=None))
+        return as_summary(asked)
     try:
         return _goal(asked, graph, *_params(asked, graph))
     except Ask as doubt:
         return doubt.question
 
 
-def _before(asked: Asked) -> Mapping[str, Any]:
-    return asked.previous.params if asked.previous and asked.previous.pattern == "graph" else {}
-
-
 def _params(asked: Asked, graph: Graph) -> tuple[dict[str, Any], list[Sentence]]:
-    question, before = asked.typed or asked.question, _before(asked)
+    question, before = asked.typed or asked.question, params_before(asked, "graph")
     given = {key: value for key, value in asked.params.items() if value is not None}
-    said, kept = _said(asked), {"exclude", "where"}
+    said, kept = wording_asked(asked), {"exclude", "where"}
     if said is None and before and given.get("algorithm") in (None, before["algorithm"]):
         if said := following(question, before["algorithm"]):
             kept = before.keys() - {"algorithm"}
@@ -214,6 +163,3 @@ def _typed(key: str, value: Any, usual: Any) -> Any:
             return number
     kind = "true or false" if isinstance(usual, bool) else "a number above 0"
     raise InputError(f"`{key}` must be {kind}, not {value!r}.")
-
-
-READERS = {"graph": Reader(claim, read)}

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from agentgraph_lab.knowledge.questions.common import NUMBER_WORDS
 from agentgraph_lab.sources.names import words
 
-_ENGLISH = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-NUMBERS = {word: n for row in (_ENGLISH, "一二三四五六七八九十") for n, word in enumerate(row, 1)}
-NUMBERS |= {"两": 2, "a": 1}
+NUMBERS = NUMBER_WORDS | {"a": 1}
 
 _LONGEST = 500
 _COUNT = rf"\d{{1,6}}|{'|'.join(NUMBERS)}"

@@ -1,5 +1,7 @@
 """What can be wrong with a workspace's patterns, beyond their shape."""
 
+from collections.abc import Callable, Iterable
+
 from msgspec.structs import replace
 
 from agentgraph_lab.chain.pattern import Pattern, PatternStep
@@ -16,7 +18,7 @@ from agentgraph_lab.steps.sql_query import templates
 from agentgraph_lab.steps.statistic import statistics
 
 # The types of step that must name a function in `uses`.
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, tuple[str, Callable[[], Iterable[str]]]] = {
     "Statistic": ("statistic", statistics),
     "Aggregate": ("statistic", statistics),
     "PatternMatch": ("graph template", matches),

@@ -12,7 +12,7 @@ from agentgraph_lab.knowledge.setup.survey import Survey
 
 
 class Proposer:
-    """Proposes from names and profile. Override any method to propose in another way.
+    """Proposes from names and profile. `ModelProposer` adds to that.
 
     Nothing that it gives is trusted: the stages check names, run SQL, and unconfirm edges.
     """

@@ -3,8 +3,12 @@
 import os
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Literal, get_args
 
 from agentgraph_lab.errors import InputError
+
+Review = Literal["auto", "plan", "steps", "none"]
+REVIEW_MODES: tuple[Review, ...] = get_args(Review)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Finding, Sentence, Step, caveat, say
-from agentgraph_lab.knowledge.fan_out import multiplied
 from agentgraph_lab.knowledge.joins.notes import join_notes, joins_in
 from agentgraph_lab.knowledge.query_edits import all_of, applies
 from agentgraph_lab.report.prose import messages
@@ -50,11 +49,9 @@ def _multiplied(run: Run, step: Step) -> tuple[Sentence, ...]:
     told = step.lead.uses or run.now.model.doubted.get(step.id)
     if step.frame is None or not step.query or (told and not step.edited):
         return ()
-    if not run.source.has_tables:
-        return ()
-    found = multiplied(step.query, run.source.dialect, run.schema)
+    found = run.query_language.multiplied(step.query, run.schema)
     proposed = step.proposed_query if step.lead.uses else None
-    meant = multiplied(proposed, run.source.dialect, run.schema) if found and proposed else []
+    meant = run.query_language.multiplied(proposed, run.schema) if found and proposed else []
     return tuple(item.sentence for item in found if item not in meant)
 
 

@@ -69,7 +69,7 @@ def _with_model(run: Run, asked: Asked) -> Goal | Question:
     try:
         return model.read(run, asked, draft if isinstance(draft, Goal) else None)
     except ModelError as error:
-        if draft is None or "chain" in run.model_settings.without:
+        if draft is None or not run.uses("chain"):
             raise
         if isinstance(draft, Goal):
             run.journal.record("model_set_aside", error=str(error))
@@ -94,8 +94,7 @@ def _with_notes(run: Run, reading: Goal) -> Goal:
 def _notice_changed_data(run: Run) -> None:
     fingerprint = run.source.fingerprint
     if fingerprint != run.fingerprint:
-        earlier = [turn["question"] for turn in run.journal.start.get("earlier") or ()]
-        words = " ".join([*earlier, run.question, *map(str, run.params.values())])
+        words = " ".join([*run.questions, *map(str, run.params.values())])
         only = shortlisted(run.source, run.domain, words)
         run.source, run.schema = understand(run.source, run.domain, only)
         run.fingerprint = fingerprint

@@ -71,7 +71,7 @@ def _decide(run: Run, step: Step) -> Decision:
         try:
             step.assessment = assess(run, step)
         except QueryError as error:
-            step.status, step.problem = "failed", say("run.verbatim", text=str(error))
+            step.fail(str(error))
             step.frame = None
     assessment = step.assessment
     if step.status == "failed" and repair.is_unedited(step) and run.consults_model:

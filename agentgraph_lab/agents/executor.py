@@ -93,7 +93,7 @@ def execute(run: Run) -> str:
                 try:
                     keep(run, step, *future.result())
                 except QueryError as error:
-                    step.status, step.problem = "failed", say("run.verbatim", text=str(error))
+                    step.fail(str(error))
                     if repair.is_unedited(step):
                         run.journal.record("failure", key=result_key(run, step), error=str(error))
     finally:
@@ -109,7 +109,7 @@ def _failed_before(run: Run, step: Step) -> bool:
     failures = run.journal.select("failure") if repair.is_unedited(step) else []
     for event in failures:
         if event["key"] == result_key(run, step):
-            step.status, step.problem = "failed", say("run.verbatim", text=event["error"])
+            step.fail(event["error"])
     return step.status == "failed"
 
 

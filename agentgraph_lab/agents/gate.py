@@ -37,9 +37,7 @@ def needs_approval(run: Run, step: Step) -> str | None:
     if STEP_TYPES[step.lead.type].unguarded:
         return "python"
     for_server = step.lead.by_model and step.query and run.source.is_server
-    # On a graph database, SQL reads only results that are here already.
-    for_server = for_server and (run.source.has_tables or step.lead.type != "SqlQuery")
-    if for_server and run.review != "none":
+    if for_server and not run.query_language.stays_here(step.lead.type) and run.review != "none":
         return "server"
     return "step" if run.review == "steps" else None
 

@@ -8,10 +8,10 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Lead, Step, say
 from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.chain.step import digest
+from agentgraph_lab.knowledge.briefing.query_languages import step_type_of
 from agentgraph_lab.patterns import find_pattern
 from agentgraph_lab.patterns.opening import opening
 from agentgraph_lab.report.prose import plain
-from agentgraph_lab.sources.neo4j.cypher_text import is_cypher
 from agentgraph_lab.store.journal import Event
 
 
@@ -56,7 +56,7 @@ def lead_added(event: Event) -> Lead:
 
 def added_lead(name: str, query: str, after: list[str], by: str) -> Lead:
     title, why = say("run.added.title", name=name), say("run.added.why", by=by)
-    kind = "CypherQuery" if query and is_cypher(query) else "SqlQuery"
+    kind = step_type_of(query or "")
     return Lead(name, kind, title, why, params={"query": query}, after=tuple(after))
 
 

@@ -1,6 +1,6 @@
 """The working state of one run, which the agents share.
 
-It stays outside LangGraph's state, which is checkpointed and cannot hold DataFrames.
+It is the context of the LangGraph graph, whose own state holds only the route.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Chain, Finding, Goal, Lead, Outcome, Question, Sentence, Step
 from agentgraph_lab.errors import Cancelled
+from agentgraph_lab.knowledge.briefing.query_languages import QueryLanguage, query_language_of
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.graph import Graph, find_graph, query_text
 from agentgraph_lab.knowledge.schema import Schema
@@ -22,13 +23,12 @@ from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.llm.client import Model
 from agentgraph_lab.llm.settings import ModelSettings
 from agentgraph_lab.llm.shapes import Reading
-from agentgraph_lab.settings import Limits
+from agentgraph_lab.settings import Limits, Review
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.steps import Context, Resources
 from agentgraph_lab.store.decisions import Decisions, fold
 from agentgraph_lab.store.journal import Journal
 
-Review = Literal["auto", "plan", "steps", "none"]
 Status = Literal["running", "waiting", "done", "stopped", "failed"]
 
 
@@ -129,6 +129,16 @@ class Run:
         return {**self.journal.start["params"], **self.now.decisions.goal_params}
 
     @property
+    def earlier(self) -> list[dict[str, Any]]:
+        """The turns that a follow-up comes after, oldest first."""
+        return self.journal.start.get("earlier") or []
+
+    @property
+    def questions(self) -> list[str]:
+        """A follow-up may name nothing but what has changed, so the earlier ones count too."""
+        return [*(turn["question"] for turn in self.earlier), self.question]
+
+    @property
     def deep(self) -> bool:
         return bool(self.journal.start.get("deep"))
 
@@ -148,6 +158,14 @@ class Run:
             sharing=began.get("sharing", "samples"), private=private, without=without
         )
 
+    @property
+    def query_language(self) -> QueryLanguage:
+        return query_language_of(self.source)
+
+    def uses(self, part: str) -> bool:
+        """False for a part of the method that a benchmark has switched off."""
+        return part not in self.model_settings.without
+
     def look_up(self, query: exp.Expr | str) -> pd.DataFrame:
         """A small query of our own that is no step."""
         sql = query_text(query, self.source)
@@ -160,9 +178,15 @@ class Run:
             self.graphs = {self.fingerprint: found}
         return self.graphs[self.fingerprint]
 
+    def recorded_decisions(self) -> Decisions:
+        return fold(self.journal.events, self.source.plain.place)
+
+    def record_approval(self, kind: str, **details: Any) -> None:
+        self.journal.record(kind, place=self.source.plain.place, **details)
+
     def begin(self) -> None:
         self.model = self.model and self.model.again()
-        self.now = Progress(decisions=fold(self.journal.events))
+        self.now = Progress(decisions=self.recorded_decisions())
         self.changed()
 
     def changed(self) -> None:
@@ -180,10 +204,12 @@ class Run:
             self.now.goal, self.schema, step, ancestors, self.now.memo, self.domain, self.graph
         )
 
+    def inherited_evidence(self) -> dict[str, pd.DataFrame]:
+        return {f"previous_{name}": df for name, df in self.inherited.items()} | self.inherited
+
     def evidence(self) -> dict[str, pd.DataFrame]:
         """Results by the names that a query can use. This run's own hide inherited ones."""
-        frames = {f"previous_{name}": frame for name, frame in self.inherited.items()}
-        frames |= self.inherited
+        frames = self.inherited_evidence()
         for step in self.now.chain:
             if step.frame is not None:
                 frames[step.name] = frames[step.id] = step.frame

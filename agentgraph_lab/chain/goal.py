@@ -22,7 +22,7 @@ class Goal:
     - `where`: a condition on rows
     - `now`: the moment that relative dates count from, when the user gave one
 
-    `labels` words the same keys for a reader: "average dep_delay", "March 2024".
+    `labels` words the same keys for a reader: "average price", "March 2024".
     `plan` holds steps that a model composed, as JSON, which follow those of the pattern.
     """
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from agentgraph_lab.chain.assessment import Assessment, Decision
-from agentgraph_lab.chain.sentence import Cell, Figure, Sentence, Style
+from agentgraph_lab.chain.sentence import Cell, Figure, Sentence, Style, say
 
 StepStatus = Literal[
     "pending", "waiting", "running", "done", "failed", "rejected", "dead_end", "superseded"
@@ -104,6 +104,9 @@ class Step:
     def usable(self) -> bool:
         """Whether later steps may build on its result. A cut result never feeds a statistic."""
         return self.frame is not None and not self.frame.empty and not self.cut
+
+    def fail(self, problem: str) -> None:
+        self.status, self.problem = "failed", say("run.verbatim", text=problem)
 
     def cite(self, row: int, column: str, style: Style = "number") -> Figure:
         """The figure in one cell of the result."""

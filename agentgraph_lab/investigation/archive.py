@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from agentgraph_lab.investigation.opening import current_store
+from agentgraph_lab.store.runs import current_store
 
 COLUMNS = ["id", "started", "question", "data", "status", "outcome", "answer", "bytes"]
 

@@ -12,7 +12,7 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step
 from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.investigation import repeats
-from agentgraph_lab.investigation.opening import storable
+from agentgraph_lab.investigation.json_values import storable
 from agentgraph_lab.investigation.steering import find_step
 from agentgraph_lab.knowledge.carried_filters import require_same_rows
 from agentgraph_lab.knowledge.graph.entities import ids_of
@@ -151,7 +151,7 @@ def _approve(run: Run, trial: Step) -> None:
     """Whoever wrote a step has seen it."""
     approval = step_approval(trial)
     if needs_approval(run, trial) and approval not in run.now.decisions.approved:
-        run.journal.record("approve", approval=approval, step=trial.name)
+        run.record_approval("approve", approval=approval, step=trial.name)
 
 
 def _shape(value: object) -> str:

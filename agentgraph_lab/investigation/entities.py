@@ -8,7 +8,7 @@ from typing import Any
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Entity, Event, Sentence
 from agentgraph_lab.chain.evidence import merged
-from agentgraph_lab.investigation.findings import json_value
+from agentgraph_lab.investigation.json_values import json_value
 from agentgraph_lab.report.entities.folding import folded
 from agentgraph_lab.report.prose import finite, plain
 from agentgraph_lab.report.snapshot import EntityData, EvidenceData

@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
-from agentgraph_lab.agents.run import Review
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.investigation import describe, opening
+from agentgraph_lab.investigation import opening
 from agentgraph_lab.investigation.handle import Investigation
 from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.plain_tables import open_data
+from agentgraph_lab.investigation.reopening import source_like, stored_run
+from agentgraph_lab.investigation.waiting import require_rest
 from agentgraph_lab.knowledge.workspace import Workspace
-from agentgraph_lab.knowledge.workspace.access import data_of, require_fit
-from agentgraph_lab.knowledge.workspace.connection import connect
-from agentgraph_lab.knowledge.workspace.files import Contents
+from agentgraph_lab.knowledge.workspace.access import own_source, require_fit
 from agentgraph_lab.llm.client import choose_model
-from agentgraph_lab.settings import Limits, load_settings
+from agentgraph_lab.settings import Limits, Review, load_settings
+from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.neo4j.server import default_url
-from agentgraph_lab.sources.read_options import NO_OPTIONS, split_params
+from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions, split_params
 
 
 def investigate(
@@ -80,33 +80,21 @@ def prepare(
     if after is not None and not isinstance(after, Investigation):
         raise InputError(f"`after` must be an investigation or its id, not {type(after).__name__}.")
     space = None if workspace is None else Workspace(workspace)
-    if after is not None:
-        space = space or after._run.workspace
-        describe.require_rest(after._run)
-        review = review or after._run.review
-        source = opening.source_like(after._run, data, told)
-    elif data is None and space and told:
-        source = connect(Contents(space.folder), options)
-        require_fit(space.folder, source)
-    elif data is None and space:
-        source = open_data(data_of(space.folder))
-    elif data is None and (url := default_url()):
-        source = open_data(url)
-    elif data is None:
-        raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
+    earlier = after._run if after else None
+    if earlier:
+        require_rest(earlier)
+        space, review = space or earlier.workspace, review or earlier.review
+        source = source_like(earlier, data, told)
     else:
-        source = open_data(data, options)
-        if space:
-            require_fit(space.folder, source)
+        source = _source(data, space, options)
     review = "auto" if review is None else review
-    chosen = sequel_model(after._run) if after and model is None else choose_model(model)
+    chosen = sequel_model(earlier) if earlier and model is None else choose_model(model)
     if deep and chosen is None:
         raise InputError(
             "A deep investigation needs a language model. Set LLM_MODEL, or pass `model`."
         )
     request = opening.Request(question, pattern, params or {}, review, space, chosen, deep)
     limits = limits or load_settings().limits
-    earlier = after._run if after else None
     return Investigation(opening.new_run(request, source, limits, fresh, earlier))
 
 
@@ -114,4 +102,15 @@ def reopen(
     id: str, data: Any = None, limits: Limits | None = None, model: Any = None
 ) -> Investigation:
     """A stored investigation that has not been run again yet."""
-    return Investigation(opening.stored_run(id, data, limits or load_settings().limits, model))
+    return Investigation(stored_run(id, data, limits or load_settings().limits, model))
+
+
+def _source(data: Any, workspace: Workspace | None, options: ReadOptions) -> Source:
+    if data is None and workspace:
+        return own_source(workspace.folder, options)
+    if data is None and (data := default_url()) is None:
+        raise InputError("There is no data to investigate. Pass a DataFrame or a file's path.")
+    source = open_data(data, options)
+    if workspace:
+        require_fit(workspace.folder, source)
+    return source

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -14,29 +13,13 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.chain import ResultRows, say
 from agentgraph_lab.errors import InputError
+from agentgraph_lab.investigation.json_values import json_value
 from agentgraph_lab.report.numbers import format_number
 from agentgraph_lab.report.prose import finite, localised, plain
 
 AMOUNTS = ["baseline", "current", "contribution"]
 COLUMNS = ["rank", "role", "kind", "subject", "label", "members", *AMOUNTS, "summary", "steps"]
 DIFFERENCE_COLUMNS = ["role", "label", "change", "contribution_before", "contribution_now"]
-
-
-def json_value(value: Any) -> Any:
-    """ISO dates, no NaN, and nothing that JSON lacks."""
-    if isinstance(value, dict):
-        return {str(key): json_value(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [json_value(item) for item in value]
-    if pd.isna(value):
-        return None
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float):
-        return finite(value)
-    return value if isinstance(value, str | int) else str(value)
 
 
 @in_its_language

@@ -1,22 +1,16 @@
 """The one action that writes to a server."""
 
-from contextlib import ExitStack, closing
 from os import PathLike
 from typing import Any
 
-import msgspec
 import pandas as pd
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.domain import Domain
+from agentgraph_lab.investigation.surveying import knowledge_of, surveyed
 from agentgraph_lab.knowledge.graph import find_graph
 from agentgraph_lab.knowledge.graph.loading import load
-from agentgraph_lab.knowledge.knowledge_graph import knowledge_graph
-from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.knowledge.workspace import Workspace
-from agentgraph_lab.knowledge.workspace.access import opened_data
 from agentgraph_lab.settings import load_settings
-from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j, server_of
 
 
@@ -37,24 +31,17 @@ def load_graph(
         raise InputError("Name the server as bolt://HOST:PORT, with --to (to=) or in NEO4J_URI.")
     if data is None and workspace is None:
         raise InputError("Name the data to load, or a workspace.")
-    with ExitStack() as stack:
-        if workspace is not None:
-            source, schema, domain = stack.enter_context(
-                opened_data(Workspace(workspace).folder, data)
-            )
-        else:
-            domain = Domain()
-            source, schema = understand(stack.enter_context(closing(open_source(data))), domain)
+    with surveyed(data, None if workspace is None else Workspace(workspace)) as survey:
+        source, schema = survey.source, survey.schema
         if not source.has_tables:
             raise InputError("This data is in Neo4j already. Loading takes tables.")
-        graph = find_graph(source, schema, domain)
+        graph = find_graph(source, schema, survey.domain)
         if graph is None and workspace is None:
             raise InputError(
                 "This data is not a graph. Name two columns source and target, "
                 "or map it under `graph` in a workspace's schema.yaml."
             )
         rules = {name: [r.where for r in t.rules if r.where] for name, t in schema.items()}
-        joins = tuple(join for table in schema.values() for join in table.joins)
-        knowledge = knowledge_graph(schema, msgspec.structs.replace(domain, joins=joins))
+        knowledge = knowledge_of(survey)
         counted = graph and graph.narrowed((), rules)
         return load(server_of(to), source, counted, knowledge, load_settings().limits, replace)

@@ -8,17 +8,16 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from secrets import token_hex
-from threading import Event, RLock
+from threading import Event
 from typing import Any, Self
 
 import pandas as pd
 
-from agentgraph_lab.agents import executor, reporter
-from agentgraph_lab.agents.pattern_edits import by_people
+from agentgraph_lab.agents import executor
 from agentgraph_lab.agents.planner import added_lead
-from agentgraph_lab.agents.run import Review, Run, Status
-from agentgraph_lab.chain import Outcome, Step, say
-from agentgraph_lab.errors import AgentGraphError, Cancelled, InputError, QueryError
+from agentgraph_lab.agents.run import Run, Status
+from agentgraph_lab.chain import Outcome, Step
+from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.investigation import (
     audit,
     describe,
@@ -27,16 +26,17 @@ from agentgraph_lab.investigation import (
     learning,
     opening,
     steering,
+    waiting,
 )
+from agentgraph_lab.investigation.driver import Driver
 from agentgraph_lab.investigation.models import sequel_model
 from agentgraph_lab.investigation.views import GoalView, Pending, StepView
-from agentgraph_lab.loading import long_lived
 from agentgraph_lab.report.answer import answer_markdown, public_dict
 from agentgraph_lab.report.export.files import export_investigation
 from agentgraph_lab.report.export.saved import output_metadata
 from agentgraph_lab.report.html import render_investigation
 from agentgraph_lab.report.snapshot import Snapshot
-from agentgraph_lab.store.decisions import fold
+from agentgraph_lab.settings import Review
 
 
 class Investigation:
@@ -47,7 +47,7 @@ class Investigation:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._acting = RLock()
+        self._driver = Driver(run)
 
     @property
     def id(self) -> str:
@@ -73,8 +73,8 @@ class Investigation:
 
     @property
     def pending(self) -> Pending | None:
-        waiting = describe.pending(self._run)
-        return Pending(**waiting) if waiting else None
+        found = waiting.pending(self._run)
+        return Pending(**found) if found else None
 
     @property
     def answer(self) -> str:
@@ -209,15 +209,7 @@ class Investigation:
 
     def stop(self) -> Self:
         """Cancel the running query and report what is known. Safe from any thread."""
-        if self.status in ("running", "waiting"):
-            self._run.cancel.set()
-        with self._acting:
-            if self.status in ("running", "waiting"):
-                with self._run.journal.exclusively():
-                    self._catch_up()
-                    if self.status in ("running", "waiting"):
-                        reporter.report_stopped(self._run)
-                        self._rest()
+        self._driver.stop()
         return self
 
     def ask(self, question: str, *, review: Review | None = None) -> Investigation:
@@ -243,13 +235,13 @@ class Investigation:
 
     def save_pattern(self, name: str) -> learning.Saved:
         """Keep this chain with its edits, for later questions of this kind on this metric."""
-        with self._acting:
+        with self._driver.lock:
             self._require_rest()
             return learning.save_pattern(self._run, name)
 
     def save_example(self, step: str | StepView, question: str | None = None) -> learning.Saved:
         """Keep a step's query as a good example of how to answer `question`."""
-        with self._acting:
+        with self._driver.lock:
             return learning.save_example(self._run, step, question)
 
     def decisions_code(self, variable: str = "_inv") -> str:
@@ -258,7 +250,7 @@ class Investigation:
 
     def export(self, path: str | PathLike[str], *, row_level: bool = True) -> Path:
         """Write a report: .html, .pdf, .md, .json, or .xlsx with a sheet for each step."""
-        with self._acting:
+        with self._driver.lock:
             snapshot, results = self._snapshot(), self._run.evidence()
         return export_investigation(snapshot, results, path, row_level)
 
@@ -280,83 +272,12 @@ class Investigation:
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         """The metadata is how a report knows this output for an investigation."""
-        home = self._run.journal.folder.parent.parent
+        home = self._run.journal.home
         return {"text/html": self._repr_html_()}, output_metadata(self._snapshot(), home)
 
     def _require_rest(self) -> None:
-        describe.require_rest(self._run)
+        waiting.require_rest(self._run)
 
     def _act(self, decide: Callable[[], None] | None, on_wait: bool = False) -> Self:
-        """Record a decision, then run from the start, reusing what is recorded.
-
-        `on_wait` marks a decision about whatever this handle shows as waiting.
-        """
-        run = self._run
-        with self._acting, run.journal.exclusively():
-            shown = run.now.wait.key if run.now.wait else None
-            if decide and self._catch_up() and on_wait:
-                self._require_wait(shown)
-            # A new event, since queries abandoned by an earlier stop still watch the old one.
-            run.cancel = Event()
-            before, run.now.status = run.now.status, "running"
-            try:
-                if decide:
-                    decide()
-            except BaseException as error:
-                if isinstance(error, KeyboardInterrupt):
-                    run.cancel.set()
-                run.now.status = before
-                self._save()
-                if isinstance(error, Cancelled):
-                    return self
-                raise
-            self._advance()
+        self._driver.act(decide, on_wait)
         return self
-
-    def _catch_up(self) -> bool:
-        """Apply what other handles have decided. False if there is nothing."""
-        if fold(self._run.journal.events) == by_people(self._run.now.decisions):
-            return False
-        self._run.cancel = Event()
-        self._advance()
-        return True
-
-    def _require_wait(self, shown: str | None) -> None:
-        wait = self._run.now.wait
-        if (wait and wait.key) != shown:
-            state = self.pending.text if self.pending else f"It is {self.status}."
-            raise InputError(
-                f"Run {self.id} has moved on in another kernel or handle, so nothing was done. "
-                f"{state}"
-            )
-
-    def _advance(self) -> None:
-        # LangGraph takes seconds to import, which listing or exporting runs need not pay.
-        with long_lived():
-            from agentgraph_lab.agents.graph import advance
-
-        try:
-            advance(self._run)
-        except Exception as error:
-            reporter.report_failure(self._run, error)
-            if isinstance(error, InputError) or not isinstance(error, AgentGraphError):
-                raise
-        finally:
-            self._rest()
-
-    def _rest(self) -> None:
-        run = self._run
-        for step in run.steps.values():
-            if run.now.chain.find(step.id) is not step:
-                step.status, step.problem = "superseded", say("run.superseded")
-                step.assessment = None
-        if run.now.status == "stopped":
-            run.journal.record("stop")
-        elif [event["event"] for event in run.journal.select("stop", "go_on")][-1:] == ["stop"]:
-            # A saved output that says "stopped" is out of date only if the revision has grown.
-            run.journal.record("go_on")
-        self._save()
-
-    def _save(self) -> None:
-        self._run.journal.keep_state(self._snapshot())
-        self._run.changed()

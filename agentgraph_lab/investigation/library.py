@@ -12,9 +12,8 @@ from agentgraph_lab.knowledge.domain import Domain, Example
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.knowledge.workspace.access import add_example, add_pattern, domain_of
 from agentgraph_lab.knowledge.workspace.writing import plain
-from agentgraph_lab.settings import load_settings
 from agentgraph_lab.store.learned import Learned
-from agentgraph_lab.store.runs import Store
+from agentgraph_lab.store.runs import current_store
 
 
 class Library:
@@ -22,7 +21,7 @@ class Library:
 
     def __init__(self, workspace: Workspace | None, source: str) -> None:
         self._workspace = workspace
-        self._learned = Learned(Store(load_settings().home), source)
+        self._learned = Learned(current_store(), source)
 
     def domain(self, patterns: list[Any] | None = None) -> Domain:
         """`patterns` are those that a run recorded, which later saves must not change."""

@@ -41,7 +41,7 @@ def conversation(after: Run | None) -> list[dict[str, Any]]:
     """The questions that a follow-up comes after. Only the last keeps its queries and answer."""
     if after is None:
         return []
-    older = [{"question": turn["question"]} for turn in after.journal.start.get("earlier") or ()]
+    older = [{"question": turn["question"]} for turn in after.earlier]
     own = [step for step in after.now.chain if step.lead.uses is None and step.frame is not None]
     queries = {step.name: step.query for step in own if step.query}
     answer = " ".join(map(plain, after.now.answer))

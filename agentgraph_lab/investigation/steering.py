@@ -11,7 +11,7 @@ from agentgraph_lab.agents.voice import in_its_language
 from agentgraph_lab.chain import Question, Step
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation import repeats
-from agentgraph_lab.investigation.opening import storable
+from agentgraph_lab.investigation.json_values import storable
 from agentgraph_lab.report.prose import localised, plain
 from agentgraph_lab.rules import STEP_NAMES
 
@@ -43,7 +43,7 @@ def approve(run: Run, rest: bool, named: object) -> None:
         raise InputError(f"This run waits for a reply, not an approval: {plain(wait.text)}")
     step = wait.step.name if wait.step else "plan"
     kind = "approve_rest" if rest else "approve"
-    run.journal.record(kind, approval=wait.approval, step=step, unnamed=unnamed)
+    run.record_approval(kind, approval=wait.approval, step=step, unnamed=unnamed)
 
 
 def reject(run: Run, reason: str, named: object) -> None:

@@ -13,8 +13,8 @@ from agentgraph_lab.agents import executor
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.agents.voice import voice_of
 from agentgraph_lab.chain import Decision, Sentence, Step, StepStatus
-from agentgraph_lab.investigation.describe import chart_data
 from agentgraph_lab.investigation.plain_tables import relations
+from agentgraph_lab.investigation.step_data import chart_data
 from agentgraph_lab.report.prose import plain
 from agentgraph_lab.report.voice import speaking
 from agentgraph_lab.steps import STEP_TYPES

@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
-REVIEW_MODES = ("auto", "plan", "steps", "none")
+from agentgraph_lab.settings import REVIEW_MODES
+
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 
 
@@ -26,6 +27,14 @@ class _Parser(ArgumentParser):
 
 
 def parse_investigate(line: str) -> Namespace:
+    return investigate_parser().parse_intermixed_args(_words(line))
+
+
+def parse_command(line: str, namespace: Mapping[str, Any]) -> Namespace:
+    return command_parser().parse_args([filled(word, namespace) for word in _words(line)])
+
+
+def investigate_parser() -> ArgumentParser:
     parser = _Parser("investigate")
     parser.add_argument("data", nargs="*")
     parser.add_argument("-o", "--output", type=_variable_name)
@@ -39,10 +48,10 @@ def parse_investigate(line: str) -> Namespace:
     parser.add_argument("--deep", action="store_true")
     parser.add_argument("--fresh", action="store_true")
     parser.add_argument("--after")
-    return parser.parse_intermixed_args(_words(line))
+    return parser
 
 
-def parse_command(line: str, namespace: Mapping[str, Any]) -> Namespace:
+def command_parser() -> ArgumentParser:
     parser = _Parser("agentgraph")
     commands = parser.add_subparsers(dest="command")
     commands.add_parser("status")
@@ -64,7 +73,7 @@ def parse_command(line: str, namespace: Mapping[str, Any]) -> Namespace:
         command.add_argument("-w", "--workspace")
         if name == "graph":
             command.add_argument("--around", metavar="NAME")
-    return parser.parse_args([filled(word, namespace) for word in _words(line)])
+    return parser
 
 
 def _words(line: str) -> list[str]:

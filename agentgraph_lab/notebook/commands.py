@@ -1,31 +1,25 @@
 """What `%agentgraph` reports."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
-from msgspec.structs import replace
 
 from agentgraph_lab import investigation
-from agentgraph_lab.errors import InputError
-from agentgraph_lab.investigation.opening import current_store
 from agentgraph_lab.investigation.suggestions import suggestions
+from agentgraph_lab.investigation.surveying import knowledge_of, surveyed
 from agentgraph_lab.knowledge import retrieval
 from agentgraph_lab.knowledge.domain import Domain
 from agentgraph_lab.knowledge.graph.loading import stored_knowledge
-from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph, knowledge_graph
-from agentgraph_lab.knowledge.setup.survey import Survey
-from agentgraph_lab.knowledge.understanding import understand
+from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph
 from agentgraph_lab.knowledge.workspace import Workspace
-from agentgraph_lab.knowledge.workspace.access import domain_of, opened_data
+from agentgraph_lab.knowledge.workspace.access import domain_of
 from agentgraph_lab.knowledge.workspace.frames import columns_frame
 from agentgraph_lab.llm.client import choose_model
 from agentgraph_lab.patterns import library
 from agentgraph_lab.settings import Limits
-from agentgraph_lab.sources import open_source
+from agentgraph_lab.store.runs import current_store
 
 
 def status(review: str, limits: Limits) -> str:
@@ -53,10 +47,6 @@ def _size(size: int) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:,.0f} kB"
 
 
-def history(search: str) -> pd.DataFrame:
-    return investigation.history(search)
-
-
 def delete(run_ids: list[str]) -> str:
     store, run_ids = current_store(), list(dict.fromkeys(run_ids))
     # One mistyped id must not leave the job half done.
@@ -66,39 +56,20 @@ def delete(run_ids: list[str]) -> str:
     return f"Deleted {', '.join(run_ids)}. The store now takes {_size(store.size())}."
 
 
-def workspace_named(word: str, namespace: Mapping[str, Any]) -> Workspace:
-    """A name, a folder, or a variable that holds a workspace."""
-    held = namespace.get(word)
-    return Workspace(held if isinstance(held, Workspace) else word)
-
-
-@contextmanager
-def surveyed(data: dict[str, Any], workspace: Workspace | None) -> Iterator[Survey]:
-    if workspace:
-        with opened_data(workspace.folder, data or None) as opened:
-            yield Survey(*opened)
-    elif data:
-        with closing(open_source(data)) as source:
-            yield Survey(*understand(source, Domain()), Domain())
-    else:
-        raise InputError("Name the data, or a workspace with -w WORKSPACE.")
-
-
 def schema(data: dict[str, Any], workspace: Workspace | None) -> pd.DataFrame:
-    with surveyed(data, workspace) as survey:
+    with surveyed(data or None, workspace) as survey:
         return columns_frame(survey.schema)
 
 
 def graph(data: dict[str, Any], workspace: Workspace | None) -> KnowledgeGraph:
-    with surveyed(data, workspace) as survey:
+    with surveyed(data or None, workspace) as survey:
         if not survey.source.has_tables and (stored := stored_knowledge(survey.source)):
             return stored
-        joins = tuple(join for table in survey.schema.values() for join in table.joins)
-        return knowledge_graph(survey.schema, replace(survey.domain, joins=joins))
+        return knowledge_of(survey)
 
 
 def examples(data: dict[str, Any], workspace: Workspace | None) -> pd.DataFrame:
-    with surveyed(data, workspace) as survey:
+    with surveyed(data or None, workspace) as survey:
         return WholeText(suggestions(survey))
 
 

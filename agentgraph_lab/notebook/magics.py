@@ -4,7 +4,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, cast
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
@@ -14,10 +13,7 @@ from traitlets import Enum, Int
 from agentgraph_lab.errors import AgentGraphError
 from agentgraph_lab.loading import long_lived
 from agentgraph_lab.notebook import arguments
-from agentgraph_lab.settings import Limits, load_settings
-
-if TYPE_CHECKING:
-    from agentgraph_lab.agents.run import Review
+from agentgraph_lab.settings import REVIEW_MODES, Limits, load_settings
 
 
 def _limit(meaning: str) -> "Int[int | None, int | None]":
@@ -46,7 +42,7 @@ class AgentGraph(Magics):
 
     shell: InteractiveShell
 
-    review = Enum(arguments.REVIEW_MODES, "auto", help="What waits for approval.").tag(config=True)
+    review = Enum(REVIEW_MODES, "auto", help="What waits for approval.").tag(config=True)
     max_steps = _limit("The most steps in a chain.")
     query_seconds = _limit("The longest that one query may take.")
     max_question_length = _limit("The most characters in a question.")
@@ -87,19 +83,20 @@ class AgentGraph(Magics):
             from agentgraph_lab.notebook import outputs, variables
 
         with _one_line_errors():
+            workspace = variables.named_workspace(options.workspace, namespace)
             data = variables.named_data(options.data, namespace) if options.data else None
             after = None
             if options.after:
                 after = variables.earlier_investigation(options.after, namespace, self.limits())
-            elif data is None and not options.workspace:
+            elif data is None and not workspace:
                 data = variables.matching_frames(question, namespace)
             investigation = prepare(
                 question,
                 data,
-                workspace=options.workspace and arguments.filled(options.workspace, namespace),
+                workspace=workspace,
                 pattern=options.pattern,
                 params=params,
-                review=options.review or (None if after else cast("Review", self.review)),
+                review=options.review or (None if after else self.review),
                 model=options.model and _model(options.model, namespace),
                 deep=options.deep,
                 fresh=options.fresh,
@@ -132,12 +129,13 @@ class AgentGraph(Magics):
         options = arguments.parse_command(line, namespace)
 
         with long_lived():
+            from agentgraph_lab.investigation import history
             from agentgraph_lab.notebook import commands, outputs, variables
 
         with _one_line_errors():
             match options.command:
                 case "history":
-                    return commands.history(" ".join(options.words))
+                    return history(" ".join(options.words))
                 case "setup":
                     self._set_up(options)
                 case "schema" | "graph" | "patterns" | "examples" | "review":
@@ -168,7 +166,7 @@ class AgentGraph(Magics):
 
         namespace = self.shell.user_ns
         data = variables.named_data(getattr(options, "data", []), namespace)
-        workspace = options.workspace and commands.workspace_named(options.workspace, namespace)
+        workspace = variables.named_workspace(options.workspace, namespace)
         match options.command:
             case "schema":
                 return commands.schema(data, workspace)
@@ -179,7 +177,7 @@ class AgentGraph(Magics):
             case "graph":
                 graph = commands.graph(data, workspace)
                 showing.show_graph(self.shell, graph, options.around, self.limits().max_nodes)
-            case _:
+            case _ if workspace:
                 showing.show_review(self.shell, workspace)
         return None
 

@@ -1,21 +1,16 @@
 """A cell's two outputs: the live widget, and the static twin that is saved with the notebook."""
 
-from __future__ import annotations
-
 import logging
 import secrets
-from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
 from agentgraph_lab.investigation import Investigation
 from agentgraph_lab.loading import long_lived
+from agentgraph_lab.notebook.lifetimes import close_with_cell
 from agentgraph_lab.report.answer import answer_markdown
 from agentgraph_lab.report.export.saved import output_metadata
 from agentgraph_lab.report.html import render_investigation, saved_form
-
-if TYPE_CHECKING:
-    from agentgraph_lab.notebook.widget.view import LiveView
 
 logger = logging.getLogger(__name__)
 
@@ -24,9 +19,6 @@ HIDE_LOST_WIDGET = (
     "<style>.jp-OutputArea-child:has(+ * .agl-twin):has(> .lm-Panel.jp-OutputArea-output)"
     ":not(:has(.jp-OutputArea-output > *)){display:none}</style>"
 )
-
-# By cell id: the request that last ran the cell, and the views that it made.
-_views: dict[str, tuple[str, list[LiveView]]] = {}
 
 
 def run_and_show(investigation: Investigation, shell: InteractiveShell, name: str | None) -> None:
@@ -41,7 +33,7 @@ def run_and_show(investigation: Investigation, shell: InteractiveShell, name: st
             from agentgraph_lab.notebook.widget.view import LiveView
 
         view = LiveView(investigation, name or "_inv", twin.token)
-        _replace_views(request, view)
+        close_with_cell(shell, view.close)
         # The empty text is what shows where widgets cannot, above the twin.
         shell.display_pub.publish({**view.mime_bundle(), "text/plain": ""})
     if kernel:
@@ -49,17 +41,6 @@ def run_and_show(investigation: Investigation, shell: InteractiveShell, name: st
     investigation.resume()
     if not kernel:
         twin.follow()
-
-
-def _replace_views(request: dict[str, Any], view: LiveView) -> None:
-    """Free the views of the cell's previous run, which would keep their data alive."""
-    cell, request_id = request.get("metadata", {}).get("cellId"), request["header"]["msg_id"]
-    if cell is None:
-        return
-    earlier_request, views = _views.get(cell, (request_id, []))
-    while views and earlier_request != request_id:
-        views.pop().close()
-    _views[cell] = (request_id, [*views, view])
 
 
 class Twin:
@@ -82,7 +63,7 @@ class Twin:
         snapshot = saved_form(self._investigation._snapshot())
         page = render_investigation(snapshot, anchor=f"agl-{snapshot['id']}-{self.token}")
         html = f'<div class="agl-twin agl-twin-{self.token}">{HIDE_LOST_WIDGET}{page}</div>'
-        home = self._investigation._run.journal.folder.parent.parent
+        home = self._investigation._run.journal.home
         self._shell.display_pub.publish(
             {"text/html": html, "text/plain": answer_markdown(snapshot)},
             output_metadata(snapshot, home),

@@ -8,21 +8,17 @@ from typing import Any
 import pandas as pd
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.investigation import Investigation, reopen
-from agentgraph_lab.investigation.opening import current_store
+from agentgraph_lab.investigation import Investigation, Workspace, reopen
 from agentgraph_lab.knowledge.reading import match_score
 from agentgraph_lab.notebook.arguments import filled
 from agentgraph_lab.notebook.related_frames import SAMPLE_ROWS, with_related
 from agentgraph_lab.settings import Limits
 from agentgraph_lab.sources.arrow_data import gives_arrow, is_frame, preview
-from agentgraph_lab.sources.database.address import is_at, is_database_url
+from agentgraph_lab.sources.base import LOCATION
 from agentgraph_lab.sources.duckdb_engine import Connection
-from agentgraph_lab.sources.neo4j.server import default_url, is_neo4j
-from agentgraph_lab.sources.neo4j.source import LOCATION
-from agentgraph_lab.sources.opening import is_whole_source
-from agentgraph_lab.sources.paths import names_files, table_name
-from agentgraph_lab.sources.prometheus.server import is_prometheus
-from agentgraph_lab.sources.spark.objects import is_spark_url
+from agentgraph_lab.sources.neo4j.server import default_url
+from agentgraph_lab.sources.opening import completing, is_whole_source, name_of, split_name
+from agentgraph_lab.store.runs import current_store
 
 Namespace = Mapping[str, Any]
 
@@ -39,10 +35,7 @@ def named_data(words: list[str], namespace: Namespace) -> dict[str, Any]:
 
 
 def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
-    name, equals, reference = word.partition("=")
-    # A partitioned folder, such as year=2024/orders.csv, is a path and names nothing.
-    if not (equals and name.isidentifier()) or names_files(word):
-        name, reference = "", word
+    name, reference = split_name(word)
     if reference.isidentifier() and reference not in namespace and not os.path.exists(reference):  # noqa: PTH110
         frames = list(_frames(namespace))
         near = get_close_matches(reference, frames, 1)
@@ -53,15 +46,15 @@ def _tables(word: str, namespace: Namespace) -> Mapping[str, Any]:
         return {name: item}
     if isinstance(item, Mapping):
         return item
-    if is_neo4j(item):
-        return {"graph": item}
-    if is_database_url(item) or is_spark_url(item):
-        return {"database": item}
-    if is_prometheus(item):
-        return {"metrics": item}
-    if isinstance(item, str | os.PathLike):
-        return {table_name(item): item}
-    return {reference: item}
+    return {name_of(item) if isinstance(item, str | os.PathLike) else reference: item}
+
+
+def named_workspace(word: str | None, namespace: Namespace) -> Workspace | None:
+    """A name, a folder, or a variable that holds a workspace."""
+    if word is None:
+        return None
+    held = namespace.get(word.strip("{}"))
+    return Workspace(held if isinstance(held, Workspace) else filled(word, namespace))
 
 
 def _frames(namespace: Namespace) -> dict[str, Any]:
@@ -101,13 +94,8 @@ def matching_frames(question: str, namespace: Namespace) -> dict[str, Any]:
 def stored_investigation(run_id: str, namespace: Namespace, limits: Limits) -> Investigation:
     """A stored run, with the frames that it read taken from the variables of the same names."""
     locations = current_store().open(run_id).start["locations"]
-    if is_database_url(place := locations.get(LOCATION)) or is_spark_url(place):
-        # The run has no password, and a variable may hold the URL with it.
-        urls = [value for value in namespace.values() if is_at(value, place)]
-        return reopen(run_id, max(urls, key=len, default=None), limits)
     if LOCATION in locations:
-        drivers = [v for v in namespace.values() if is_neo4j(v) and not isinstance(v, str)]
-        return reopen(run_id, None if locations[LOCATION] else next(iter(drivers), None), limits)
+        return reopen(run_id, completing(locations[LOCATION], namespace.values()), limits)
     names = [name for name, place in locations.items() if place is None]
     if missing := [name for name in names if not _holds_tables(namespace.get(name))]:
         raise InputError(

@@ -11,6 +11,8 @@ import pandas as pd
 from sqlglot import exp
 
 ColumnType = Literal["integer", "float", "boolean", "text", "date", "timestamp", "other"]
+# The key, among a source's locations, of a server that names its own tables. No table has it.
+LOCATION = ""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Source(ABC):
     dialect: str
     # Reached over a connection, where a careless query is a load on other people.
     is_server: bool = False
+    # For a server, a hash of where it is. An approval holds for that place alone.
+    place: str = ""
     # False for a graph database, which takes no SQL and only lists its kinds of node as tables.
     has_tables: bool = True
     # In choosing the tables to profile, what one of unknown size is taken to hold.

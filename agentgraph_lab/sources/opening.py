@@ -1,99 +1,67 @@
-"""From what the user passes as data to a source."""
+"""From what the user passes as data to a source, and to a name for it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from agentgraph_lab.errors import DataError
+from agentgraph_lab.sources.back_end import BackEnd
 from agentgraph_lab.sources.base import Source
-from agentgraph_lab.sources.database.address import is_database
-from agentgraph_lab.sources.database.opening import open_database
+from agentgraph_lab.sources.database.back_end import DATABASE
 from agentgraph_lab.sources.duckdb_source import DuckDBSource
+from agentgraph_lab.sources.fingerprints import digest
 from agentgraph_lab.sources.inputs import ResultInput
-from agentgraph_lab.sources.local_data import inputs_of, open_local
-from agentgraph_lab.sources.neo4j.calls import CALLS, calls_in
-from agentgraph_lab.sources.neo4j.server import is_neo4j, server_of
-from agentgraph_lab.sources.neo4j.source import Neo4jSource
-from agentgraph_lab.sources.prometheus.server import is_prometheus
-from agentgraph_lab.sources.prometheus.source import ADDED_TABLES, PrometheusSource
+from agentgraph_lab.sources.local_data import open_local
+from agentgraph_lab.sources.neo4j.back_end import NEO4J
+from agentgraph_lab.sources.paths import names_files, table_name
+from agentgraph_lab.sources.prometheus.back_end import PROMETHEUS
 from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
-from agentgraph_lab.sources.spark.objects import is_spark
-from agentgraph_lab.sources.spark.source import open_spark
+from agentgraph_lab.sources.spark.back_end import SPARK
 
-
-@dataclass(frozen=True)
-class BackEnd:
-    """A kind of data that is a whole source by itself.
-
-    `claims` is cheap and imports no driver. `opens` takes the item's key in a dict of data, or
-    "data", and the item. Where `opens_many` is set, it opens a dict in which every item is its own.
-    """
-
-    title: str
-    claims: Callable[[object], bool]
-    opens: Callable[[str, Any], Source]
-    opens_many: Callable[[Mapping[str, Any]], Source] | None = None
-
-
-BACK_ENDS = [
-    BackEnd("Neo4j", is_neo4j, lambda _, item: Neo4jSource(server_of(item))),
-    BackEnd("A database", is_database, open_database),
-    BackEnd("Spark", is_spark, lambda name, item: open_spark({name: item}), open_spark),
-]
+# The first that claims any item opens them all. What none claims is a frame or a path.
+BACK_ENDS = (SPARK, PROMETHEUS, NEO4J, DATABASE)
 
 
 def open_source(data: object, options: ReadOptions = NO_OPTIONS) -> Source:
     """Open a frame, a path, a server's URL or client, or a dict of such by name."""
-    named = data if isinstance(data, Mapping) else {"data": data}
-    items = list(named.values())
-    is_mixed = any(map(is_prometheus, items)) or (len(items) > 1 and any(map(is_neo4j, items)))
-    if is_mixed and not any(map(is_spark, items)):
-        source = _beside_servers(data if isinstance(data, Mapping) else {"metrics": data}, options)
-        source.read_options = options.given
-        return source
-    for back_end in BACK_ENDS:
-        if any(map(back_end.claims, items)):
-            return _whole(back_end, named)
-    return open_local(data, options)
-
-
-def is_whole_source(item: object) -> bool:
-    return any(back_end.claims(item) for back_end in BACK_ENDS)
-
-
-def _whole(back_end: BackEnd, named: Mapping[str, object]) -> Source:
-    if len(named) == 1:
-        return back_end.opens(*next(iter(named.items())))
-    if back_end.opens_many and all(map(back_end.claims, named.values())):
-        return back_end.opens_many(named)
-    raise DataError(
-        f"{back_end.title} cannot be combined with other data, as its queries run where it is. "
-        "Pass it alone, or put the other tables there."
-    )
-
-
-def _beside_servers(data: Mapping[str, object], options: ReadOptions) -> Source:
-    """Prometheus, a call graph in Neo4j, or both, with any frames and files."""
-    urls = {name: str(item) for name, item in data.items() if is_prometheus(item)}
-    graph = data[CALLS] if is_neo4j(data.get(CALLS)) else None
-    rest = {n: item for n, item in data.items() if n not in urls and not (graph and n == CALLS)}
-    if any(map(is_neo4j, rest.values())):
-        raise DataError(
-            "Neo4j cannot be combined with other data. Pass it alone or, as the call graph for "
-            f"metrics of services, under the name {CALLS}."
-        )
-    tables = inputs_of(rest, options)
-    if graph:
-        tables[CALLS] = calls_in(server_of(graph))
-    # A stored run also lists the tables that Prometheus adds.
-    own = [name for name in urls if name not in ADDED_TABLES] or list(urls)[:1]
-    if len(own) > 1:
-        raise DataError("Only one Prometheus can be read at a time.")
-    return PrometheusSource(own[0], urls[own[0]], tables) if own else DuckDBSource(tables)
+    items = list(data.values()) if isinstance(data, Mapping) else [data]
+    back_end = back_end_of(*items)
+    if back_end is None:
+        return open_local(data, options)
+    name = back_end.name if isinstance(data, str) else "data"
+    source = back_end.opens(data if isinstance(data, Mapping) else {name: data}, options)
+    if source.is_server:
+        source.place = digest(sorted(set(map(back_end.place, filter(back_end.claims, items)))))
+    return source
 
 
 def frames_source(frames: Mapping[str, pd.DataFrame]) -> Source:
     """A source over steps' results, by name. They may be empty, and no type is inferred."""
     return DuckDBSource({name: ResultInput(frame) for name, frame in frames.items()})
+
+
+def back_end_of(*items: object) -> BackEnd | None:
+    return next((kind for kind in BACK_ENDS if any(map(kind.claims, items))), None)
+
+
+def is_whole_source(item: object) -> bool:
+    return any(kind.stands_alone and kind.claims(item) for kind in BACK_ENDS)
+
+
+def completing(location: str | None, items: Iterable[object]) -> object:
+    """Of a notebook's values, the URL with its secret or the client that a stored run lacks."""
+    found = (item for item in items if any(kind.completes(item, location) for kind in BACK_ENDS))
+    return max(found, key=lambda item: len(str(item)), default=None)
+
+
+def name_of(item: object) -> str:
+    """For data that the user did not name. Never a part of a URL, which may be a secret."""
+    if back_end := back_end_of(item):
+        return back_end.name
+    return table_name(item) if isinstance(item, str | os.PathLike) else "data"
+
+
+def split_name(word: str) -> tuple[str, str]:
+    """`NAME=DATA`, or no name and the word. A path such as year=2024/orders.csv names nothing."""
+    name, equals, rest = word.partition("=")
+    return (name, rest) if equals and name.isidentifier() and not names_files(word) else ("", word)

@@ -25,9 +25,14 @@ class Decisions:
     refused: dict[str, Event] = field(default_factory=dict)
 
 
-def fold(events: Iterable[Event]) -> Decisions:
+def holds_at(event: Event, place: str) -> bool:
+    """An approval is for the server that it was given on. Other decisions hold anywhere."""
+    return event["event"] not in APPROVALS or event.get("place", "") == place
+
+
+def fold(events: Iterable[Event], place: str) -> Decisions:
     decisions = Decisions()
-    for event in events:
+    for event in (event for event in events if holds_at(event, place)):
         match event["event"]:
             case "reply":
                 decisions.replies[event["key"]] = event["text"]

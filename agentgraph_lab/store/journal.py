@@ -34,6 +34,13 @@ def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
             draft.unlink()
 
 
+def make_home(home: Path) -> None:
+    """Whatever makes the store's folder has it ignore itself in git."""
+    if not home.exists():
+        home.mkdir(parents=True, exist_ok=True)
+        (home / ".gitignore").write_text("*\n")
+
+
 def read_events(folder: Path) -> list[Event]:
     """The journal's events. A line torn by a crash is passed over."""
     events = []
@@ -70,6 +77,10 @@ class Journal:
         self._written = len(self.events)
         self._frames: dict[str, pd.DataFrame] = {}
         self._append_lock = Lock()
+
+    @property
+    def home(self) -> Path:
+        return self.folder.parent.parent
 
     @property
     def start(self) -> Event:
@@ -155,13 +166,10 @@ class Journal:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        home = self.folder.parent.parent
         with suppress(OSError):
             # A folder that was there once and is gone has been deleted, and must stay so.
             if not self._written:
-                if not home.exists():
-                    home.mkdir(parents=True)
-                    (home / ".gitignore").write_text("*\n")
+                make_home(self.home)
                 self.folder.mkdir(parents=True, exist_ok=True)
         try:
             yield

@@ -12,7 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from agentgraph_lab.errors import StoreError
-from agentgraph_lab.store.journal import FORMAT, Event, Journal, read_events
+from agentgraph_lab.settings import load_settings
+from agentgraph_lab.store.journal import FORMAT, Event, Journal, make_home, read_events
 
 
 class Store:
@@ -20,10 +21,8 @@ class Store:
         self.home = home
 
     def make_folder(self, name: str) -> Path:
-        """A folder beside the runs. Whatever makes the home has it ignore itself in git."""
-        if not self.home.exists():
-            self.home.mkdir(parents=True, exist_ok=True)
-            (self.home / ".gitignore").write_text("*\n")
+        """A folder beside the runs."""
+        make_home(self.home)
         (self.home / name).mkdir(exist_ok=True)
         return self.home / name
 
@@ -93,3 +92,7 @@ class Store:
                 f"There is no run {run_id!r} in {self.home}. agl.history() lists those there are."
             )
         return folders[0]
+
+
+def current_store() -> Store:
+    return Store(load_settings().home)

@@ -106,6 +106,28 @@ def test_a_models_query_waits_for_approval(shop, monkeypatch):
         model.close()
 
 
+def test_an_approval_holds_only_on_the_server_that_it_was_given_for(new_database):
+    first, other = (new_database({"items": ORDERS.head(50)}).url for _ in range(2))
+    driver = "+psycopg:" if first.startswith("postgres") else "+pymysql:"
+    engines = [sqlalchemy.create_engine(url.replace(":", driver, 1)) for url in (first, other)]
+
+    def ask(data):
+        return agl.investigate("What is the total revenue?", data, review="plan")
+
+    for own, foreign in ((first, other), engines):
+        inv = ask(own).approve()
+        assert (ask(own).status, inv.replay(own).status) == ("done", "done")
+        assert inv.replay(foreign).status == "waiting"
+        assert agl.resume(inv.id, foreign).status == "waiting"
+        agl.delete(agl.history().id)
+        ask(own).approve(rest=True)
+        elsewhere = ask(foreign)
+        assert (elsewhere.status, list(elsewhere.audit.action)) == ("waiting", ["started"])
+        assert elsewhere.approve().status == "done"
+    for engine in engines:
+        engine.dispose()
+
+
 def test_writes_elsewhere_do_not_make_a_model_start_over(db, monkeypatch):
     monkeypatch.setattr(state, "MOST_TABLES", 0)
     db.execute("CREATE TABLE noise (a int)")

@@ -196,3 +196,11 @@ def test_every_suggested_question_is_answered_without_asking_back(shell):
         inv = investigate(shell, "orders", question)
         assert (inv.status, inv.goal.pattern) == ("done", pattern), question
         assert inv.outcome in ("answered", "nothing_unusual"), question
+
+
+def test_a_workspace_may_be_held_by_a_variable(shell):
+    shell.run_cell("import agentgraph_lab; held = agentgraph_lab.Workspace('template').copy('own')")
+    shell.user_ns["held"].folder.joinpath("workspace.yaml").write_text("sources: {o: o.parquet}")
+    tables.orders().to_parquet("own/o.parquet")
+    inv = investigate(shell, "-w held", "What is the total revenue?")
+    assert (inv.goal.table, inv.outcome) == ("o", "answered")

@@ -5,7 +5,7 @@ import pytest
 
 from agentgraph_lab.errors import DataError, QueryError, QueryRefused
 from agentgraph_lab.sources import open_source
-from agentgraph_lab.sources.neo4j.source import LOCATION
+from agentgraph_lab.sources.base import LOCATION
 from agentgraph_lab.sources.spark import connection
 from agentgraph_lab.sources.spark.statement import as_query
 

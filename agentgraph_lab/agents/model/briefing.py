@@ -3,25 +3,16 @@
 import inspect
 from collections.abc import Collection
 
-from agentgraph_lab.agents.model import graphs
+from agentgraph_lab.agents.model import algorithms
 from agentgraph_lab.agents.model.privacy import privacy
 from agentgraph_lab.agents.retriever import retrieved
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.knowledge.briefing.schema_text import SchemaText
 from agentgraph_lab.knowledge.retrieval import Hit
-from agentgraph_lab.llm.prompts import instructions
 from agentgraph_lab.llm.tokens import count_tokens, first_that_fit
-from agentgraph_lab.sources.neo4j.cypher_text import CYPHER
 from agentgraph_lab.steps.general import STATISTICS
 from agentgraph_lab.steps.tool import tools
 
-DIALECTS = {
-    "duckdb": "DuckDB",
-    "sqlite": "SQLite",
-    "postgres": "PostgreSQL",
-    "mysql": "MySQL",
-    "spark": "Spark",
-}
 # Of the model's window, what the reply may need; and the most that is worth sending of the data.
 FOR_THE_REPLY = 0.25
 LARGEST_BRIEFING = 12_000
@@ -34,30 +25,24 @@ def room(run: Run, *texts: str) -> int:
     return window - sum(map(count_tokens, texts))
 
 
-def uses(run: Run, part: str) -> bool:
-    return part not in run.model_settings.without
-
-
 def data_sections(run: Run, budget: int, first: Collection[str] = ()) -> dict[str, str]:
     budget = min(budget, LARGEST_BRIEFING)
     known = _knowledge(run, int(budget * FOR_KNOWLEDGE))
-    known = {"Relationships": graphs.relationships(run, budget // 4), **known}
+    links = first_that_fit(run.query_language.relationships(), budget // 4)
+    known = {"Relationships": "\n".join(links), **known}
     tables = chosen_tables(run, budget - count_tokens("".join(known.values())), first)
     return {"Tables": "\n\n".join(tables.values()), **known, "Now": _now(run, tables)}
 
 
 def chosen_tables(run: Run, budget: int, first: Collection[str] = ()) -> dict[str, str]:
-    earlier = run.journal.start.get("earlier") or []
-    # A follow-up may name nothing but what has changed.
-    question = " ".join([*(turn["question"] for turn in earlier), run.question])
     return SchemaText(
-        question,
+        " ".join(run.questions),
         run.schema,
         run.domain,
         run.look_up,
         run.source.dialect,
         privacy(run),
-        uses(run, "knowledge"),
+        run.uses("knowledge"),
     ).tables(budget, first)
 
 
@@ -88,11 +73,9 @@ def _knowledge(run: Run, budget: int) -> dict[str, str]:
         "Known causes": [f"- {edge.cause} affects {edge.effect} ({edge.sign})" for edge in edges],
         "Documents": told(found.passages, "From {}: {}"),
     }
-    parts = parts if uses(run, "knowledge") else {}
-    if uses(run, "examples"):
-        parts["Examples"] = told(
-            found.examples, "Q: {}\nSQL: {}" if run.source.has_tables else "Q: {}\n{}"
-        )
+    parts = parts if run.uses("knowledge") else {}
+    if run.uses("examples"):
+        parts["Examples"] = told(found.examples, run.query_language.example)
     sections = {}
     parts = {title: lines for title, lines in parts.items() if lines}
     for place, (title, lines) in enumerate(parts.items()):
@@ -114,36 +97,33 @@ def _now(run: Run, tables: Collection[str]) -> str:
     )
 
 
-def step_rules(run: Run, only_sql: bool = False) -> str:
-    kinds = ['- "sql": a query. It may read an earlier step\'s result as a table of that name.']
-    if not run.source.has_tables:
-        kinds = ['- "cypher": a query of the graph. It cannot read earlier results.']
-    if uses(run, "chain") and not only_sql:
-        if not run.source.has_tables:
-            kinds.append('- "sql": a DuckDB query of earlier results alone, as tables by name.')
-        kinds += graphs.algorithm_rules(run)
-        described = "".join(
-            f"\n  {name}({', '.join(list(inspect.signature(function).parameters)[2:])}): "
-            f"{function.__doc__}"
-            for name, function in STATISTICS.items()
-        )
+def step_rules(run: Run, only_queries: bool = False) -> str:
+    is_chained = run.uses("chain") and not only_queries
+    return run.query_language.instructions(_other_kinds(run) if is_chained else [])
+
+
+def _other_kinds(run: Run) -> list[str]:
+    """The steps that are no query."""
+    kinds = algorithms.algorithm_rules(run)
+    described = "".join(
+        f"\n  {name}({', '.join(list(inspect.signature(function).parameters)[2:])}): "
+        f"{function.__doc__}"
+        for name, function in STATISTICS.items()
+    )
+    kinds.append(
+        '- "statistic", with "inputs" (one earlier step) and "params" (each a column of its '
+        f"result). One of:{described}"
+    )
+    if offered := "".join(f"\n  {t.signature}: {t.description}" for t in tools().values()):
         kinds.append(
-            '- "statistic", with "inputs" (one earlier step) and "params" (each a column of its '
-            f"result). One of:{described}"
+            '- "tool", with its arguments in "params". An argument {"step": name, "column": '
+            f"name}} calls it for each value of an earlier result. One of:{offered}"
         )
-        if offered := "".join(f"\n  {t.signature}: {t.description}" for t in tools().values()):
-            kinds.append(
-                '- "tool", with its arguments in "params". An argument {"step": name, "column": '
-                f"name}} calls it for each value of an earlier result. One of:{offered}"
-            )
-        if run.review != "none":
-            kinds.append(
-                '- "python", with "inputs": only for what SQL, the statistics and bar or line '
-                "charts cannot do, since a person must approve it. pd, np, plt and each input (a "
-                "DataFrame under its name) are there. It sets `result` to a DataFrame, or draws "
-                "one figure."
-            )
-    if run.source.dialect == CYPHER:
-        return instructions("cypher_steps", kinds="\n".join(kinds))
-    dialect = DIALECTS.get(run.source.dialect, run.source.dialect)
-    return instructions("steps", kinds="\n".join(kinds), dialect=dialect)
+    if run.review != "none":
+        kinds.append(
+            '- "python", with "inputs": only for what SQL, the statistics and bar or line '
+            "charts cannot do, since a person must approve it. pd, np, plt and each input (a "
+            "DataFrame under its name) are there. It sets `result` to a DataFrame, or draws "
+            "one figure."
+        )
+    return kinds

@@ -72,8 +72,7 @@ def checked(run: Run, text: str, step: Step) -> Checked:
     steps = [step, *(s for s in run.now.chain if s is not step and s.frame is not None)]
     dialect, queries = run.source.dialect, {s.name: s.query or "" for s in steps}
     columns = [column for table in run.schema.values() for column in table.columns.values()]
-    earlier = run.journal.start.get("earlier") or []
-    said = [run.question, *(turn["question"] for turn in earlier), str(run.params.get("now", ""))]
+    said = [*run.questions, str(run.params.get("now", ""))]
     said += run.now.decisions.replies.values()
     said += [value for query in queries.values() for value in filter_values(query, dialect)]
     tests = [STATISTICS[s.lead.uses].__doc__ for s in steps if s.lead.uses in STATISTICS]

@@ -7,15 +7,15 @@ from typing import Any
 
 import msgspec
 
-from agentgraph_lab.agents.model.graphs import algorithm_params
+from agentgraph_lab.agents.model.algorithms import algorithm_params
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Lead, Sentence, Step, say
+from agentgraph_lab.knowledge.briefing.query_languages import CYPHER_STEP, SQL_STEP, step_type_of
 from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.llm.replies import Unreadable
 from agentgraph_lab.llm.shapes import PlannedStep
 from agentgraph_lab.report.checking import without_strange_figures
 from agentgraph_lab.rules import STEP_NAMES
-from agentgraph_lab.sources.neo4j.cypher_text import is_cypher
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.steps.general import STATISTICS
 from agentgraph_lab.steps.tool import references, tools
@@ -25,7 +25,7 @@ LONGEST_TITLE = 70
 
 
 def step_budget(run: Run) -> int:
-    if "chain" in run.model_settings.without:
+    if not run.uses("chain"):
         return 1
     return min(DEEP_STEPS if run.deep else STEPS, run.limits.max_steps)
 
@@ -57,8 +57,8 @@ def as_json(step: Step) -> dict[str, Any]:
     lead = step.lead
     code = str(lead.params.get("query", "")) if step.edited else step.query or ""
     kinds: dict[str, dict[str, Any]] = {
-        "SqlQuery": {"sql": code},
-        "CypherQuery": {"cypher": code},
+        SQL_STEP: {"sql": code},
+        CYPHER_STEP: {"cypher": code},
         "GraphAlgorithm": {"algorithm": lead.uses, "params": lead.params},
         "Python": {"python": code},
         "Statistic": {"statistic": lead.uses, "params": lead.params},
@@ -91,18 +91,17 @@ def _lead(run: Run, step: PlannedStep, name: str, known: list[str]) -> Lead:
 def _work(
     run: Run, step: PlannedStep, name: str, after: tuple[str, ...]
 ) -> tuple[str, str | None, dict[str, Any]]:
-    if cypher := step.cypher.strip() or (step.sql.strip() if is_cypher(step.sql) else ""):
-        if run.source.has_tables:
-            raise Unreadable(f"Step {name} has Cypher, but these are tables. Write sql.")
-        return "CypherQuery", None, {"query": cypher}
     if step.algorithm:
         return (
             "GraphAlgorithm",
             step.algorithm,
             algorithm_params(run, name, step.algorithm, step.params),
         )
-    if step.sql.strip():
-        return "SqlQuery", None, {"query": step.sql.strip()}
+    if query := step.cypher.strip() or step.sql.strip():
+        kind = CYPHER_STEP if step.cypher.strip() else step_type_of(query)
+        if problem := run.query_language.refusal(kind):
+            raise Unreadable(f"Step {name} {problem}")
+        return kind, None, {"query": query}
     if step.tool in tools():
         return "Tool", step.tool, step.params
     if not (step.python.strip() or step.statistic in STATISTICS):

@@ -48,8 +48,7 @@ class Privacy(Secrecy):
         if not self.private:
             return False
         query = step.query or ""
-        if query and not self.run.source.has_tables:
-            # A node or a path brings all its properties without naming one.
+        if query and not self.run.query_language.names_what_it_reads:
             return True
         if self.names_private(f"{query} {step.params}"):
             return True

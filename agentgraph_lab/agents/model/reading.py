@@ -17,7 +17,6 @@ from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import InputError, ModelError
-from agentgraph_lab.knowledge.query_edits import tables_read
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.llm.prompts import instructions, sections
 from agentgraph_lab.llm.replies import Unreadable
@@ -35,7 +34,7 @@ _DATE = re.compile(r"\d{4}-\d\d[-\dT:.]*")
 
 def read(run: Run, asked: Asked, draft: Goal | None) -> Goal | Question:
     """`draft` is how the question reads without a model."""
-    ready = draft if briefing.uses(run, "chain") else None
+    ready = draft if run.uses("chain") else None
     run.now.model.draft = ready
     if ready and privacy(run).names_private(json.dumps(ready.params, ensure_ascii=False)):
         return ready
@@ -76,11 +75,9 @@ def goal_of(run: Run, asked: Asked, reply: Reading) -> Goal | Question:
     if reply.action == "pattern":
         goal = through_reader(asked, reply)
         return replace(goal, plan=plan) if isinstance(goal, Goal) else goal
-    read = {name for step in reply.steps for name in tables_read(step.sql)}
-    tables = [name for name in run.schema if name.lower() in read] or list(run.schema)[:1]
-    queries = " ".join(f"{step.sql} {step.cypher}" for step in reply.steps)
-    if not run.source.has_tables:
-        tables = [name for name in run.schema if name in queries] or tables
+    texts = [step.cypher.strip() or step.sql for step in reply.steps]
+    tables = run.query_language.tables_in(texts, run.schema) or list(run.schema)[:1]
+    queries = " ".join(texts)
     if any(step.algorithm for step in reply.steps) and (graph := run.graph()):
         tables = list(dict.fromkeys([graph.model.table, *(tables if queries.strip() else ())]))
     told = f"{run.question} {asked.params} {queries}"
@@ -139,7 +136,7 @@ def _consult(
 def _prompt(run: Run, asked: Asked, draft: Goal | None, dialogue: list[tuple[str, str]]) -> Prompt:
     system = instructions("read", steps=plans.step_budget(run), step_rules=briefing.step_rules(run))
     ending = {
-        "Patterns": _patterns(run, asked) if briefing.uses(run, "chain") else "",
+        "Patterns": _patterns(run, asked) if run.uses("chain") else "",
         "Conversation so far": _conversation(run),
         "Draft reading": _goal_text(run, draft.pattern, draft.table, draft.params) if draft else "",
         "Fixed by the user": json.dumps(asked.params, ensure_ascii=False) if asked.params else "",
@@ -184,7 +181,7 @@ def _goal_text(run: Run, pattern: str, table: str, params: dict[str, Any]) -> st
 
 def _conversation(run: Run) -> str:
     """The latest turn in full, and older ones by their questions."""
-    earlier, rules = run.journal.start.get("earlier") or [], privacy(run)
+    earlier, rules = run.earlier, privacy(run)
     lines = [f"The user asked: {turn['question']}" for turn in earlier]
     if not earlier:
         return ""

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
-from agentgraph_lab.agents.model import briefing, graphs
+from agentgraph_lab.agents.model import briefing
 from agentgraph_lab.agents.model.calls import Prompt, consult
 from agentgraph_lab.agents.model.privacy import privacy
 from agentgraph_lab.agents.model.results import columns_of
@@ -37,7 +36,7 @@ def validate(run: Run, step: Step) -> None:
             _rewrite(step, defect, defect.mended)
         elif not _mend(run, step, defect):
             if defect.fatal:
-                step.status, step.problem = "failed", say("run.verbatim", text=defect.problem)
+                step.fail(defect.problem)
                 return
             doubted.append(defect)
     run.now.model.doubted[step.id] = [d.problem for d in _defects(run, step)] if doubted else []
@@ -46,13 +45,16 @@ def validate(run: Run, step: Step) -> None:
 
 def _apply_filters(run: Run, step: Step) -> None:
     """Business rules and the user's own filter do not depend on the model's keeping to them."""
-    if step.lead.type == "CypherQuery":
+    language = run.query_language
+    is_for_source = step.lead.type == language.step_type
+    if is_for_source and not language.takes_filters:
         ruled = [
             r.where for r in run.domain.rules if r.where and str(r.table) in (step.query or "")
         ]
         for where in filter(None, [*ruled, run.params.get("where")]):
             run.now.model.doubted[step.id].append(plain(say("graph.rule_not_applied", where=where)))
-    read = tables_read(step.query or "") if step.lead.type == "SqlQuery" else ()
+        return
+    read = tables_read(step.query or "") if is_for_source else ()
     tables = [table for name, table in run.schema.items() if name.lower() in read]
     required = {table.name: [rule.where or "" for rule in table.rules] for table in tables}
     if tables and (where := run.params.get("where")):
@@ -88,28 +90,19 @@ def after_running(run: Run, step: Step) -> bool:
 
 
 def _defects(run: Run, step: Step) -> Iterator[Defect]:
-    if step.lead.type == "CypherQuery":
-        held = graphs.defects(run, step.query or "")
-        return held if briefing.uses(run, "repair") else (d for d in held if d.fatal)
-    if step.lead.type != "SqlQuery":
-        return iter(())
-    earlier = {name: frame.columns for name, frame in run.inherited.items()}
-    results = {**{f"previous_{name}": names for name, names in earlier.items()}, **earlier}
-    # A result that is yet to come must give the same verdict as one that is recorded.
-    ahead = [n for s in run.now.chain.ancestors(step).values() for n in (s.name, s.id)]
-    readable = {name: list(columns) for name, columns in results.items()} | dict.fromkeys(ahead)
+    readable = {name: list(frame.columns) for name, frame in run.inherited_evidence().items()}
     before = run.now.chain.ancestors(step).values()
+    # A result that is yet to come must give the same verdict as one that is recorded.
+    ahead = dict.fromkeys(name for s in before for name in (s.name, s.id))
     queries = {s.name: s.query for s in before if s.query and s.lead.type == "SqlQuery"}
-    check = QueryCheck(run.schema, readable, run.source.dialect, run.look_up, queries)
-    if not run.source.has_tables:
-        check = replace(check, schema={}, dialect="duckdb")
-    found = check.defects(step.query or "")
-    return found if briefing.uses(run, "repair") else (d for d in found if d.fatal)
+    check = QueryCheck(run.schema, {**readable, **ahead}, run.source.dialect, run.look_up, queries)
+    found = run.query_language.defects(step.lead.type, step.query or "", check)
+    return found if run.uses("repair") else (d for d in found if d.fatal)
 
 
 def _mend(run: Run, step: Step, defect: Defect, told: str | None = None) -> bool:
     """False if the model stands by its query, cannot be asked, or has had its tries."""
-    if not (run.consults_model and briefing.uses(run, "repair")):
+    if not (run.consults_model and run.uses("repair")):
         return False
     while sum(attempt.by_model for attempt in step.repair_log) < REPAIRS:
         reply = None
@@ -133,11 +126,11 @@ def _rewrite(step: Step, defect: Defect, query: str, by_model: bool = False) -> 
 
 
 def _prompt(run: Run, step: Step, defect: Defect, told: str | None) -> Prompt:
-    rules, is_sql = privacy(run), step.lead.type != "Python"
+    rules, is_query = privacy(run), step.lead.type != "Python"
     system = instructions(
         "repair",
-        language="query" if is_sql else "Python code",
-        step_rules=briefing.step_rules(run, only_sql=is_sql),
+        language="query" if is_query else "Python code",
+        step_rules=briefing.step_rules(run, only_queries=is_query),
     )
     may_hint = rules.samples and defect.column.lower() not in rules.private
     problem = told or f"{rules.veil.hide(defect.problem)} {defect.hint if may_hint else ''}"
@@ -154,5 +147,5 @@ def _prompt(run: Run, step: Step, defect: Defect, told: str | None) -> Prompt:
         "Problem": problem.strip(),
     }
     room = briefing.room(run, system, *ending.values())
-    data = briefing.data_sections(run, room, tables_read(step.query or "")) if is_sql else {}
+    data = briefing.data_sections(run, room, tables_read(step.query or "")) if is_query else {}
     return system, sections(data | ending)

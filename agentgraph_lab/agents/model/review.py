@@ -26,7 +26,7 @@ def review(run: Run) -> None:
     steps = [step for step in run.now.chain if step.frame is not None or step.lead.by_model]
     steps = [step for step in steps if step.lead.type != "Retrieval"]
     composed = any(step.lead.by_model for step in steps)
-    judges = run.consults_model and briefing.uses(run, "evaluator")
+    judges = run.consults_model and run.uses("evaluator")
     with suppress(ModelError):
         if judges and privacy(run).samples and (composed or run.deep) and steps:
             return _judge(run, steps)

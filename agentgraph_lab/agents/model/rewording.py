@@ -16,7 +16,7 @@ def reword(run: Run) -> None:
     now = run.now
     own = [sentence for sentence in now.answer if sentence.wording is None]
     composed = any(step.lead.by_model for step in now.chain)
-    if composed or not own or not run.consults_model or "evaluator" in run.model_settings.without:
+    if composed or not own or not run.consults_model or not run.uses("evaluator"):
         return
     templates = [slotted(sentence) for sentence in now.answer]
     about = ["reword", [(template.text, template.shown()) for template in templates]]

@@ -1,7 +1,6 @@
 """The first stage: from data to the `sources` of a workspace."""
 
 import os
-import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -19,18 +18,12 @@ from agentgraph_lab.knowledge.workspace.files import WORKSPACE, Contents
 from agentgraph_lab.knowledge.workspace.writing import write_text, writing
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.arrow_data import frame_as_arrow, gives_arrow
-from agentgraph_lab.sources.database.address import address_of, is_database, is_database_url
 from agentgraph_lab.sources.duckdb_engine import Connection
 from agentgraph_lab.sources.fingerprints import content_hash, digest
 from agentgraph_lab.sources.frames import load_frame
 from agentgraph_lab.sources.names import plain_identifier
-from agentgraph_lab.sources.neo4j.server import has_password, is_neo4j
-from agentgraph_lab.sources.opening import is_whole_source
-from agentgraph_lab.sources.paths import table_name
-from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus
+from agentgraph_lab.sources.opening import back_end_of, is_whole_source, name_of
 from agentgraph_lab.sources.read_options import split_path
-from agentgraph_lab.sources.spark.address import storable_url
-from agentgraph_lab.sources.spark.objects import is_spark
 from agentgraph_lab.store.journal import write_atomically
 
 # A path, a URL, or the rows of a frame with the notes on them.
@@ -70,10 +63,7 @@ def _by_name(data: Any) -> Mapping[str, Any]:
         return data
     named = {}
     for item in data if isinstance(data, list | tuple) else [data]:
-        is_path = isinstance(item, str | os.PathLike)
-        name = table_name(Path(os.fsdecode(item))) if is_path else "data"
-        name = "graph" if is_neo4j(item) else "metrics" if is_prometheus(item) else name
-        name = "database" if is_database(item) or is_spark(item) else name
+        name = name_of(item)
         if name in named:
             raise InputError(f"Two tables would be called {name}. Pass a dict that names each.")
         named[name] = item
@@ -86,24 +76,14 @@ def _source(name: str, item: Any, folder: Path) -> Rows | str:
         return frame_as_arrow(name, item)
     if isinstance(item, Connection):
         raise InputError("A workspace keeps no connection. Give the path of its DuckDB file.")
+    if back_end := back_end_of(item):
+        item = back_end.storable(item)
+        # An engine on a SQLite file is kept as that file.
+        if back_end.claims(item):
+            return str(item)
     is_path = isinstance(item, str | os.PathLike)
     text = os.fsdecode(item).removeprefix("sqlite:///") if is_path else ""
-    if is_database(item):
-        return _database(item, folder)
-    if is_spark(item):
-        return storable_url(item)
     if VARIABLE.match(text) or ("://" in text and VARIABLE.search(text)):
-        return text
-    if is_neo4j(item):
-        if not is_path or has_password(text):
-            raise InputError(
-                "A workspace keeps no driver or password. Give bolt://HOST:PORT, "
-                "and set NEO4J_USER and NEO4J_PASSWORD."
-            )
-        return text
-    if is_prometheus(item):
-        if has_credentials(text):
-            raise InputError("A workspace keeps no password. Give ${PROMETHEUS_URL}, and set that.")
         return text
     if not VARIABLE.search(text):
         open_source(item).close()
@@ -113,20 +93,6 @@ def _source(name: str, item: Any, folder: Path) -> Rows | str:
     shared = [h for h in homes if path.is_relative_to(h) and folder.is_relative_to(h)]
     is_near = any(home != home.parent for home in shared)
     return Path(os.path.relpath(path, folder) if is_near else path).as_posix() + ending
-
-
-def _database(item: Any, folder: Path) -> str:
-    """A URL is written with no password, or with a variable in its place."""
-    if not is_database_url(item):
-        url = getattr(getattr(item, "engine", None), "url", None)
-        if url and url.get_backend_name() == "sqlite" and Path(url.database or "").is_file():
-            return str(_source("", url.database, folder))
-    elif not address_of(re.sub(f":?{VARIABLE.pattern}", "", item)).secrets:
-        return str(item)
-    raise DataError(
-        "A workspace keeps no engine or password. Set a variable to the database's URL, in the "
-        "environment or a .env file, and give its name as text: '${DATABASE_URL}'."
-    )
 
 
 def _record(workspace: Workspace, given: Given) -> list[str]:

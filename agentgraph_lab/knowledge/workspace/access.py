@@ -1,7 +1,7 @@
 """How the package itself reads and changes a workspace, by its folder."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from agentgraph_lab.knowledge.workspace.files import CAUSAL, EXAMPLES, SCHEMA, C
 from agentgraph_lab.knowledge.workspace.writing import edited, plain
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.read_options import ReadOptions
 
 
 def domain_of(folder: Path) -> Domain:
@@ -27,6 +28,17 @@ def data_of(folder: Path) -> dict[str, str]:
     with opened_data(folder):
         sources = Contents(folder).workspace.sources
     return {name: located(text, folder) for name, text in sources.items()}
+
+
+def own_source(folder: Path, options: ReadOptions) -> Source:
+    """The workspace's own data, left open, once the files are found to fit it."""
+    contents = Contents(folder)
+    domain = checked_domain(contents)
+    with ExitStack() as on_failure:
+        source = on_failure.enter_context(closing(connect(contents, options)))
+        data_checks.fitted(contents, domain, source)
+        on_failure.pop_all()
+    return source
 
 
 @contextmanager

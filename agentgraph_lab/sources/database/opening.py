@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from agentgraph_lab.errors import DataError
-from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.base import LOCATION, Source
 from agentgraph_lab.sources.database.address import TITLES, Choice, address_of, with_password
 from agentgraph_lab.sources.database.mysql import MySQLSession
 from agentgraph_lab.sources.database.postgres import PostgresSession
@@ -14,7 +14,6 @@ from agentgraph_lab.sources.database.server import Login, Server
 from agentgraph_lab.sources.database.session import CONNECT_SECONDS, Session
 from agentgraph_lab.sources.database.source import DatabaseSource
 from agentgraph_lab.sources.database.sqlite_engine import sqlite_source
-from agentgraph_lab.sources.neo4j.source import LOCATION
 
 _KINDS: dict[str, type[Session]] = {
     "postgres": PostgresSession,

@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from agentgraph_lab.errors import AgentGraphError, ConnectionLost, DataError, QueryError
 from agentgraph_lab.settings import load_settings
-from agentgraph_lab.sources.base import Result, Source, TableInfo
+from agentgraph_lab.sources.base import LOCATION, Result, Source, TableInfo
 from agentgraph_lab.sources.fingerprints import digest, identity_of
 from agentgraph_lab.sources.neo4j.cypher_text import CYPHER, split_params
 from agentgraph_lab.sources.neo4j.discovery import Catalogue, discover
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# Its key among a run's locations, where no table can have it.
-LOCATION = ""
 _STAMP_SECONDS = 20
 # Ours comes first, with its own message. The server's is for when we are gone.
 _SERVER_GRACE_SECONDS = 2

@@ -11,11 +11,10 @@ from sqlglot import exp
 
 from agentgraph_lab.errors import DataError, QueryError
 from agentgraph_lab.settings import load_settings
-from agentgraph_lab.sources.base import Result, Source, TableInfo
+from agentgraph_lab.sources.base import LOCATION, Result, Source, TableInfo
 from agentgraph_lab.sources.dialects import translate, with_frames
 from agentgraph_lab.sources.fingerprints import digest, identity_of
 from agentgraph_lab.sources.guard import check_read
-from agentgraph_lab.sources.neo4j.source import LOCATION
 from agentgraph_lab.sources.results import to_result
 from agentgraph_lab.sources.spark import catalogue
 from agentgraph_lab.sources.spark.address import address_of

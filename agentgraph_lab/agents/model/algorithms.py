@@ -1,26 +1,12 @@
-"""What a model is told of a graph, and what is held against its Cypher."""
+"""The graph algorithms that a model may plan, and the parameters that each takes."""
 
 import inspect
-from collections.abc import Iterator
 from typing import Any
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.graph.cypher_check import cypher_defects, reads_graph
-from agentgraph_lab.knowledge.query_defects import Defect
 from agentgraph_lab.llm.replies import Unreadable
-from agentgraph_lab.llm.tokens import first_that_fit
-from agentgraph_lab.sources.neo4j.cypher_text import name
-from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.steps.graph.general import ALGORITHMS
-
-
-def relationships(run: Run, budget: int) -> str:
-    if not isinstance(run.source, Neo4jSource):
-        return ""
-    triples = run.source.catalogue.triples
-    lines = [f"(:{name(a)})-[:{name(kind)}]->(:{name(b)})" for a, kind, b in triples]
-    return "\n".join(first_that_fit(lines, budget))
 
 
 def algorithm_rules(run: Run) -> list[str]:
@@ -58,11 +44,3 @@ def algorithm_params(run: Run, step: str, algorithm: str, given: dict[str, Any])
 def _own_parameters(algorithm: str) -> dict[str, inspect.Parameter]:
     """Those after the context, the edges and the nodes."""
     return dict(list(inspect.signature(ALGORITHMS[algorithm]).parameters.items())[3:])
-
-
-def defects(run: Run, query: str) -> Iterator[Defect]:
-    assert isinstance(run.source, Neo4jSource)
-    found = list(cypher_defects(query, run.source.catalogue))
-    yield from found
-    if not found and not reads_graph(query):
-        yield Defect("It takes nothing from the graph, so its result is no evidence.")

@@ -1,0 +1,21 @@
+"""Prometheus's URLs, as a kind of data."""
+
+from agentgraph_lab.errors import InputError
+from agentgraph_lab.sources.back_end import BackEnd
+from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus, server_of
+from agentgraph_lab.sources.telemetry import open_telemetry
+
+
+def _place(url: str) -> str:
+    return server_of(url).base
+
+
+def _storable(url: str) -> str:
+    if "${" not in url and has_credentials(url):
+        raise InputError("A workspace keeps no password. Give ${PROMETHEUS_URL}, and set that.")
+    return url
+
+
+PROMETHEUS = BackEnd(
+    "metrics", is_prometheus, open_telemetry, _place, _storable, stands_alone=False
+)

@@ -12,6 +12,7 @@ from agentgraph_lab.knowledge.knowledge_graph import KnowledgeGraph
 from agentgraph_lab.knowledge.workspace import Workspace
 from agentgraph_lab.knowledge.workspace.access import domain_of
 from agentgraph_lab.knowledge.workspace.document import suggestion
+from agentgraph_lab.notebook.lifetimes import close_with_cell
 from agentgraph_lab.notebook.outputs import HIDE_LOST_WIDGET
 from agentgraph_lab.notebook.workspace.graph_layout import drawing_of
 from agentgraph_lab.notebook.workspace.graph_picture import static_graph
@@ -72,6 +73,7 @@ def _show(shell: InteractiveShell, widget: Callable[[], Any], page: str, text: s
         css = html.stylesheet() + "".join(sheet.read_text("utf-8") for sheet in sheets)
         root = parts.column([parts.html("style", value=f"<style>{css}</style>"), widget()], "live")
         root.add_class("agl")
+        close_with_cell(shell, lambda: parts.dispose(root))
         shell.display_pub.publish({**root._repr_mimebundle_(), "text/plain": ""})
     styles = f"{HIDE_LOST_WIDGET}<style>{html.stylesheet()}</style>"
     twin = f'<div class="agl agl-twin">{styles}{page}</div>'

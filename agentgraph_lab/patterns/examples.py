@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
@@ -24,6 +25,10 @@ def read_with_examples(asked: Asked, read: Callable[[Asked], Goal | Question]) -
     """`read` is how any other question is read."""
     if asked.pattern.startswith(EXAMPLE):
         return _goal(_named(asked), asked)
+    if asked.previous and asked.previous.pattern.startswith(EXAMPLE):
+        goal = read(_after_its_question(asked, asked.previous, read))
+        note = say("pattern.saved_query.followed")
+        return replace(goal, notes=(*goal.notes, note)) if isinstance(goal, Goal) else goal
     is_plain = not (asked.pattern or asked.params or asked.previous)
     example = _example_for(asked.question, asked) if is_plain else None
     if example is None:
@@ -33,6 +38,18 @@ def read_with_examples(asked: Asked, read: Callable[[Asked], Goal | Question]) -
         if isinstance(usual, Goal) and _gives_way(example, usual, asked):
             return usual
     return _goal(example, asked)
+
+
+def _after_its_question(
+    asked: Asked, previous: Goal, read: Callable[[Asked], Goal | Question]
+) -> Asked:
+    """Words cannot change a saved query, so a follow-up builds on how its question reads."""
+    question = previous.pattern.removeprefix(EXAMPLE)
+    with suppress(InputError):
+        goal = read(replace(asked, question=question, params={}, pattern="", previous=None))
+        if isinstance(goal, Goal):
+            return replace(asked, previous=goal)
+    return asked
 
 
 def _gives_way(example: Example, usual: Goal, asked: Asked) -> bool:

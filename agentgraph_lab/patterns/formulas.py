@@ -12,10 +12,14 @@ from agentgraph_lab.knowledge.formulas import aggregate_of, expanded
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.reading.asked import Asked
+from agentgraph_lab.knowledge.reading.draft import begin
+from agentgraph_lab.knowledge.reading.names import is_quantity
 from agentgraph_lab.knowledge.summary import Summary, group_of
 from agentgraph_lab.patterns.one_query import FORMULA
 from agentgraph_lab.sources.render import to_sql
 
+# A follow-up such as "and in May?" is of no kind itself.
+_FOLLOWS = 0.45
 _USABLE = {"metric", "dimensions", "order", "limit", "time", "period", "where", "now"}
 
 
@@ -36,7 +40,21 @@ def formula_asked(asked: Asked) -> str | None:
         if (found := _wording(name, asked).search(asked.question))
     }
     longest = max(said, key=said.__getitem__, default=None)
+    if longest is None and asked.previous and asked.previous.pattern.startswith(FORMULA):
+        name = asked.previous.pattern.removeprefix(FORMULA)
+        return name if name in spanning and not _names_a_measure(asked) else None
     return longest if longest in spanning else None
+
+
+def _names_a_measure(asked: Asked) -> bool:
+    """A follow-up that does so leaves the formula."""
+    for table in asked.schema:
+        reading = begin(replace(asked, table=table))
+        for term in () if isinstance(reading, Question) else reading.words:
+            columns = (asked.schema[table].columns[name] for name in term.columns)
+            if term.rows or (term.named and not term.values and any(map(is_quantity, columns))):
+                return True
+    return False
 
 
 def _wording(name: str, asked: Asked) -> re.Pattern[str]:
@@ -48,7 +66,8 @@ def _wording(name: str, asked: Asked) -> re.Pattern[str]:
 def read_formula(name: str, asked: Asked) -> Goal | Question:
     if name not in asked.domain.metrics:
         raise InputError(f"There is no metric {name!r}.")
-    question = str(asked.params.get("question") or asked.question)
+    # The question and its follow-ups, a line for each.
+    question = str(asked.params.get("question") or _so_far(name, asked))
     given = {k: v for k, v in asked.params.items() if k not in ("question", "query", "metric")}
     formula, label = expanded(asked.domain, name), name.replace("_", " ")
     if isinstance(formula.unnest(), exp.Div):
@@ -69,15 +88,16 @@ def read_formula(name: str, asked: Asked) -> Goal | Question:
         period = {k: v for g in parts.values() for k, v in g.params.items() if k == "period"}
         worded, count = _wording(name, asked).subn(part.replace("_", " "), question)
         params = given | period | ({} if count else {"metric": part})
-        alone = {home: asked.schema[home]}
-        about = replace(asked, question=worded, schema=alone, params=params, previous=None)
-        goal = _read_part(replace(about, pattern="summarize"), part)
-        if goal is None:
-            return refusal
-        if isinstance(goal, Question):
-            text = say("pattern.formula.doubt", limits=limits, table=home, question=goal.text)
-            return replace(goal, text=text, lasting=False)
-        parts[part] = goal
+        alone = replace(asked, schema={home: asked.schema[home]}, params=params)
+        for turn in worded.split("\n"):
+            about = replace(alone, question=turn, pattern="summarize", previous=parts.get(part))
+            goal = _read_part(about, part)
+            if goal is None:
+                return refusal
+            if isinstance(goal, Question):
+                text = say("pattern.formula.doubt", limits=limits, table=home, question=goal.text)
+                return replace(goal, text=text, lasting=False)
+            parts[part] = goal
     units = {
         tuple(group_of(text).unit for text in goal.params.get("dimensions", ()))
         for goal in parts.values()
@@ -93,10 +113,19 @@ def read_formula(name: str, asked: Asked) -> Goal | Question:
     return Goal(FORMULA + name, first.table, params, labels, notes=notes)
 
 
+def _so_far(name: str, asked: Asked) -> str:
+    question, previous = " ".join(asked.question.split()), asked.previous
+    is_whole = _wording(name, asked).search(question)
+    if previous and previous.pattern == FORMULA + name and not is_whole:
+        return f"{previous.params['question']}\n{question}"
+    return question
+
+
 def _read_part(asked: Asked, part: str) -> Goal | Question | None:
     """`None` if the question asks for more than the metric's figures."""
     own = READERS["summarize"]
-    if any(other.claim(asked) > own.claim(asked) for other in READERS.values()):
+    floor = max(own.claim(asked), _FOLLOWS if asked.previous else 0)
+    if any(other.claim(asked) > floor for other in READERS.values()):
         return None
     goal = own.read(asked)
     if isinstance(goal, Question):

@@ -98,6 +98,27 @@ def test_a_formula_over_two_tables_is_split_and_ranked(desk):
     assert best.result.region.tolist() == [regions.idxmax()]
 
 
+def test_a_formula_is_followed_up(desk):
+    inv = ask("What is the revenue per ticket?", desk).ask("and in March?").ask("only the West")
+    west = MARCH[MARCH.region == "West"].revenue.sum()
+    for answered in (inv, inv.replay()):
+        assert answered.result["revenue per ticket"].tolist() == [pytest.approx(west / 3)]
+    assert inv.ask("What is the total revenue?").goal.pattern == "summarize"
+
+
+def test_an_example_is_followed_up_as_its_question_reads():
+    inv = ask("Which carrier had the longest transit time in August 2025?", "supply-chain")
+    direct = ask("Which carrier had the longest transit time in May 2025?", "supply-chain")
+    assert inv.goal.pattern.startswith("example")
+    assert inv.ask("and in May?").result.equals(direct.result)
+
+
+@pytest.mark.parametrize("question", ["哪个供应商延迟最严重", "Which supplier is most delayed?"])
+def test_a_metric_named_after_its_subject_ranks_that_subject(question):
+    params = ask(question, "supply-chain").goal.params
+    assert (params["metric"], params["dimensions"]) == ("AVG(days_late)", ["supplier"])
+
+
 @pytest.mark.parametrize(
     "question", ["Why did revenue per ticket fall in March?", "Revenue per ticket by product"]
 )

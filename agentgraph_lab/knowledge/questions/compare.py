@@ -27,7 +27,7 @@ from agentgraph_lab.knowledge.reading.spans import is_finer
 from agentgraph_lab.knowledge.reading.tables import choose_table
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.values import check_values
-from agentgraph_lab.knowledge.reading.words import Words, either, singular, split
+from agentgraph_lab.knowledge.reading.words import Words, either, is_plural, singular, split, use
 from agentgraph_lab.sources.render import to_sql
 
 KEYS = ("metric", "groups", "across", "time", "period", "dimensions", "where", "now")
@@ -37,6 +37,9 @@ _PLAIN = {
     r"\bholding (.+?) (?:fixed|constant)\b": r"by \1",
     r"\b(?:statistically|really|reliably|any real|a real|outperforms?|stack up)\b": "",
     r"\bdifferences\b|\bdifferently\b": "difference",
+    r"\bmore expensive\b": "pricier",
+    r"\bless expensive\b": "cheaper",
+    r"\b(?:those|ones) (?:without|(?:that|who) (?:do|are)(?: not|n't))(?=\W*$)": "the other",
     r"\bvaries\b": "vary",
     r"\bcompares\b": "compare",
     r"\bon average\b": "average",
@@ -137,6 +140,9 @@ class CompareDraft(Draft):
             self.column = self.column or self._column_split_by()
             if not (self.tests or self.column):
                 self.tests = self._lone_side()
+        # In "than private patients" the noun only carries the value.
+        carriers = (t for t in words.free() if t.columns and is_plural(t.key))
+        use(*(t for t in carriers if self.tests and words.before(t).values))
         if marker and (self.tests or overridden):
             marker.used = True
         words.take(either(sides.COMPARING | sides.DIFFERING | {"between", "each"}))

@@ -60,7 +60,7 @@ def find_grade(reading: Reading, phrase: MetricPhrase, follows: bool) -> Term | 
         for term in phrase.operands
     )
     counts = phrase.aggregate is not None and phrase.aggregate.kind in ("count", "distinct")
-    if measured or counts or phrase.duration or phrase.rate or phrase.per:
+    if measured or counts or phrase.duration or phrase.rate or (phrase.per and not phrase.per.rows):
         return None
     for term in words:
         after = words.after(term)
@@ -70,7 +70,7 @@ def find_grade(reading: Reading, phrase: MetricPhrase, follows: bool) -> Term | 
         # "The largest carrier by flights" says what it is judged by.
         if any(words.before(noun).key in ("by", "of") for noun in phrase.operands if noun.rows):
             continue
-        lone = term.key in LENGTHS | AGES and len(implied_columns(reading.table, term.key)) == 1
+        lone = term.key not in SIZES and len(implied_columns(reading.table, term.key)) == 1
         if phrase.operands or (lone and not follows):
             return term
     return None

@@ -30,6 +30,8 @@ _PLAIN = {
     r"(?:takes?|took|taken) a (?:hit|dive)": "fell",
     rf"(?<!\S )(?=when )when(?= did .*{_MOVE})": "why",
     r"aged(?= (?:over|under|above|below|between))|years? old|years of age": "",
+    r"signed up": "signup",
+    r"(?<=below )zero|(?<=above )zero|(?<=under )zero|(?<=than )zero": "0",
     r"noon|midday": "12pm",
     r"(?<=before )midnight|(?<=and )midnight|(?<=to )midnight": "12am",
     r"older than(?= [0-9])": "age over",
@@ -69,6 +71,8 @@ def rewrite(reading: Reading) -> None:
         profit = Term(text, "profit", "word", columns=columns, guessed=True, named=bool(columns))
         _put(words, hit, profit, Term(joined(hit.terms()).text, "fell", "word"))
     tag_people(reading)
+    _count_days(reading)
+    _read_shares_of(reading)
     _unname_week_edges(words)
     _read_http_statuses(reading)
     _read_active_people(reading)
@@ -87,6 +91,28 @@ def _ordinary(reading: Reading, text: str) -> Words:
             term.columns = names.ages(reading.table)
             term.named = bool(term.columns)
     return terms
+
+
+def _count_days(reading: Reading) -> None:
+    """Where each row is one day, "rainy days" are rows."""
+    table = reading.table
+    daily = [axis.columns[0] for axis in table.times[:1] if axis.grain == "day"]
+    if daily and table.columns[daily[0]].distinct == table.rows:
+        for hit in reading.words.scan("(?:many|number of|NAME) days(?! ago| to| between| from)"):
+            days = hit.terms()[-1]
+            days.rows = days.named = not days.columns
+
+
+def _read_shares_of(reading: Reading) -> None:
+    """One quantity "as a percentage of" another is their ratio."""
+    quantities = set(names.quantities(reading.table))
+    for hit in reading.words.scan(
+        rf"NAME as (?:a )?(?:{either(english.RATES)}|%) of (?:\S+ )??NAME"
+    ):
+        top, *between, bottom = hit.terms()
+        plain = between[-1].key in ("of", "the", "total")
+        if plain and quantities & set(top.columns) and quantities & set(bottom.columns):
+            _put(reading.words, hit, *split("ratio of"), top, *split("to"), bottom)
 
 
 def _unname_week_edges(words: Words) -> None:

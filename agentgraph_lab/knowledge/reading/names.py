@@ -146,6 +146,16 @@ def _fit(words: tuple[str, ...], name: str) -> Fit:
         return Fit.EXACT
     if singular(phrase) == singular(whole):
         return Fit.PLURAL
+    initials = "".join(part[0] for part in parts(name))
+    if phrase == initials and len(phrase) > 2 and not english.is_known(phrase):
+        return Fit.SYNONYM
+    # gdpPercap stops short inside its last word.
+    if (
+        len(words) > 2
+        and phrase.startswith(whole)
+        and len(whole) > len(phrase) - len(words[-1]) + 2
+    ):
+        return Fit.WHOLE
     fit = _fit_by_parts([word for word in words if word != "of"], parts(name))
     ordinary = any(english.is_known(word) for word in words) or is_state(phrase)
     if not fit and not ordinary and len(words) == 1 and is_misspelling(phrase, whole):
@@ -259,4 +269,4 @@ def true_value(column: Column) -> bool | int | str | None:
 
 def shares_root(word: str, name: str) -> bool:
     """Whether a word is a form of a part of the name, as "shipped" is of ship_date."""
-    return root(word) in map(root, parts(name))
+    return bool({root(word), root(word.removesuffix("ly"))} & set(map(root, parts(name))))

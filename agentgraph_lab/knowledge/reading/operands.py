@@ -67,6 +67,10 @@ def measure(
         if kind is None and term.key in EARNING and names.stems(column.name) & PAY:
             # What people earn is said of each of them.
             return of_column(reading, column.name, Aggregate("average"))
+        spelled_out = names.stems(term.text) - names.stems(column.name)
+        if kind is None and spelled_out & english.NON_ADDITIVE and len(spelled_out) == 1:
+            # "Life expectancy" tells more of how to measure it than lifeExp does.
+            return of_column(reading, column.name, Aggregate("average"))
         noun = next((n for n in nouns if reading.words.after(n) is term), None)
         if kind == "average" and noun and names.adds_up(column.name):
             # "Average order value" is per order, though an order may have several rows.

@@ -3,12 +3,12 @@
 from agentgraph_lab.knowledge.reading import labels, names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.words import Term, singular, squash
+from agentgraph_lab.knowledge.reading.words import Term, plural, singular, squash
 
 _ANYONE = english.among("people person staff worker")
 _BUYERS = english.among("customer client buyer shopper guest member subscriber user")
 _SEXES = {"woman": "female", "women": "female", "man": "male", "men": "male"}
-EARNING = english.among("earn earns earned earning earner earners paid pays")
+EARNING = english.among("earn earns earned earning earner earners paid pay pays")
 PAY = english.among("salary wage pay compensation")
 _SPENDING = english.among("spend spends spending")
 
@@ -25,6 +25,9 @@ def tag_people(reading: Reading) -> None:
         if not term.unknown:
             continue
         if singular(term.key) in _ANYONE and nouns & english.PEOPLE:
+            term.rows = True
+        elif term.key == "headcount" and nouns & english.PEOPLE:
+            term.text = term.key = plural(min(nouns & english.PEOPLE))
             term.rows = True
         elif term.key in _SEXES:
             _tag_sex(reading, term)

@@ -3,7 +3,7 @@
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.words import Term, is_plural
+from agentgraph_lab.knowledge.reading.words import Term, is_plural, singular
 
 _ACTS = english.among("did does has by")
 
@@ -21,7 +21,11 @@ def settle_ordinary_word(reading: Reading, term: Term, shouting: bool) -> None:
     introduced = words.before(term).key in {"for", "only", "among"} | english.EXCLUSIONS
     # A capital at the start tells nothing, but several do.
     opens = term is words[0] and not (len(term.text) > 1 and term.text.isupper())
-    if term.kind != "word":
+    if before.key == "how":
+        is_value = False
+    elif singular(term.key) in english.WEEKDAYS and not reading.table.times:
+        is_value = True
+    elif term.kind != "word":
         # A code such as 02139, which cannot be a figure or a year.
         is_value = term.key.startswith("0") and term.key.isdecimal() and len(term.key) > 2
     elif term.key in english.CALENDAR or not term.key.isalpha():

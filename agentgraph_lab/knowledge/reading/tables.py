@@ -135,6 +135,11 @@ def _score(text: str, table: Table, dated: bool) -> float:
     scores = _word_scores(terms, partial(_own_fit, table.name, list(table.own_columns)))
     if table.joins:
         scores = list(map(max, scores, _word_scores(terms, partial(_joined_fit, table))))
+    # "Pass rate" is a form of the flag `passed`.
+    flags = [name for name, column in table.own_columns.items() if column.flag]
+    for place, term in enumerate(terms):
+        if term.unknown and any(names.shares_root(term.key, name) for name in flags):
+            scores[place] = scores[place] or _WEIGHTS[Fit.SYNONYM]
     # What a question splits by counts the same in its own table and in one that joins it.
     by = next((place for place, term in enumerate(terms) if term.key == "by"), len(terms))
     scores[by:] = [min(score, _JOINED_LABEL) for score in scores[by:]]

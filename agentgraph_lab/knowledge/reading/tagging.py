@@ -1,5 +1,6 @@
 """Finds the columns and values that a question's words name."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -45,6 +46,7 @@ _CORRECTABLE = sorted(
     | english.AGGREGATES
     | english.CHANGES
 )
+_WEEKDAYS = {day[:end]: day for day in english.WEEKDAYS for end in (3, 4, 5, None)}
 _COMPARING = english.among("over above under below more less by at > < >= <=")
 
 
@@ -112,14 +114,17 @@ def _index(reading: Reading, words: Words) -> Values:
     texts = [c for c in table.columns.values() if c.type == "text" and c.role != "time"]
     index: Values = {}
 
-    def add(name: str, value: Any) -> None:
-        found = index.setdefault(squash(str(value).replace("'s", "")), [])
+    def add(name: str, value: Any, key: str = "") -> None:
+        found = index.setdefault(key or squash(str(value).replace("'s", "")), [])
         if (name, value) not in found:
             found.append((name, value))
 
     for column in texts:
         for value in column.values:
             add(column.name, value)
+        if not table.times and all(squash(str(v)) in _WEEKDAYS for v in column.values):
+            for value in column.values:
+                add(column.name, value, _WEEKDAYS[squash(str(value))])
     unlisted = [column for column in texts if not column.complete]
     if unlisted and (phrases := _strange_phrases(words, table, index)):
         own = [column.name for column in unlisted if not column.reach]
@@ -212,7 +217,9 @@ def _tag(term: Term, window: Sequence[Term], table: Table, values: Values) -> bo
         found = values.get(singular(term.key), [])
     if term.rows and fit < Fit.WHOLE and not _counts_or_sums(term, fit, columns, table):
         fit = Fit.NONE
-    if (found and fit < Fit.PLURAL) or (is_state(term.key) and fit == Fit.SPELLING):
+    # "Males" is a value's plural sooner than a slip for miles.
+    is_word = is_state(term.key) or singular(term.key) in values
+    if (found and fit < Fit.PLURAL) or (is_word and fit == Fit.SPELLING):
         fit = Fit.NONE
     term.columns = columns if fit else ()
     term.guessed = Fit.NONE < fit < Fit.WHOLE
@@ -283,6 +290,10 @@ def _is_a_count(name: str) -> bool:
 
 def _is_form_of(word: str, value: str) -> bool:
     if singular(word) == singular(value):
+        return True
+    # Rainy, Japanese and European.
+    stem = re.sub(r"(?<=...)(?:y|ese|i?an)$", "", word)
+    if stem != word and root(stem) == root(re.sub(r"i?a$", "", value)):
         return True
     return root(word) == root(value) and (is_state(word) or is_state(value))
 

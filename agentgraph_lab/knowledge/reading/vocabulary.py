@@ -179,7 +179,9 @@ NON_ADDITIVE = among(
     utilization utilisation probability index level per ms ctr cpc aov accuracy tenure p50 p90 p95
     p99 grade efficiency occupancy cpm cpa cpl cac cvr roas roi arpu arpa asp adr revpar los aht
     stay waiting elapsed turnaround tat mttr runtime star gpa bmi apr rpm mpg mph kph ph
-    sentiment engagement length oee marks availability uptime"""
+    sentiment engagement length oee marks availability uptime mass height width depth diameter
+    horsepower wind acceleration displacement altitude elevation latitude longitude density
+    expectancy percap pulse cholesterol glucose"""
 )
 # Units of time, which make a duration of whatever is not worked, billed or lost.
 TIME_UNITS = among("second sec minute min mins hour hr hrs day")
@@ -192,7 +194,7 @@ MAYBE_RATIOS = among("margin yield conversion churn retention attrition coverage
 # What is held at a moment, unless another word makes it a movement.
 LEVELS = among(
     """stock inventory onhand hand mrr arr balance headcount fte backlog subscriber aum outstanding
-    active dau wau mau follower enrolled enrollment enrolment census"""
+    active dau wau mau follower enrolled enrollment enrolment census population"""
 )
 MOVEMENTS = among(
     """new added add change delta churn churned lost expansion contraction gained growth out sold
@@ -215,7 +217,7 @@ SUDDEN = among(
 # Parts of a column's name that people leave out when they speak of it.
 SILENT_PARTS = among(
     """is has was flag id key no number name code count n total amount actual of at on usd eur gbp
-    ms s sec second min mins minute hr hour day kg km pct"""
+    ms s sec second min mins minute hr hour day kg g lb km mm cm pct"""
 )
 ABBREVIATIONS = {
     "qty": "quantity",
@@ -240,6 +242,7 @@ ABBREVIATIONS = {
     "waiting": "wait",
     "handling": "handle",
     "impr": "impression",
+    "pop": "population",
 }
 # For each group, a column with an earlier name is preferred.
 SYNONYMS = (
@@ -252,6 +255,8 @@ SYNONYMS = (
     listed("store shop branch"),
     listed("supplier vendor"),
     listed("visit session traffic"),
+    listed("salary wage pay compensation payroll"),
+    listed("weight mass weigh"),
 )
 MONEY = listed("revenue sale amount total value turnover")
 # What a rate is usually a part of.

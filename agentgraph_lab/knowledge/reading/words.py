@@ -223,4 +223,6 @@ def root(word: str) -> str:
 def is_state(word: str) -> bool:
     """Whether a word says what happened to a row, as "cancelled" and "refunds" do."""
     word = singular(word)
-    return word in STATES or bool(re.search(r"...(?<!e)ed$|...lation$|...[cr][st]ion$", word))
+    return word in STATES or bool(
+        re.search(r"...(?<!e)ed$|...(?<!popu)lation$|...[cr][st]ion$", word)
+    )

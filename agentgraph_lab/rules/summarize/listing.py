@@ -58,6 +58,6 @@ def _names(context: Context, sort: str) -> list[str | Sentence]:
 def _naming_columns(table: Table) -> list[str]:
     """Those that tell rows apart, a name before an id."""
     own = table.own_columns.values()
-    named = [c.name for c in own if stems(c.name) <= {"name", "title"}]
+    named = [c.name for c in own if stems(c.name) - {"full"} <= {"name", "title"}]
     ids = [c.name for c in own if c.role == "id" and not c.nulls]
     return named + ids + list(table.key if len(table.key) == 1 else ())

@@ -25,7 +25,7 @@ OPENERS = (
 )
 _WEAK = (
     rf"{either(english.AGGREGATES | english.RATES)}|by|per|each|show|what|breakdown|distribution"
-    r"|how long|when|find|give|display"
+    r"|how long|when|find|give|display|(?:over|under|above|below|than) [0-9]\S*"
 )
 _INQUIRIES = english.INQUIRIES - english.among("going driver drivers")
 
@@ -34,6 +34,8 @@ def claim(asked: Asked) -> float:
     words = split(asked.question)
     words.take(r"(?<=break )down|(?<=broken )down|(?<=break \w\w )down|(?<=break that )down")
     words.take("different(?= NAME)")
+    for hit in words.scan("signed up", spelled=True):
+        hit.take()
     words.take(
         r"raised(?= the most| the fewest| by NAME| per)|(?<=make )up|(?<=makes )up|up(?= to [0-9])"
     )
@@ -58,7 +60,11 @@ def _has(words: Words, pattern: str) -> bool:
 
 def _own_words(asked: Asked, said: set[str]) -> set[str]:
     """Those that are the data's own, as a state 'Declined' or a column `reason` is."""
-    if not said or not _has(split(asked.question), f"{OPENERS}|by|rate|excluding|except|without"):
+    words = split(asked.question)
+    # A capital inside the sentence marks a name, as in "the Fall semester".
+    proper = {term.key for term in words[1:] if term.text.istitle()}
+    plain = _has(words, f"{OPENERS}|by|rate|excluding|except|without")
+    if not said or not (plain or said <= proper):
         return set()
     columns = [column for table in asked.schema.values() for column in table.columns.values()]
     held = {squash(str(value)) for c in columns if c.type == "text" for value in c.values}

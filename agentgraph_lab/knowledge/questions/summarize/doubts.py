@@ -13,7 +13,7 @@ from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.spans import Span, day_label
 from agentgraph_lab.knowledge.reading.unknowns import IGNORE
-from agentgraph_lab.knowledge.reading.words import Term, either, is_state
+from agentgraph_lab.knowledge.reading.words import Term, either, is_plural, is_state
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 _STATISTIC = either(english.among("average avg mean median typical"))
@@ -23,13 +23,20 @@ _NESTED = (
     rf"{_STATISTIC}"
     rf"|(?:{_EXTREME}|median) (?:{_STATISTIC}|total NAME|number|count|sum|daily|weekly|monthly)"
     rf"|{_STATISTIC} (?:of )?(?:the )?{_EXTREME}"
-    r"|(?:second|third|2nd|3rd) (?:- )?(?:most|\w+est|USED)|both|never|cumulative|running total"
+    r"|(?:second|third|2nd|3rd) (?:- )?(?:most|\w+est|USED)|both"
 )
 
 
 def refuse_nested(reading: Reading) -> None:
-    for hit in reading.words.scan(_NESTED):
+    words = reading.words
+    # What has no rows here cannot be found among them.
+    absent = (hit for hit in words.scan("(?:no|without) NAME") if _is_only_rows(hit.terms()[-1]))
+    for hit in (*words.scan(_NESTED), *words.scan("never|cumulative|running total", True), *absent):
         thresholds.refuse_nested(reading, hit.terms())
+
+
+def _is_only_rows(term: Term) -> bool:
+    return term.rows and is_plural(term.key) and not term.values and term.key not in term.columns
 
 
 def refuse_never(reading: Reading, parsed: Parsed, metric: Metric, shape: Shape) -> None:
@@ -82,7 +89,7 @@ def check_bounds(reading: Reading, conditions: list[Condition], group: str) -> C
         if isinstance(tree, exp.GT) and tree.expression.name == "0":
             continue
         of_rows = any(term.rows for term in words[: words.index(condition.terms[-1])])
-        if names.adds_up(tree.this.name) and not of_rows:
+        if names.adds_up(tree.this.name) and names.adds_up(condition.terms[0].text) and not of_rows:
             text = say("summary.bound_on", phrase=condition.text, group=group)
             if reading.choose("bound", text, ["single rows", f"each {group}'s total"]) == 1:
                 return condition

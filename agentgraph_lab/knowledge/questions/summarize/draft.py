@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.questions.summarize import (
     doubts,
     groups,
     measures,
+    nouns,
     overrides,
     phrasing,
     thresholds,
@@ -38,6 +39,7 @@ class SummaryDraft(Draft):
 
     def __init__(self, reading: Reading, asked: Asked) -> None:
         previous = asked.previous.params if asked.previous else {}
+        nouns.tag_nouns(reading)
         phrasing.rewrite(reading)
         thresholds.refuse_future(reading)
         with reading.muted("dimensions" in asked.params):
@@ -46,6 +48,7 @@ class SummaryDraft(Draft):
         grouped = self.shape.subject or self.shape.splits or "dimensions" in previous
         self.having = thresholds.take_having(reading) if grouped else None
         thresholds.refuse_counted_groups(reading)
+        nouns.read_exact_figures(reading)
         self.others = thresholds.take_others(reading)
         measures.read_sales(reading)
         measures.read_goods(reading)
@@ -119,6 +122,7 @@ class SummaryDraft(Draft):
             doubts.refuse_never(reading, parsed, metric, self.shape)
             ranks = [term for term in reading.words if term.key == self.shape.adjective]
             said = [t for t in self.spoken if t.key in english.AGGREGATES | english.RATES]
+            measures.note_sum(reading, parsed, metric)
             honoured.check_count(reading, metric, [*ranks, *said])
         if metric and bare_share and not dimensions and "metric" not in self.params:
             self._share_of_period(metric, spans)
@@ -187,7 +191,9 @@ class SummaryDraft(Draft):
                 [to_sql(tree) for split in part if (tree := split.on(reading, axis)) is not None]
                 for part in (shape.splits, shape.subject)
             )
-        splits += [to_sql(tree) for tree in self.parsed.dimensions]
+        splits += map(
+            to_sql, [*self.parsed.dimensions, *groups.counted_apart(reading, self.parsed)]
+        )
         read = list(dict.fromkeys([*splits, *subject]))
         if read and any(reading.words.scan("^(?:and )?also|as well|too")):
             read = list(dict.fromkeys([*(self.earlier("dimensions") or []), *read]))
@@ -260,6 +266,8 @@ class SummaryDraft(Draft):
             label = phrase.duration.label if timed and phrase.duration else labels.in_words(tree)
             self.set("sort", to_sql(tree), label)
         self._fill_order()
+        if sort and sort == self._time():
+            reading.words.take("^when")
         if "columns" in self.params:
             return
         placed = {sort, *(n for c in self.parsed.conditions for n in trees.columns_in(c.tree))}
@@ -277,7 +285,9 @@ class SummaryDraft(Draft):
         implied = grades.implied_columns(reading.table, word)
         if word in _BY_TIME and self.parsed.axis and not implied:
             return self.parsed.axis.sql
-        if said := [term for term in phrase.operands if phrasing.is_quantity(reading, term)]:
+        # In a table of tips, "the biggest tip" names the column as well as the rows.
+        terms = [*phrase.operands, *(t for t in reading.words if t.rows and not t.guessed)]
+        if said := [term for term in terms if phrasing.is_quantity(reading, term)]:
             return reading.column(said[0], names.is_quantity).name
         if self.kept("sort"):
             return None

@@ -7,9 +7,10 @@ from sqlglot import exp
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.dimensions import requested_dimension
 from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity, put
-from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
+from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.spans import is_finer
 from agentgraph_lab.knowledge.reading.words import Term, is_plural, root, singular, use
 from agentgraph_lab.knowledge.schema import TimeAxis
@@ -32,7 +33,9 @@ _PARTS: dict[str, type[trees.Tree]] = {
 _TIMES = frozenset((*UNITS, *_CYCLES, "date"))
 # Nouns that only say what kind of thing the word before them names.
 _KINDS = english.among("airport level name code")
-_PERSONS = english.PEOPLE | english.among("by to owner agent assignee caller manager author name")
+_PERSONS = english.PEOPLE | english.among(
+    "by from to owner agent assignee caller manager author name"
+)
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,8 @@ def can_group(reading: Reading, term: Term) -> bool:
     if term.used or term.meaning:
         return False
     columns = [reading.table.columns[name] for name in term.columns]
-    labels = [c for c in columns if c.role != "measure" or not names.is_quantity(c)]
-    return is_time(term) or (bool(labels) and not term.rows and (term.named or not term.values))
+    found = [c for c in columns if c.role != "measure" or not names.is_quantity(c)]
+    return is_time(term) or (bool(found) and not term.rows and (term.named or not term.values))
 
 
 def take(reading: Reading, term: Term) -> Split:
@@ -111,14 +114,23 @@ def take(reading: Reading, term: Term) -> Split:
 
 
 def _labels(reading: Reading, term: Term) -> list[str]:
-    labels = [c.name for c in reading.table.columns.values() if c.role == "dimension"]
+    found = [c.name for c in reading.table.columns.values() if c.role == "dimension"]
     people = _people(reading) if singular(term.key) in _PERSONS else []
-    return list(dict.fromkeys([*people, *trees.nearest(term.text, labels), *labels]))
+    return list(dict.fromkeys([*people, *trees.nearest(term.text, found), *found]))
 
 
 def _people(reading: Reading) -> list[str]:
     columns = reading.table.columns.values()
     return [c.name for c in columns if c.role == "dimension" and names.stems(c.name) & _PERSONS]
+
+
+def who_means_rows(reading: Reading) -> bool:
+    """Whether each row is a person, and no word leads to another, such as their manager."""
+    table = reading.table
+    nouns = {singular(labels.thing_noun(table)), *map(singular, names.parts(table.name)[-1:])}
+    others = {root(names.parts(name)[0]) for name in _people(reading) if name in table.own_columns}
+    named = any(root(term.key) in others or term.rows for term in reading.words)
+    return bool(nouns & english.PEOPLE) and not named
 
 
 def _asked(reading: Reading, term: Term, options: list[str]) -> Split:
@@ -179,6 +191,11 @@ def take_splits(reading: Reading, ranked: bool) -> list[Split]:
         ):
             continue
         term = words.after(opener, ("the", "each", "all", "distinct", "our", "their"))
+        counted = words.after(term, ("of",))
+        if term.key == "number" and not (ranked or counted.rows) and is_quantity(reading, counted):
+            # "By number of cylinders".
+            use(term)
+            term = counted
         following = words.after(term)
         if is_time(following) and _is_time_column(reading, term):
             # "By closed month": the first word chooses the time axis.
@@ -205,6 +222,18 @@ def take_splits(reading: Reading, ranked: bool) -> list[Split]:
         put(words, hit)
         found.append(Split(unit="month"))
     return found
+
+
+def counted_apart(reading: Reading, parsed: Parsed) -> list[trees.Tree]:
+    """In "how many men and women" each is counted."""
+    words = reading.words
+    return [
+        condition.tree.this.copy()
+        for condition in (*parsed.conditions, *parsed.metric.states)
+        if isinstance(condition.tree, exp.In) and not condition.excluded
+        if words.before(condition.terms[-1]).key == "and"
+        if words.before(condition.terms[0], ("of",)).key == "number"
+    ]
 
 
 def _is_time_column(reading: Reading, term: Term) -> bool:
@@ -248,8 +277,8 @@ def _telling_apart(reading: Reading, split: Split) -> list[Split]:
         return []
     counts = (trees.count_distinct(trees.column(c.name)) for c in (label, key))
     named = trees.opposite(trees.is_missing(trees.column(label.name)))
-    labels, keys = reading.query(trees.select(table, *counts).where(named)).iloc[0]
-    return [Split(trees.column(key.name))] if labels < keys else []
+    named_apart, keys = reading.query(trees.select(table, *counts).where(named)).iloc[0]
+    return [Split(trees.column(key.name))] if named_apart < keys else []
 
 
 def _naming(reading: Reading, split: Split, term: Term) -> list[Split]:

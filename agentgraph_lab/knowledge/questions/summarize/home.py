@@ -2,17 +2,41 @@
 
 from dataclasses import replace
 
-from agentgraph_lab.knowledge.questions.summarize.phrasing import SELLING
+from agentgraph_lab.chain import Question
+from agentgraph_lab.knowledge.questions.summarize.phrasing import SELLING, money_columns
 from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.reading.words import Words, split, squash
+from agentgraph_lab.knowledge.reading.draft import begin
+from agentgraph_lab.knowledge.reading.grades import SIZES, implied_columns
+from agentgraph_lab.knowledge.reading.tables import choose_table
+from agentgraph_lab.knowledge.reading.words import Words, root, split, squash
 from agentgraph_lab.knowledge.schema import Table
 
 _COUNTING = "how many|number of|count of|count|most|fewest"
+_JUDGING = english.among("best worst top biggest largest")
+_BUSY = english.among("busiest quietest popular")
 _LONGEST_PHRASE = 4
-_HOLDING = english.among("include includes included contain contains contained with have has had")
+_HOLDING = english.among(
+    """include includes included contain contains contained with have has had take takes took use
+    uses used"""
+)
 _ENDS_PHRASE = english.KNOWN - english.among("the our distinct unique different")
+
+
+def with_whole_metric(asked: Asked) -> Asked:
+    """In "which supplier has the worst delay" the two nouns together name a defined metric."""
+    words = split(asked.question)
+    defined = {
+        tuple(map(root, names.parts(text))): name
+        for name, metric in asked.domain.metrics.items()
+        for text in (name, *metric.synonyms)
+    }
+    for hit in words.scan(r"which (?P<subject>NAME) (?:(?!NAME)\S+ )+(?P<noun>NAME)(?! NAME)"):
+        subject, noun = hit.terms("subject")[0], hit.terms("noun")[0]
+        if whole := defined.get((root(subject.key), root(noun.key))):
+            return replace(asked, question=asked.question.replace(noun.text, whole, 1))
+    return asked
 
 
 def at_home(asked: Asked) -> Asked:
@@ -26,10 +50,12 @@ def at_home(asked: Asked) -> Asked:
     if found and not _reaches(asked.schema[found[0]], named):
         # Tracks know nothing of playlists, but the table that links the two does.
         linking = [name for name, table in asked.schema.items() if _reaches(table, named)]
-        found = linking if len(linking) == 1 and not asked.schema[linking[0]].times else found
+        found = linking if len(linking) == 1 else found
     found = (found and _holding_tables(asked, words, asked.schema[found[0]])) or found
     found = found or _earning_tables(asked, words, named)
-    return replace(asked, schema={found[0]: asked.schema[found[0]]}) if found else asked
+    if found:
+        return replace(asked, schema={found[0]: asked.schema[found[0]]})
+    return replace(asked, table=asked.table or _likeliest_table(asked, words))
 
 
 def _named_tables(asked: Asked, words: Words) -> set[str]:
@@ -43,28 +69,61 @@ def _reaches(table: Table, others: set[str]) -> bool:
 
 def _earning_tables(asked: Asked, words: Words, named: set[str]) -> list[str]:
     """The best customer is found among the invoices, if customers have no figure of their own."""
-    judged = words.has(("best", "worst", "top", "biggest", "largest")) and not words.has(("by",))
-    if not (judged and named) or any(names.quantities(asked.schema[name]) for name in named):
+    if not named or words.has(("by",)) or not words.has(_JUDGING | _BUSY):
         return []
-    found = [
-        name
-        for name, table in asked.schema.items()
-        if _reaches(table, named) and names.match_names(["revenue"], names.quantities(table))[0]
-    ]
+    own = [asked.schema[name] for name in named]
+    only_nouns = len(named) == sum(
+        (t.unknown or t.key in english.PLANS) and t.key not in _BUSY for t in words
+    )
+    sized = words.has(SIZES) and any(implied_columns(table, "largest") for table in own)
+    if any(map(names.quantities, own)) and (sized or not only_nouns):
+        return []
+    tables = [table for table in asked.schema.values() if _reaches(table, named)]
+    if words.has(_BUSY):
+        found = [table.name for table in tables if table.name not in named and only_nouns]
+    else:
+        found = [t.name for t in tables if names.match_names(["revenue"], names.quantities(t))[0]]
     return found if len(found) == 1 else []
+
+
+def _likeliest_table(asked: Asked, words: Words) -> str:
+    """Of tables that tie, the one that explains most words, or has money for "how much"."""
+    chosen = choose_table(asked.question, asked.schema, asked.params, asked.replies)
+    if not isinstance(chosen, Question):
+        return chosen.name
+    gaps = {}
+    for name in chosen.choices:
+        reading = begin(replace(asked, table=name))
+        unknown = 0 if isinstance(reading, Question) else sum(t.unknown for t in reading.words)
+        gaps[name] = unknown, any(words.scan("how much")) and not money_columns(asked.schema[name])
+    found = [name for name in gaps if gaps[name] == min(gaps.values())]
+    return found[0] if len(found) == 1 else ""
 
 
 def _holding_tables(asked: Asked, words: Words, home: Table) -> list[str]:
     """Orders that include books are found among their lines, which alone lead to that value."""
 
     def values(table: Table) -> set[str]:
-        labels = (c for c in table.columns.values() if c.type == "text" and c.role == "dimension")
+        labels = (
+            c
+            for c in table.columns.values()
+            if c.type == "text" and (c.role == "dimension" or c.names_rows)
+        )
         return {squash(str(value)) for column in labels for value in column.values}
 
-    if not words.has(_HOLDING):
-        return []
+    def measures(table: Table, word: str) -> bool:
+        quantities = (name for name, c in table.columns.items() if names.is_quantity(c))
+        return any(names.shares_root(word, name) for name in quantities)
+
     sought = {term.key for term in words if term.unknown} - values(home)
-    found = [n for n, t in asked.schema.items() if _reaches(t, {home.name}) and sought & values(t)]
+    verbs = [word for word in sought if word.endswith("ed") and not measures(home, word)]
+    found = [
+        name
+        for name, table in asked.schema.items()
+        if _reaches(table, {home.name})
+        if (words.has(_HOLDING) and sought & values(table))
+        or any(measures(table, v) for v in verbs)
+    ]
     return found if len(found) == 1 else []
 
 

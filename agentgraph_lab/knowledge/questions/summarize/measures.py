@@ -22,6 +22,7 @@ _ALIKE = (
     english.among("order purchase transaction invoice payment sale"),
 )
 _GOODS = english.among("product item sku article model category")
+_SUMMED = english.AMOUNTS | english.among("total count quantity volume")
 _VERBS = phrasing.AUXILIARIES | phrasing.LIGHT_VERBS
 
 
@@ -74,12 +75,23 @@ def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
     phrase.aggregate = Aggregate(list(kinds.values())[place or 0])
 
 
+def note_sum(reading: Reading, parsed: Parsed, metric: Metric) -> None:
+    """Says so when a column was summed unasked, and its name does not call for that."""
+    summed, phrase = metric.tree.this, parsed.metric
+    if not (isinstance(metric.tree, exp.Sum) and isinstance(summed, exp.Column)):
+        return
+    said = [term for term in phrase.operands if summed.name in term.columns]
+    counts = names.stems(summed.name) & _SUMMED or any(map(is_plural, names.parts(summed.name)))
+    if said and not (phrase.aggregate or counts):
+        reading.notes.append(say("summary.summed", column=summed.name))
+
+
 def check_row_nouns(reading: Reading) -> None:
     """Rows are counted only under a name that they may well have."""
     table = reading.table
     own = {singular(labels.thing_noun(table)), singular(squash(table.name))}
     own |= {singular(part) for part in names.parts(table.name)}
-    own = own.union(*(alike for alike in _ALIKE if own & alike), english.ANY_ROW)
+    own = own.union(*(alike for alike in _ALIKE if own & alike), english.ANY_ROW, {"day"})
     own |= {singular(squash(word)) for word in table.synonyms}
     for term in reading.words:
         noun = singular(term.key)
@@ -157,7 +169,12 @@ def _part(reading: Reading, every: list[Condition], rate: Term, grouped: bool) -
     states = [c for c in options if c.state and not _is_placed(reading, c)]
     if grouped and not (leading or said or states):
         # "Share of JFK flights by carrier" splits one whole.
-        return [c for c in every if words.after(c.terms[-1]).rows and _is_class(reading, c)]
+        kinds = [
+            c
+            for c in every
+            if words.after(c.terms[-1]).rows or words.before(c.terms[0]) is words.after(rate)
+        ]
+        return [c for c in kinds if _is_class(reading, c)]
     options = states or options
     if len(options) < 2 or words.has(("or",)):
         return options

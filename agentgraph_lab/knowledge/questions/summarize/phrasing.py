@@ -33,7 +33,7 @@ LIGHT_VERBS = english.among(
     bring brings brought earn earned make makes made place placed record recorded log logged file
     filed submit submitted report reported issue issued bill billed receive receives received see
     saw take takes took run runs ran hold holds own owns cover covers stored listed work works
-    include includes included"""
+    include includes included collect collects collected charge charged"""
 )
 # Words that can be passed over. It is a short list: "large" or "only one" would change a figure.
 HARMLESS = (
@@ -46,7 +46,7 @@ HARMLESS = (
         we us i me you they them your can could would please tell show find look like want need see
         know give let lets hi hello thanks ok okay as also then about overall data dataset table
         across around whole entire instead same now ever figures numbers using based list whose
-        each database account accounts so far check how actually still currently"""
+        each database so far check how actually still currently"""
     )
 )
 SELLING = english.among("sold sell sells selling bought purchased")
@@ -54,6 +54,9 @@ _PLAIN = {
     r"break(?: it| that)? down|broken down|breakdown(?: of)?|split(?: of)?|grouped": "",
     r"in total|altogether|all together|in all(?= \?|$)|of all time|all time|out(?= of)": "",
     r"makes? up|made up|accounts? for": "is",
+    r"(?:highest|largest|biggest) (?:first|to (?:lowest|smallest))": "descending",
+    r"(?:lowest|smallest) (?:first|to (?:highest|largest))": "ascending",
+    r"most recently": "latest",
     r"on average": "average",
     r"add up|adds up(?: to)?": "total",
     r"(?<=than )an?(?= hour| day| minute)|(?<=over )an?(?= hour| minute)": "1",
@@ -107,6 +110,7 @@ def rewrite(reading: Reading) -> None:
     for term in words.free():
         if term.unknown and term.key in HARMLESS - LIGHT_VERBS:
             use(term)
+        _find_deed(reading, term)
         _add_namesakes(reading, term)
         _find_value(reading, term)
         _settle_time_verb(reading, term)
@@ -170,11 +174,24 @@ def _read_units(reading: Reading) -> None:
                 words[words.index(unit)] = column_term(found[0], *found)
 
 
+def _find_deed(reading: Reading, term: Term) -> None:
+    """Finds net_generation in "which source generated the most"."""
+    words = reading.words
+    ranking = words.after(term, ("the",))
+    following = words.after(ranking)
+    if term.unknown and ranking.key in ("most", "least") and following.shown != "NAME":
+        quantities = names.quantities(reading.table)
+        term.columns = tuple(name for name in quantities if names.shares_root(term.key, name))
+        term.named = term.guessed = bool(term.columns)
+
+
 def _find_value(reading: Reading, term: Term) -> None:
     """Finds 'Declined' in "declined", and '1 - Critical' in "critical"."""
     grammar = HARMLESS | english.CALENDAR | english.AGGREGATES | english.EXCLUSIONS | english.RATES
     grammar |= english.GREATEST | english.SMALLEST | english.among("or than more less per no other")
     if term.named or term.used or term.kind != "word" or term.key in grammar:
+        return
+    if reading.words.before(term).key == "how":
         return
     term.values = tuple(
         (column.name, value)
@@ -214,6 +231,10 @@ def _is_dated(words: Words, term: Term) -> bool:
 
 def _read_spending(reading: Reading) -> None:
     words, money = reading.words, money_columns(reading.table)
+    for hit in words.scan(r"NAME(?= (?:the )?(?:most|least)(?: \?|$| in))"):
+        # Who "paid the most" is judged by the amount, though it is also a status.
+        if (verb := hit.terms()[0]).key == "paid" and verb.values and money:
+            words.insert(words.index(verb), column_term(verb.text, *money))
     for hit in words.scan("spent|spend|spends|spending|spenders?|paid|how much", spelled=True):
         term = hit.terms()[-1]
         if term.named or (hit[0] == "paid" and not words.has(("much", "most", "least"))):

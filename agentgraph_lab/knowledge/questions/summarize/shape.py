@@ -137,7 +137,9 @@ def _ranking_word(reading: Reading) -> Term | None:
             noun = words.after(after) if _number(after) else after
             while noun.named and not noun.rows and (noun.values or is_state(noun.key)):
                 noun = words.after(noun)
-            if noun.rows and not groups.is_time(noun):
+            # "Who was hired last?" ends with the word.
+            dated = words.before(term).named and after.key in ("", "?")
+            if dated or (noun.rows and not groups.is_time(noun)):
                 return term
     return None
 
@@ -199,9 +201,14 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
 def _settle_who(reading: Reading) -> None:
     """In "who is our best customer" a noun tells what kind of person is asked for."""
     words = reading.words
-    if any(term.named and singular(term.key) in english.PEOPLE for term in words):
+    ranked = [words.after(term) for term in words if term.key in english.GREATEST | _JUDGED]
+    people = any(term.named and singular(term.key) in english.PEOPLE for term in words)
+    if people or any(groups.can_group(reading, t) and not is_quantity(reading, t) for t in ranked):
         for hit in words.scan("^who(?= (?:is|are|was|were|the|our))"):
             hit.terms()[0].key = "what"
+    elif groups.who_means_rows(reading):
+        for hit in words.scan("^who"):
+            put(words, hit, *split("which"), Term("row", "row", "word", rows=True, named=True))
 
 
 def _is_participle(term: Term) -> bool:

@@ -7,10 +7,11 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.subject import named_metric
-from agentgraph_lab.knowledge.reading.words import Term, either, joined, use
+from agentgraph_lab.knowledge.reading.words import Term, Words, either, joined, use
 
 _STATISTIC = either(english.among("average avg mean median total sum max maximum min minimum"))
 _ITEM = rf"(?:{_STATISTIC}|highest|lowest|number|count)(?: of)?(?: NAME| total)?"
+_LIST = r"NAME(?: , NAME)*(?: ,)? and NAME"
 
 
 def _metric(reading: Reading, terms: list[Term]) -> Metric | None:
@@ -42,7 +43,7 @@ def take_others(reading: Reading) -> list[Metric]:
     words = reading.words
     hit = next(words.scan(rf"{_ITEM}(?: (?:, and|,|and) (?:the )?{_ITEM})+"), None)
     if hit is None:
-        return []
+        return _take_listed(reading)
     items: list[list[Term]] = [[]]
     for term in hit.terms():
         if term.key in (",", "and"):
@@ -65,6 +66,20 @@ def take_others(reading: Reading) -> list[Metric]:
     return [metric for metric in found if metric]
 
 
+def _take_listed(reading: Reading) -> list[Metric]:
+    """In "average cost and revenue" the first word holds for both."""
+    words = reading.words
+    for hit in words.scan(rf"^(?:(?!NAME|USED)\S+ )*?(?P<how>{_STATISTIC} )?(?P<all>{_LIST})"):
+        listed, ahead = [t for t in hit.terms("all") if t.named], hit.terms()
+        tested = any(Words(words[len(ahead) :]).scan(rf"^(?:is |of )?(?:{comparisons.BOUNDS}|=)"))
+        paired = any(term.key in english.RATES | {"between"} for term in ahead)
+        if all(t.label or is_quantity(reading, t) for t in listed) and not (tested or paired):
+            found = [_metric(reading, [*hit.terms("how"), term]) for term in listed[1:]]
+            use(*hit.terms("all")[1:])
+            return [metric for metric in found if metric]
+    return []
+
+
 def refuse_nested(reading: Reading, terms: list[Term]) -> None:
     text = say("summary.nested", phrase=joined(terms).text)
     reading.questions.insert(0, _unanswerable("nested", text))
@@ -74,7 +89,7 @@ def refuse_counted_groups(reading: Reading) -> None:
     """To count customers with more than 10 orders, each customer's orders are counted first."""
     for hit in reading.words.scan(rf"{comparisons.BOUNDS} NAME"):
         noun = hit.terms()[-1]
-        if noun.rows and not (hit["unit"] or noun.columns):
+        if noun.rows and not (hit["unit"] or is_quantity(reading, noun)):
             refuse_nested(reading, hit.terms())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 from agentgraph_lab.chain import Goal, Question, Sentence, say
 from agentgraph_lab.chain.language import HAN, language_of
@@ -32,8 +33,21 @@ class Translator:
             return [Token("UNKNOWN", text, text)]
         tokens = segment(text, self._own, self._everyday)
         if any(token.tag == "UNKNOWN" for token in tokens) and (held := self._held(text)):
-            return segment(text, held | self._own, self._everyday)
-        return tokens
+            tokens = segment(text, held | self._own, self._everyday)
+        return self._with_subjects(tokens)
+
+    def _with_subjects(self, tokens: list[Token]) -> list[Token]:
+        """In 哪个供应商延迟最严重, the metric's name has swallowed the noun that is asked for."""
+        result = tokens[:1]
+        for before, token in pairwise(tokens):
+            if before.tag in ("WHICH", "BY", "EACH") and token.tag == "MEASURE":
+                starts = (token.typed[:end] for end in range(len(token.typed) - 1, 1, -1))
+                known = [(start, self._own.get(folded(start))) for start in starts]
+                nouns = [replace(t, typed=s) for s, t in known if t and t.tag == "COLUMN"]
+                # After 按, as in 按供应商延迟排名, the metric may be all that is meant.
+                result += nouns[:1] if not before.typed.startswith(("按", "根", "依")) else []
+            result.append(token)
+        return result
 
     def _held(self, text: str) -> dict[str, Token]:
         """Values that the profile does not list, looked up at the source."""

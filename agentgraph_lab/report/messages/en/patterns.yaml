@@ -42,6 +42,7 @@ pattern.edit_conflicts: "The pattern {pattern} limits {step} to {text}. That was
 
 pattern.saved_query.title: "The saved example's result"
 pattern.saved_query.why: "This very question is saved as an example, with this query."
+pattern.saved_query.followed: "A follow-up is read from its words, so nothing that only the saved query does is applied."
 pattern.saved_query.note: "This question is saved as an example, so its query ran as written."
 pattern.saved_query.rule: "This business rule was not added to the saved query: {text}"
 

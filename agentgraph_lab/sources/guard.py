@@ -3,7 +3,9 @@
 The second is each engine's own, and holds even for text that this parser misreads.
 """
 
+import json
 import re
+from typing import Any
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
@@ -11,6 +13,7 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from agentgraph_lab.errors import QueryError, QueryRefused
+from agentgraph_lab.sources.duckdb_engine import connect
 from agentgraph_lab.sources.server_guard import SERVERS, check_words
 
 _OTHER_STATEMENTS = frozenset(
@@ -35,9 +38,12 @@ _SYSTEM_TABLES = re.compile(
 _SPARK_FORMATS = re.compile(r"parquet|csv|json|orc|text|avro|xml|delta|binaryfile|jdbc|.*\..*")
 _OUTSIDE_FUNCTIONS = re.compile(
     r"read_\w+|load_extension|readfile|writefile|edit|fts3_tokenizer|getenv|current_setting"
-    r"|nextval|setval|setseed|write_log|sleep_ms|json_execute_serialized_sql"
+    r"|nextval|setval|setseed|write_log|sleep_ms|pg_sleep|json_execute_serialized_sql"
 )
 _FILE_NAME = re.compile(r"[/\\]|\.(csv|tsv|txt|parquet|json\w*|gz|zst|db|duckdb|xlsx?)$", re.I)
+_TOO_DEEP = "The query is nested too deeply to be checked."
+# Around these, sqlglot and DuckDB can differ on where a name, a string or a comment ends.
+_AMBIGUOUS = re.compile(r"[^ -~\n]|[$\\#`]|/\*|--")
 
 
 def check_read(sql: str, dialect: str, tables: frozenset[str] = frozenset()) -> exp.Expr:
@@ -60,6 +66,8 @@ def check_read(sql: str, dialect: str, tables: frozenset[str] = frozenset()) -> 
                 _check_relation(node, tables)
     if not isinstance(tree, _READS):
         raise QueryRefused("Only a query that reads can run. Start it with SELECT or WITH.")
+    if dialect == "duckdb" and _AMBIGUOUS.search(sql):
+        _check_as_duckdb_reads(sql)
     return tree
 
 
@@ -91,7 +99,7 @@ def _parse(sql: str, dialect_name: str) -> list[exp.Expr]:
     except ParseError as error:
         raise _syntax_error(error) from None
     except RecursionError:
-        raise QueryError("The query is nested too deeply to be checked.") from None
+        raise QueryError(_TOO_DEEP) from None
     return [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
 
 
@@ -106,6 +114,30 @@ def _check_statement_starts(tokens: list[Token]) -> None:
             raise _not_a_read(word)
     if ";" in " ".join(words).strip("; ").split():
         raise QueryRefused("Only one statement can run at a time. Remove all but one SELECT.")
+
+
+def _check_as_duckdb_reads(sql: str) -> None:
+    """With DuckDB's own parser, which runs nothing."""
+
+    def check(node: dict[str, Any]) -> dict[str, Any]:
+        if node.get("error_type") == "not implemented":
+            raise QueryRefused("Only a single SELECT can run. A PIVOT needs its list: IN (...).")
+        if _OUTSIDE_FUNCTIONS.fullmatch(name := node.get("function_name", "").lower()):
+            raise _reaches_outside(f"{name}()")
+        if node.get("type") == "TABLE_FUNCTION":
+            name = node["function"].get("function_name", "").lower()
+            if not _TABLE_FUNCTIONS.fullmatch(name):
+                raise _reaches_outside(f"{name}()")
+        return node
+
+    if re.search("[\0\ud800-\udfff]", sql):
+        raise QueryRefused("A query cannot hold a NUL character or half of a surrogate pair.")
+    with connect() as connection:
+        ((tree,),) = connection.execute("SELECT json_serialize_sql(?::TEXT)", [sql]).fetchall()
+    try:
+        json.loads(tree, object_hook=check)
+    except RecursionError:
+        raise QueryError(_TOO_DEEP) from None
 
 
 def _syntax_error(error: ParseError) -> QueryError:

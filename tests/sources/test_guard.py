@@ -5,6 +5,7 @@ import sqlglot
 
 from agentgraph_lab.errors import QueryError, QueryRefused
 from agentgraph_lab.sources import duckdb_source, sqlite_source
+from agentgraph_lab.sources.guard import check_read
 
 WRITES = [
     "INSERT INTO orders (id) VALUES (9)",
@@ -82,6 +83,19 @@ def test_every_write_is_refused(orders):
             orders.run(sql)
             pytest.fail(sql)
     assert state(orders) == before
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT current_setting\u200b('temp_directory')",
+        "SELECT NOT\ufeffsetseed(0)",
+        "SELECT sleep_ms\u2060(1)",
+    ],
+)
+def test_a_call_that_only_duckdb_sees_is_refused(sql):
+    with pytest.raises(QueryRefused, match="is not allowed"):
+        check_read(sql, "duckdb")
 
 
 def test_the_engine_holds_without_the_tree_check(orders, monkeypatch):

@@ -83,8 +83,10 @@ class DuckDBSource(Source):
         known = [*self._catalogue.infos, *frames]
         named = _named_in(sql, frozenset(map(str.lower, known)))
         catalogue = self._current({o for n, o in self._catalogue.owners.items() if n in named})
-        tables = {name: table for name, table in catalogue.tables.items() if name in named}
-        tables |= {n.lower(): as_given(f) for n, f in frames.items() if n.lower() in named}
+        # Each goes by its own spelling, since DuckDB ignores the case of ASCII letters only.
+        stored = named - set(map(str.lower, frames))
+        tables = {n: catalogue.tables[n.lower()] for n in catalogue.infos if n.lower() in stored}
+        tables |= {n: as_given(frame) for n, frame in frames.items() if n.lower() in named}
         views = {n: t for n, t in tables.items() if isinstance(t, ParquetView)}
         databases = {t.file for t in tables.values() if isinstance(t, DatabaseView)}
         files = {file for view in views.values() for file in view.files}

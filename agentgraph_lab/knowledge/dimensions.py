@@ -110,7 +110,7 @@ def _telling_columns(table: Table) -> list[Column]:
         # A total that is made of these very rows would only restate the metric.
         name = known.reach.column
         restates = name.lower() in taken or not _TOTALS.isdisjoint(words(name))
-        # Over a few rows, as three airports are, bands of each figure would all say the same.
+        # Over a few rows, as three plants are, bands of each figure would all say the same.
         last = known.reach.path[-1].join
         is_few = last.table == table.name and all(own[n].distinct <= 4 for n in last.columns)
         if known.role != "measure" or not (restates or is_few):

@@ -82,7 +82,7 @@ class Population:
         return [name for name in self.table.columns if name.lower() in self.measure.columns]
 
     def sounds_like_metric(self, name: str) -> bool:
-        """As arr_delay does beside dep_delay, and churn_reason beside churned."""
+        """As net_price does beside list_price, and churn_reason beside churned."""
         telling = (
             {part for own in self.metric_columns for part in names.parts(own)}
             - english.SILENT_PARTS

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal
-from agentgraph_lab.knowledge.measure import take_apart
+from agentgraph_lab.knowledge.measure import Measure, take_apart
 from agentgraph_lab.knowledge.reading import labels
 from agentgraph_lab.knowledge.reading.trees import trusted
 from agentgraph_lab.knowledge.schema import Table
@@ -74,16 +75,20 @@ class Summary:
             found.setdefault(self.free(name), parse(text))
         return found
 
+    @cached_property
+    def measure(self) -> Measure:
+        return take_apart(self.params["metric"], self.table)
+
     @property
     def adds_up(self) -> bool:
         """Whether the groups' figures are parts of one whole."""
-        measure = take_apart(self.params["metric"], self.table)
+        measure = self.measure
         return measure.shape in ("count", "sum") and not measure.averaged
 
     @property
     def basis(self) -> exp.Expr | None:
         """How many rows an average, a rate or a quantile rests on."""
-        measure = take_apart(self.params["metric"], self.table)
+        measure = self.measure
         if measure.shape not in ("mean", "ratio", "quantile"):
             return None
         counted = list(measure.aggregate.find_all(exp.Column))
@@ -94,6 +99,6 @@ class Summary:
 
     @property
     def is_share(self) -> bool:
-        measure = take_apart(self.params["metric"], self.table)
+        measure = self.measure
         named = self.goal.labels.get("metric", "").startswith("share of")
         return named or (measure.shape == "mean" and measure.binary)

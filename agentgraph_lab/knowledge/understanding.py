@@ -47,11 +47,6 @@ def understand(
     return JoinedSource(whole, schema) if joins else whole, schema
 
 
-def described(table: Table, domain: Domain) -> Table:
-    """One table as its workspace describes it, without joins."""
-    return _defined(_meant(table, domain), domain)
-
-
 def _keyed(table: Table, key: tuple[str, ...], joins: tuple[Join, ...]) -> Table:
     """A join shows that `aid` is an id, though alone it looks like a number to add up."""
     links = {name for join in joins if join.table == table.name for name in join.columns}

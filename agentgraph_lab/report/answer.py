@@ -3,6 +3,7 @@
 from typing import Any
 
 from agentgraph_lab.chain import say
+from agentgraph_lab.report.numbers import readable_time
 from agentgraph_lab.report.prose import escape_markdown, markdown, plain
 from agentgraph_lab.report.snapshot import (
     Narrowing,
@@ -83,7 +84,7 @@ def _table(preview: Preview) -> str:
         texts = (
             f"{cell:.6g}" if isinstance(cell, float) and abs(cell) < 1e6 else cell for cell in cells
         )
-        shown = ("" if text is None else str(text).removesuffix("T00:00:00") for text in texts)
+        shown = ("" if text is None else readable_time(str(text)) for text in texts)
         return f"| {' | '.join(map(escape_markdown, shown))} |"
 
     lines = [line(preview["columns"]), "|" + "---|" * len(preview["columns"])]

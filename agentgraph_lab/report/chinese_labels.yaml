@@ -81,6 +81,7 @@ words:
   lowest: 最低
   rise: 上升
   fall: 下降
+  change: 变化
   spike: 激增
   dip: 骤降
   change: 变化

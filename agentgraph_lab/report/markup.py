@@ -8,7 +8,7 @@ from typing import Any
 
 from agentgraph_lab.chain.step import digest
 from agentgraph_lab.loading import long_lived
-from agentgraph_lab.report.numbers import exact_number
+from agentgraph_lab.report.numbers import exact_number, readable_time
 from agentgraph_lab.report.prose import Span
 from agentgraph_lab.report.query_changes import query_changes
 from agentgraph_lab.report.snapshot import AuditEntry, ChartData, Preview
@@ -47,6 +47,10 @@ def derivation(figure: Span) -> str:
     places = [f"{cell['column']} in row {cell['row']} of step {cell['step']}" for cell in cells]
     if calculation == "{0}" and places:
         return f"{exact_number(figure['value'])}\n{places[0]}"
+    if calculation.startswith("len(["):
+        # The terms of a count say nothing about it.
+        steps = ", ".join(dict.fromkeys(cell["step"] for cell in cells))
+        return f"{exact_number(figure['value'])}\ncounted in the result of step {steps}"
     # A difference has no more true decimals than what it was taken from.
     is_sum = not re.search(r"[*/]", calculation)
     scale = max((abs(cell["value"] or 0) for cell in cells if is_sum), default=0)
@@ -108,7 +112,7 @@ def _cell(value: Any) -> str:
 
 
 def _readable(value: Any) -> str:
-    text = re.sub(r"^(\d{4}-\d\d-\d\d)T([\d:]{8})(\.\d+)?", r"\1 \2", _cell(value))
+    text = readable_time(_cell(value))
     return f'<span class="agl-long">{text}</span>' if len(text) > LONG_CELL else text
 
 

@@ -1,6 +1,7 @@
 """Numbers as a reader wants them."""
 
 import math
+import re
 
 from agentgraph_lab.chain import Style
 from agentgraph_lab.report.voice import voice
@@ -24,6 +25,12 @@ def exact_number(value: float | None, scale: float = 0) -> str:
     whole_digits = math.floor(math.log10(max(abs(value), scale))) + 1
     # Cents are kept for as long as a float can hold them.
     return f"{round(value, max(TRUE_DIGITS - whole_digits, 2)) + 0.0:,.15g}"
+
+
+def readable_time(text: str) -> str:
+    """An ISO time to the second, or its date alone at midnight. Other text stays as it is."""
+    found = re.fullmatch(r"(\d{4}-\d\d-\d\d)T([\d:]{8})(?:\.\d+)?(\S*)", text)
+    return f"{found[1]} {found[2]}{found[3]}".removesuffix(" 00:00:00") if found else text
 
 
 def format_number(value: float | None, style: Style = "number", digits: int = 0) -> str:

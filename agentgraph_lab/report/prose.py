@@ -126,7 +126,7 @@ def _spans(
 
 
 def _capitalised(text: str) -> str:
-    """A name such as dep_delay or iPhone keeps its spelling."""
+    """A name such as unit_price or iPhone keeps its spelling."""
     first = text.split(" ")[0]
     return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
 

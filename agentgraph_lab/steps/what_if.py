@@ -3,12 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.comparison import Comparison
 from agentgraph_lab.knowledge.reading import names, trees
+from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric
+from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.vocabulary import AMOUNTS
+from agentgraph_lab.knowledge.reading.words import Words
 from agentgraph_lab.knowledge.scenario.links import upstream
 from agentgraph_lab.knowledge.scenario.model import Scenario, names_in, substituted
 from agentgraph_lab.knowledge.schema import Column, Table
@@ -59,11 +64,19 @@ def scenario_of(
     measured = {name.lower() for name in model.quantities}
     for name in dict.fromkeys(columns):
         if name.lower() not in measured:
-            total = sql("SUM($x)" if _adds_up(own.columns[name]) else "AVG($x)", x=column(name))
-            model.add(None, to_sql(total))
+            metric = _usual_metric(own, name)
+            model.add(metric.label, to_sql(metric.tree))
     if model.drops:
         model.add(None, "COUNT(*)")
     return model
+
+
+def _usual_metric(own: Table, name: str) -> Metric:
+    if not _adds_up(own.columns[name]):
+        return Metric(exp.Avg(this=trees.column(name)), f"average {name}")
+    # As in other questions, a stock is not summed over its snapshots. A total needs no look-up.
+    reading = Reading(Words(), own, {}, lambda _: pd.DataFrame())
+    return of_column(reading, name, Aggregate("sum"))
 
 
 def _adds_up(known: Column) -> bool:

@@ -1,5 +1,9 @@
 """Why did a metric change: against an earlier period, or against a plan?"""
 
+import re
+from dataclasses import replace
+from datetime import datetime
+
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
@@ -9,22 +13,29 @@ from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
+from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.draft import Draft, begin
 from agentgraph_lab.knowledge.reading.history import History
 from agentgraph_lab.knowledge.reading.intent import (
+    JUDGED,
     asks_about_change,
     is_about_now,
     read_premise,
     skip_ranking,
 )
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
+from agentgraph_lab.knowledge.reading.periods import Periods, counted_from
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.subject import named_metric, offer_change
+from agentgraph_lab.knowledge.reading.suspects import blamed_for_a_move
+from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.timeframe import Timeframe, data_clock
 from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.knowledge.schema import TimeAxis
 from agentgraph_lab.sources.render import to_sql
 
+# These ask about single rows that miss their plan, not about the total.
+_COUNTS = re.compile(r"\W*(?:how (?:many|often)|list|show|count|what (?:share|percent))", re.I)
 _PERIOD_NOTES = (
     "reading.ends_inside",
     "reading.starts_inside",
@@ -36,20 +47,37 @@ _PERIOD_NOTES = (
 
 def claim(asked: Asked) -> float:
     compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
+    if plans.is_about_plan(asked.question, asked.schema) and not _COUNTS.match(asked.question):
+        return 0.56
     return 0.5 if compares or asks_about_change(split(asked.question)) else 0.05
 
 
 def read(asked: Asked) -> Goal | Question:
     given.check(asked.params)
-    reading = begin(asked)
+    reading = begin(replace(asked, question=plans.in_plain_words(asked.question, asked.schema)))
     if isinstance(reading, Question):
         return reading
+    reading = _without_suspect(reading, asked)
     if not asks_about_change(reading.words):
         skip_ranking(reading.words)
     draft = ChangeDraft(reading, asked)
     draft.fill()
     premise = read_premise(reading.words, against_plan=draft.parsed.plan is not None)
     return draft.goal(premise or (draft.previous.premise if draft.previous else None))
+
+
+def _without_suspect(reading: Reading, asked: Asked) -> Reading:
+    """Keeping only the suspect's rows would hide whether the others moved too."""
+    if (accused := blamed_for_a_move(asked)) is None:
+        return reading
+    suspect, question = accused.in_english(asked)
+    if suspect.lower().startswith("seasonal"):
+        reading.notes.append(say("change.note.season_suspected"))
+    elif any(term.values for term in tagged(replace(reading, notes=[]), suspect).words):
+        reading.notes.append(say("change.note.suspect", suspect=suspect))
+    else:
+        return reading
+    return tagged(reading, question)
 
 
 class ChangeDraft(Draft):
@@ -66,9 +94,30 @@ class ChangeDraft(Draft):
     def settle_metric(self) -> Metric | None:
         keys = ("metric", "period", "baseline", "expected")
         compares = any(self.params.get(key) is not None for key in keys)
-        if self.parsed.about_change or compares or self.previous:
-            return super().settle_metric()
-        return offer_change(self.reading, self.parsed)
+        if not (self.parsed.about_change or compares or self.previous):
+            return offer_change(self.reading, self.parsed)
+        reading, asked = self.reading, len(self.reading.questions)
+        metric = super().settle_metric()
+        unnamed = [question.key for question in reading.questions[asked:]] == ["metric"]
+        return self._headline() if metric is None and unnamed else metric
+
+    def _headline(self) -> Metric | None:
+        """Where no column adds up, as in a list of tickets, "what happened?" is about how many."""
+        reading, phrase, table = self.reading, self.parsed.metric, self.reading.table
+        noun = labels.row_noun(table)
+        amounts = any(map(names.adds_up, names.quantities(table)))
+        worded = phrase.has_subject or phrase.aggregate or phrase.rate or phrase.per
+        if amounts or worded or noun == "rows" or reading.words.has(JUDGED) or reading.replies:
+            return None
+        reading.questions.pop()
+        reading.note("default_metric", metric=f"number of {noun}")
+        return Metric(trees.count(), f"number of {noun}")
+
+    def asked_periods(self, axis: TimeAxis, now: datetime | None) -> tuple[Periods, bool]:
+        asked, fixed = super().asked_periods(axis, now)
+        if earlier := self.earlier("period"):
+            asked = counted_from(asked, Span(*map(datetime.fromisoformat, earlier)))
+        return asked, fixed
 
     def _fill_expected(self, metric: Metric) -> None:
         reading, plan = self.reading, self.parsed.plan
@@ -150,7 +199,8 @@ class ChangeDraft(Draft):
         reading, where = self.reading, self.values.get("where")
         premise = read_premise(reading.words, against_plan=False)
         current = is_about_now(reading.words) and not reading.words.has(english.SUDDEN)
-        if premise is None or current or reading.questions or "metric" not in self.values:
+        moved = premise or reading.words.has(JUDGED)
+        if not moved or reading.questions or "metric" not in self.values:
             return None
         measure = take_apart(self.values["metric"], reading.table)
         return History(
@@ -159,7 +209,8 @@ class ChangeDraft(Draft):
             trees.trusted(self.values["metric"]),
             trees.trusted(where) if where else None,
             measure.is_total and not measure.averaged,
-            1 if premise == "up" else -1,
+            {"up": 1, "down": -1, None: 0}[premise],
+            current,
         )
 
 

@@ -23,9 +23,7 @@ from agentgraph_lab.sources.render import to_sql
 KEYS = ("metric", "factors", "time", "period", "dimensions", "where", "now")
 CLAIM = 0.7
 _GOES_ON = re.compile(r"\s*(?:and|only|what about|how about)\b", re.IGNORECASE)
-_MOVES = (
-    english.RISES | english.FALLS | english.among("change changes changed why gap miss shortfall")
-)
+_MOVES = english.RISES | english.FALLS | english.among("change changes changed gap miss shortfall")
 
 
 def claim(asked: Asked) -> float:
@@ -34,6 +32,8 @@ def claim(asked: Asked) -> float:
     # "What is driving the drop?" is about a change.
     words = split(asked.question)
     if words.has(_MOVES | english.VERSUS - {"than"}) or asked.params.get("baseline"):
+        return 0
+    if words.has(("why",)) and not any(words.scan("^why do(?:es)?")):
         return 0
     follows = asked.previous is not None and asked.previous.pattern == "drivers"
     linked = factors.marked(asked.question) is not None
@@ -64,7 +64,7 @@ class DriversDraft(Draft):
         with reading.muted("factors" in asked.params):
             self.named = factors.take_factors(reading)
             if asked.previous and not asks_anew and reading.words.has(("about",)):
-                # "What about carrier?" names a factor, and "what about JFK?" a filter.
+                # "What about region?" names a factor, and "what about the West?" a filter.
                 self.named = factors.read_factors(reading, [t for t in reading.words if t.columns])
         super().__init__(reading, asked)
 

@@ -3,10 +3,13 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from sqlglot import exp
+
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.reading import axes
+from agentgraph_lab.knowledge.reading import axes, plans, trees
 from agentgraph_lab.knowledge.reading import params as given
+from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
 from agentgraph_lab.knowledge.reading.coverage import extent
 from agentgraph_lab.knowledge.reading.cues import Cues
@@ -14,9 +17,11 @@ from agentgraph_lab.knowledge.reading.draft import Draft, begin
 from agentgraph_lab.knowledge.reading.intent import read_premise
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
 from agentgraph_lab.knowledge.reading.spans import Span, is_finer
+from agentgraph_lab.knowledge.reading.suspects import blamed_for_a_move
 from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.knowledge.schema import Grain, TimeAxis
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS
+from agentgraph_lab.sources.render import to_sql
 
 KEYS = ("metric", "time", "period", "grain", "focus", "dimensions", "where", "now")
 GRAINS: tuple[Grain, ...] = ("minute", "hour", "day", "week", "month", "quarter", "year")
@@ -39,12 +44,14 @@ _FOCUS = {
     r"(?! (?:vs|versus|against|error|accuracy))|will(?! you)|(?:is|are) going to"
     rf"|(?:(?:for|in|over|by) )?(?:the )?(?:next|coming) (?:\w+ )?(?:{_UNIT})s?",
     "hour": rf"(?:{_HOURS}|hourly|intraday) {_RHYTHM}|{_RHYTHM} (?:by|over|across) (?:the )?"
-    rf"(?:{_HOURS}|hour)|{_VARIES}{_HOURS}|daily (?:cycle|rhythm)",
+    rf"(?:{_HOURS}|hour)|{_VARIES}{_HOURS}|daily {_RHYTHM}",
     "weekday": rf"(?:{_WEEKDAYS}|weekly|weekend) {_RHYTHM}|{_RHYTHM} (?:by|over|across) (?:the )?"
     rf"{_WEEKDAYS}|{_VARIES}{_WEEKDAYS}",
     "year": rf"(?:yearly|annual|monthly) {_RHYTHM}|(?:{_VARIES})?time of (?:the )?year",
     "season": r"seasonal(?:ity|ly)?|cyclic(?:al)?|periodic(?:ity)?"
     r"|(?:recurring|repeating) patterns?|(?:busy|slow|peak|high|low) seasons?",
+    "peak": r"when (?:did|does|was|were|is)(?=.*\b(?:peak|bottom out|at (?:its|their) \w+est)\W*"
+    r"(?:$|in |since |last |this ))",
     "turn": r"(?:since )?when (?:did|has|have)(?=.*\b(?:start|beg[iua]n|stop|chang|turn|shift|jump"
     r"|drop|f[ae]ll|r[io]s|gr[eo]w|declin|increas|decreas|spik|level|go|get|been))"
     r"|(?:change|turning|break|inflection)[ -]?points?|(?:step|level|structural) (?:change|shift"
@@ -62,7 +69,16 @@ _MOVING = (
     r"|deteriorating|slowing|stable|steady|flat"
 )
 _ONGOING = rf"^\W*(?:is|are|has|have|was|were|which|how fast|how quickly)\b.*\b(?:{_MOVING})"
-_SINCE = r"^\W*(?:how )?(?:has|have)\b.*\b(?:changed|grown|moved|improved)\b.*\b(?:since|over)"
+_SINCE = (
+    r"^\W*(?:(?:how )?(?:has|have)\b.*\b(?:changed|grown|moved|improved|done|fared|performed)"
+    r"\b.*\b(?:since|over)|which\b.*\b(?:grew|grown|rose|risen|fell|fallen|declined)\b.*\bsince)"
+)
+# Asked of the whole history, which is searched for them.
+_SPIKES = (
+    r"any (?:\w+ )?(?:spikes|dips|surges|jumps|drops)"
+    rf"|(?:unusual|odd|abnormal|strange) (?:{_UNIT})s"
+)
+_EXTREME = r"peak|bottom out|at (?:its|their) \w+est"
 _WHY = (
     r"why|explain|how come|reasons?|caus(?:e|es|ed|ing)|dr(?:ove|ives?|iving|ivers?)|behind"
     r"|contribut\w+|responsible"
@@ -71,7 +87,8 @@ _IDLE = (
     rf"{_RHYTHM}|plot|chart|graph|draw|visuali[sz]e|describe|fast(?:est)?|quickly|stable|steady"
     r"|steadily|(?:up|down)wards?|long[ -]term|general(?:ly)?|direction|follows?|shows?|exhibits?"
     r"|heading|becoming|slowing|deteriorating|noticeable|discernible|specific|particular|whether"
-    r"|(?:start|begin|stop)(?:s|ed)?(?= to | \w+ing)|began|begun|turn(?:ed)?|level(?:led)? off"
+    r"|(?:start|begin|stop)(?:s|ed)?(?= to | \w+ing|\W*$)|began|begun|turn(?:ed)?"
+    r"|level(?:led)? off|fared"
 )
 
 
@@ -79,7 +96,9 @@ def claim(asked: Asked) -> float:
     cues = Cues(asked.question, asked.schema)
     if cues.find(_WHY) or any(asked.params.get(key) for key in ("baseline", "expected")):
         return 0
-    own = asked.params.get("focus") or cues.find("|".join((_OVER_TIME, _ONGOING, _SINCE)))
+    if blamed_for_a_move(asked):
+        return 0
+    own = asked.params.get("focus") or cues.find(f"{_OVER_TIME}|{_ONGOING}|{_SINCE}|{_SPIKES}")
     return 0.65 if own or any(map(cues.find, _FOCUS.values())) else 0
 
 
@@ -89,9 +108,13 @@ def read(asked: Asked) -> Goal | Question:
     for key, known in (("grain", GRAINS), ("focus", FOCUSES)):
         if params.get(key) not in (None, *known):
             raise InputError(f"{key} must be one of {', '.join(known)}, not {params[key]!r}.")
-    cues = Cues(asked.question, asked.schema)
+    cues = Cues(plans.in_plain_words(asked.question, asked.schema), asked.schema)
     focuses = [focus for focus, pattern in _FOCUS.items() if cues.take(pattern)]
     grain = _take_grain(cues)
+    if "peak" in focuses:
+        cues.take(_EXTREME)
+    if spikes := cues.take(_SPIKES):
+        grain = grain or next((unit for unit in GRAINS if spikes[0].endswith(f"{unit}s")), None)
     cues.take(_OVER_TIME)
     cues.take(_IDLE)
     reading = begin(replace(asked, question=cues.text))
@@ -128,13 +151,13 @@ class TrendDraft(Draft):
         if focus == "hour" and not self.params.get("time") and not is_finer(axis.grain, "day"):
             axis = next((a for a in reading.table.times if is_finer(a.grain, "day")), axis)
             self.parsed = replace(self.parsed, axis=axis)
-        self.fill_metric()
+        metric = self.fill_metric()
         where = self.fill_where()
         self.fill_dimensions()
         ask_about_leftovers(reading, self.parsed, self.params)
-        if plan := self.parsed.plan:
-            self._ask_to_ignore(plan.text)
-        spans = self._fill_period(axis, focus)
+        if metric and (plan := self.parsed.plan):
+            self._take_off_plan(metric, plan.text)
+        spans = self._fill_period(focus)
         self.set("time", axis.sql, axis.label)
         self._fill_grain(axis, spans, self.params.get("grain", grain))
         self.values["focus"] = focus
@@ -143,12 +166,25 @@ class TrendDraft(Draft):
             if where is not None:
                 self.check_rows(where, spans)
 
-    def _fill_period(self, axis: TimeAxis, focus: str) -> list[Span]:
+    def _take_off_plan(self, metric: Metric, wording: str) -> None:
+        """What is followed through time is the gap."""
+        plan = plans.expected_for(self.reading, metric, wording)
+        if plan is None or not all(_is_plain_total(side.tree) for side in (metric, plan)):
+            self._ask_to_ignore(wording)
+            return
+        gap = trees.difference(metric.tree.this.name, plan.tree.this.name)
+        self.set("metric", to_sql(gap), f"{metric.label} minus {plan.label}")
+
+    def _fill_period(self, focus: str) -> list[Span]:
         periods = self.parsed.periods
         if periods.baseline and "period" not in self.params:
             self._ask_to_ignore(periods.baseline.text)
         # The period of a forecast lies ahead, and all the history is shown instead.
         if focus == "forecast" and not self.params.get("period"):
+            return []
+        # After the answer about one period, "when did it start?" looks at the time before it too.
+        explained = self.previous is not None and "baseline" in self.previous.params
+        if explained and not (periods.period or self.params.get("period")):
             return []
         return self.fill_period()
 
@@ -179,6 +215,10 @@ class TrendDraft(Draft):
             rows = self.reading.table.rows * length / (data.end - data.start).total_seconds()
             grain = _sensible(buckets, rows, axis.grain)
         self.set("grain", grain, grain)
+
+
+def _is_plain_total(tree: trees.Tree) -> bool:
+    return isinstance(tree, exp.Sum) and isinstance(tree.this, exp.Column)
 
 
 def _sensible(buckets: dict[Grain, float], rows: float, own: Grain) -> Grain:

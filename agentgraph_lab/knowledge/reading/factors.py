@@ -9,12 +9,14 @@ from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.spans import is_finer
-from agentgraph_lab.knowledge.reading.words import Term, singular, use
+from agentgraph_lab.knowledge.reading.words import Term, either, singular, use
 from agentgraph_lab.knowledge.schema import Table
 
 # Signs that stand in for the words of a link: the factor is before it, after it, or on either side.
 BEFORE, AFTER, EITHER = "⇒", "⇐", "⇔"
-_ACTS = r"(?:(?:driv|influenc|determin)(?:es?|ing)|(?:affect|impact|predict)(?:s|ing)?)"
+_ACTS = r"(?:(?:driv|influenc|determin)(?:es?|ing)|(?:affect|impact|predict)(?:s|ing)?|leads? to)"
+# Only after "does": "what explains it?" is about a change.
+_SWAYS = r"(?:explain|hurt|harm|help|bring|make (?:an?|any|much) difference (?:to|for|in))"
 _LINKED = r"(?:associated|correlated|correlates?|related|linked|connected|tied)"
 _STRONGLY = r"(?:(?:most|best|more|strongly|closely|positively|negatively|really) )*"
 _THINGS = r"(?:factors?|columns?|variables?|features?|things?|else)"
@@ -23,9 +25,17 @@ _CHIEF = r"(?:(?:key|main|top|biggest|strongest|best|risk) )*"
 _ROLES = r"(?:drivers|predictors?|correlates|determinants)"
 _OPEN = rf"\b(?:what|which)(?:['’]s)?(?: (?:other )?{_THINGS})?"
 _NOUN = r"(?:relationship|relation|correlation|association|link|connection)"
+_WHO = rf"(?:who|(?:which|what) (?:\w+ of )?{either(english.PEOPLE | english.ROW_NOUNS)}s?)\b"
 _LINKS = {
     rf"{_OPEN}(?: is| are)? {_STRONGLY}(?:{_ACTS}|{_GOES}|matters?(?: most)? (?:for|to))\b": "",
     rf"\b{_CHIEF}(?:{_ROLES} (?:of|for)|factors (?:of|for|behind|in))\b": "",
+    # What sets apart the rows to which something happens.
+    r"^\W*(?:what makes|what causes|why do(?:es)?) (.+?) (?:to )?(?:get|be|end up) (\w+ed)\b": (
+        r"\2 rate \1"
+    ),
+    rf"^\W*{_WHO}(.*) (?:is|are) (?:most|more|least) likely to(?: be| get)?\b": r"\1",
+    r"\bhow sensitive (?:is|are) (.+?) to\b": rf"\1 {AFTER}",
+    r"\b(?:how )?do(?:es)? (.+?) vary with\b(?! time)": rf"\1 {AFTER}",
     r"\bwhat does (.+) depend on\b": r"\1",
     r"^(\w+(?: \w+)?) (?<!by )(?<!many )(?:drivers|predictors)\W*$": r"\1",
     rf"\b{_NOUN} between (.+?) and\b": rf"\1 {EITHER}",
@@ -35,6 +45,7 @@ _LINKS = {
     r"\b(?:depends? (?:on|upon)|(?:affected|influenced|driven|predicted) by)\b": AFTER,
     rf"\b{_STRONGLY}{_GOES}\b": EITHER,
     rf"\b((?:do|does|did|can) .+?) (?:{_ACTS}|matters? (?:for|to))\b(?= \w)": rf"\1 {BEFORE}",
+    rf"^\W*(do(?:es)? .+?) {_SWAYS}\b(?= \w)": rf"\1 {BEFORE}",
 }
 _DEGREES = r"(?:very )?(?:long|short|big|large|small|high|low)(?:er|r|ger)?"
 _SIZES = english.among("size amount length level average")

@@ -1,7 +1,7 @@
 """Finds when a metric moved, for a question that names no period."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -24,6 +24,8 @@ _OFFERED = 4
 _CONTINUES = 2.5
 _WINDOW = 43
 _ENOUGH = 10
+# How many units back a move may lie and still be what "is down" means.
+_RECENT = 6
 _FINER = {"month": "day", "week": "day", "day": "hour", "hour": "minute"}
 
 
@@ -35,7 +37,10 @@ class Move:
 
 @dataclass(frozen=True)
 class History:
-    """`sign` is 1 to look for rises and -1 for falls."""
+    """`sign` is 1 to look for rises, -1 for falls and 0 for either, as in "got worse".
+
+    `current` says that the question is about how things stand now.
+    """
 
     reading: Reading
     axis: TimeAxis
@@ -43,10 +48,11 @@ class History:
     where: trees.Tree | None
     is_total: bool
     sign: int
+    current: bool
 
     @property
     def move(self) -> str:
-        return "rise" if self.sign > 0 else "fall"
+        return {1: "rise", -1: "fall", 0: "change"}[self.sign]
 
     def search(
         self, unit: str, latest: Span, usable: Callable[[Span], bool]
@@ -55,6 +61,8 @@ class History:
 
         No spans means that the latest unit serves.
         """
+        if self.current or not self.sign:
+            return [span for span in self._still_standing(unit, latest) if usable(span)][:1], None
         steps, bursts = self._moves(unit)
         sudden = self.reading.words.has(english.SUDDEN)
         if not sudden and any(m.span == latest and m.size >= _CLEAR_STEP / 2 for m in steps):
@@ -69,6 +77,19 @@ class History:
         if (sudden or likely) and largest and latest not in (move.span for move in steps[:1]):
             return largest, say("reading.no_clear_move", move=self.move)
         return [], None
+
+    def _still_standing(self, unit: str, latest: Span) -> list[Span]:
+        """Recent steps that have not been undone, unless the latest unit moved itself."""
+        levels, found = self._series(unit).tail(_RECENT + 1), []
+        for sign in (self.sign,) if self.sign else (1, -1):
+            for move in replace(self, sign=sign)._moves(unit)[0]:
+                if move.span == latest and move.size >= _CLEAR_STEP / 2:
+                    return []
+                earlier = levels.index < move.span.start
+                if move.size >= _LIKELY_STEP and earlier.any():
+                    gained = sign * (levels[~earlier] - levels[earlier].iloc[-1])
+                    found += [move] * bool(gained.iloc[-1] > gained.iloc[0] / 2)
+        return [move.span for move in _ranked(found)]
 
     def _moves(self, unit: str) -> tuple[list[Move], list[Move]]:
         """Steps from one unit to the next, and bursts of finer units. The largest come first."""

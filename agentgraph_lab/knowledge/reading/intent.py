@@ -7,6 +7,11 @@ from agentgraph_lab.knowledge.reading.words import Words
 
 _UP = english.RISES | english.HIGH - {"many"}
 _DOWN = english.FALLS | english.LOW
+# Moves whose direction depends on what is measured.
+JUDGED = english.among(
+    """worse better slower faster improve improved improving worsen worsened worsening deteriorate
+    deteriorated degraded"""
+)
 
 
 def asks_about_change(words: Words) -> bool:
@@ -25,6 +30,9 @@ def read_premise(words: Words, against_plan: bool) -> Literal["up", "down"] | No
             continue
         bounds = after.key in ("than", "to") and words.after(after).kind == "number"
         if (bounds and term.used) or (term.key == "behind" and not term.used):
+            continue
+        if term.key == "growth" and not words.has(english.INQUIRIES):
+            # "What is the growth?" asks for a figure, which may be negative.
             continue
         if before.key in ("not", "slow", "slowed") or words.has(("didnt", "doesnt", "isnt")):
             return None

@@ -5,7 +5,7 @@ from sqlglot import exp
 from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.trees import Tree
-from agentgraph_lab.knowledge.reading.words import plural, singular
+from agentgraph_lab.knowledge.reading.words import is_plural, plural, singular
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.sources.render import to_sql
 
@@ -112,8 +112,11 @@ def percentile(fraction: float) -> str:
 
 def aggregate_in_words(tree: Tree, table: Table) -> str:
     rows, inner = row_noun(table), tree.this
+    if named := [metric for metric in table.metrics.values() if metric.sql == to_sql(tree)]:
+        return named[0].label
     if isinstance(tree, exp.Sum):
-        return in_words(inner) if names.adds_up(in_words(inner)) else f"total {in_words(inner)}"
+        summed = in_words(inner)
+        return of_name(summed) if names.adds_up(summed) else f"total {summed}"
     if isinstance(tree, exp.Count) and isinstance(inner, exp.Distinct) and inner.expressions:
         return f"number of distinct {in_words(inner.expressions[0])}"
     if isinstance(tree, exp.Count) and isinstance(inner, exp.Star):
@@ -130,5 +133,7 @@ def aggregate_in_words(tree: Tree, table: Table) -> str:
         return f"{percentile(float(tree.expression.name))} of {in_words(inner)}"
     if isinstance(tree, exp.Div) and tree.expression.find(exp.AggFunc):
         top, bottom = (aggregate_in_words(side, table) for side in (inner, tree.expression))
-        return f"{top} / {bottom}"
+        each = bottom.removeprefix("number of ").removeprefix("distinct ")
+        counts = each.isalpha() and is_plural(each)
+        return f"{top} per {singular(each)}" if counts else f"{top} / {bottom}"
     return to_sql(tree)

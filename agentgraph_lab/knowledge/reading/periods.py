@@ -30,6 +30,7 @@ class When:
     text: str
     resolve: Resolve
     relative: bool = False
+    looks_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,15 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
     if baselines:
         words.take("compared?|comparing|comparison")
     return Periods(_only(reading, "period", periods), _only(reading, "baseline", baselines), unit)
+
+
+def counted_from(asked: Periods, earlier: Span) -> Periods:
+    """In a follow-up, "the week before" is the one before the earlier answer's period."""
+    when = asked.period
+    if when is None or not when.looks_back:
+        return asked
+    moved = When(when.text, lambda clock: when.resolve(replace(clock, period=earlier)))
+    return replace(asked, period=moved)
 
 
 def _starts_earlier(*pair: When, clock: Clock) -> bool:
@@ -215,7 +225,7 @@ def _open_ended(words: Words, phrase: Phrase) -> When:
     marker = words.before(phrase.terms[0], english.ARTICLES | {"in", "on", "from", "at"})
     text = joined(phrase.terms).text
     if marker.used or marker.key not in ("since", "after", "starting", "before"):
-        return When(text, phrase.resolve, phrase.relative)
+        return When(text, phrase.resolve, phrase.relative, phrase.looks_back)
     use(marker)
 
     def resolve(clock: Clock) -> Span:
@@ -225,7 +235,8 @@ def _open_ended(words: Words, phrase: Phrase) -> When:
         else:
             # "After June" starts when June ends, but "after 6pm" at six.
             start = span.end if marker.key == "after" and span.is_made_of("day") else span.start
-            end = min(clock.data.end, Span.around(clock.now, "day").end)
+            unit = "day" if is_finer(clock.grain, "month") else clock.grain
+            end = min(clock.data.end, Span.around(clock.now, unit).end)
         if end <= start:
             raise ValueError("the data does not reach that far")
         return Span(start, end)

@@ -1,5 +1,7 @@
 """Reads "against plan", and finds the planned twin of a metric."""
 
+import re
+
 from sqlglot import exp
 
 from agentgraph_lab.chain import say
@@ -7,12 +9,33 @@ from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.words import Term, root, use
-from agentgraph_lab.knowledge.schema import Table
+from agentgraph_lab.knowledge.reading.words import Term, root, split, use
+from agentgraph_lab.knowledge.schema import Schema, Table
 
-_RELATIONS = english.VERSUS | english.SHORT_OF | english.AHEAD_OF | {"off", "meet", "reach", "hit"}
+_RELATIONS = english.VERSUS | english.SHORT_OF | english.AHEAD_OF
+_RELATIONS |= english.among("off meet reach hit")
 _PASSED = english.ARTICLES | english.among("of to with from the we was were had what on")
 _OWN_PARTS = english.PLANS | {"actual", "real", "observed"}
+_PLAN = rf"(?:the |our )?(?:{'|'.join(sorted(english.PLANS))})\b"
+_PLAINLY = {
+    r"\b(over|under)-?(?:spen[dt]|spending)\b": r"\1 budget",
+    rf"\b(?:(?:on track|tracking) (?:against|to|for|with)|within|met)(?= {_PLAN})": "vs",
+    r"\bon(?= (?:budget|target|plan)\b(?! [A-Z0-9]\b))": "vs",
+}
+
+
+def in_plain_words(question: str, schema: Schema) -> str:
+    """Where there is a plan, "overspent" is over budget, and "on target" a comparison with it."""
+    if any(map(plan_columns, schema.values())):
+        for pattern, plain in _PLAINLY.items():
+            question = re.sub(pattern, plain, question, flags=re.IGNORECASE)
+    return question
+
+
+def is_about_plan(question: str, schema: Schema) -> bool:
+    words = split(in_plain_words(question, schema))
+    related = (words.before(t).key in _RELATIONS for t in words if t.key in english.PLANS)
+    return any(related) and any(map(plan_columns, schema.values()))
 
 
 def take_plan(reading: Reading) -> Term | None:

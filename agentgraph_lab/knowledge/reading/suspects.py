@@ -22,6 +22,9 @@ _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"{_OPENING}(?P<effect>.+?) {_OWED} (?P<suspect>.+)",
+        rf"{_OPENING}(?P<effect>.+?) (?:just |only |simply )?(?P<suspect>seasonal(?:ity)?)",
+        rf"(?:why|what)\b(?P<effect>.+?)[?,;.] (?:is|was|could) it (?:be )?(?:{_OWED} )?"
+        r"(?P<suspect>.+)",
         rf"{_OPENING}(?P<suspect>.+?) (?:be |been |have |really )*{_BLAMED}\b(?P<effect>.*)",
     )
 ]
@@ -75,6 +78,12 @@ def accusation(asked: Asked) -> Accusation | None:
     if (match := next(filter(None, found), None)) is None:
         return None
     return Accusation(match["suspect"], (match.groupdict().get("when") or "") + match["effect"])
+
+
+def blamed_for_a_move(asked: Asked) -> Accusation | None:
+    """As in "is the drop due to web?", where web is no filter, and "is the drop seasonal?"."""
+    found = None if asked.typed else accusation(asked)
+    return found if found and split(found.effect).has(english.RISES | english.FALLS) else None
 
 
 def suspects_in(text: str, asked: Asked) -> list[str]:

@@ -135,6 +135,8 @@ def clause_of(text: str, usual: int = 0) -> Clause:
             left = f"{left[:start]} {left[end:]}"
         return _without(rf"\b{either(_UP | _DOWN)}\b(?! than)|{_IDLE}", left)
 
+    # In "the plant used 10% less power" the verb only leads to the size.
+    text = _without(r"\b(?:used|consumed|needed|bought|paid)(?= \d)", text)
     way = _direction(text)
     for pattern, size in (_MULTIPLES | _FRACTIONS).items():
         if found := _search(rf"\b(?:{pattern})\b", text):

@@ -100,7 +100,7 @@ def of_rest(
             cites=step.id,
         )
         exceptions = tuple(part.label for part in parts if part.kind == "exception")
-        prose += [say("change.broad.except", segments=" · ".join(exceptions))] if exceptions else []
+        prose += [say("change.broad.except", segments=exceptions)] if exceptions else []
         prose += rest.timing()
     elif broad:
         summary = rest.told("change.broad.rest")

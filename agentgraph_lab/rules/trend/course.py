@@ -26,11 +26,13 @@ def judge(context: Context) -> Assessment:
     else:
         findings = [_overall(trend, parts), *_pieces(trend, parts), *_spikes(trend, parts)]
         findings += [*_remarks(trend, parts), *group_findings(trend)]
-        if trend.focus in ASKED:
-            # The question is about a season, so the details stay in the findings.
+        if trend.focus in (*ASKED, "peak"):
+            # The question is not about the course, so the details stay in the findings.
             findings[1:] = [
                 f if f.kind == "segment" else replace(f, prose=()) for f in findings[1:]
             ]
+    if trend.focus == "peak":
+        findings += _extremes(trend)
     reason = findings[0].summary
     if trend.focus == "forecast":
         text = say("trend.no_forecast")
@@ -56,6 +58,8 @@ def _outcome(trend: Trend) -> Outcome:
         if any(tested.get(cycle) for cycle in asked):
             return "answered"
         return "nothing_unusual" if asked[0] in tested else "inconclusive"
+    if trend.focus == "peak" and _extremes(trend):
+        return "answered"
     if frame["part"].iloc[0] == "too_short":
         return "inconclusive"
     found = moves(frame) or tested.get("year") or (whole(frame)["part"] == "spike").any()
@@ -77,6 +81,29 @@ def _overall(trend: Trend, parts: pd.DataFrame) -> Finding:
         "observation", "metric", subject, trend.metric, text, steps, before, after, after - before
     )
     return replace(found, prose=(text,), rows=trend.rows())
+
+
+def _extremes(trend: Trend) -> list[Finding]:
+    """The highest and the lowest of the complete buckets, as they were measured."""
+    step = trend.context.earlier("points")
+    if step is None or step.frame is None:
+        return []
+    points = whole(step.frame)
+    values = points.loc[points["status"] == "used", "value"].dropna()
+    if values.empty:
+        return []
+    top, bottom = int(values.idxmax()), int(values.idxmin())
+    high, low = (step.cite(row, "value", trend.style) for row in (top, bottom))
+    peak, trough = points["bucket"][top], points["bucket"][bottom]
+    when = {"peak": trend.moment(peak), "trough": trend.moment(trough)}
+    text = say("trend.extremes", subject=trend.subject, after=high, before=low, **when)
+    subject = {"peak": _iso(peak), "trough": _iso(trough)}
+    found = Finding("observation", "fact", subject, "highest and lowest", text, (step.id,))
+    return [replace(found, baseline=low.value, current=high.value, prose=(text,), position=-10)]
+
+
+def _iso(moment: pd.Timestamp) -> str:
+    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _pieces(trend: Trend, parts: pd.DataFrame) -> list[Finding]:
@@ -112,7 +139,7 @@ def _beside_steps(trend: Trend, parts: pd.DataFrame, row: int) -> Finding:
 def _dated(trend: Trend, parts: pd.DataFrame, row: int, text: Sentence) -> Finding:
     part, start, end = (parts[name][row] for name in ("part", "start", "end"))
     start = end if part == "step" else start
-    day = start.isoformat().removesuffix("T00:00:00")
+    day = _iso(start)
     before, after = float(parts["before"][row]), float(parts["after"][row])
     bucket = trend.timeline.truncated(trend.timeline.size)
     during = sql("$t BETWEEN $a AND $b", t=bucket, a=start.to_pydatetime(), b=end.to_pydatetime())

@@ -14,6 +14,8 @@ ASKED = {
     "weekday": ("week",),
     "hour": ("day",),
 }
+# A share of the gap between the highest level and the lowest.
+_ALIKE = 0.2
 
 
 def judge(context: Context) -> Assessment:
@@ -70,8 +72,11 @@ def _found(trend: Trend, cycle: str, rows: pd.DataFrame, position: int) -> Findi
     top, bottom = int(ranked[-1]), int(ranked[0])
     high, low = (step.cite(row, "level", trend.style) for row in (top, bottom))
     peak, trough = (int(rows["position"][row]) for row in (top, bottom))
+    # Of five working days that are alike, none is the peak.
+    alike = rows["level"] >= high.value - _ALIKE * (high.value - low.value)
+    plateau = cycle == "week" and alike.mean() > 0.5
     text = say(
-        f"trend.season.{cycle}",
+        f"trend.season.{cycle}{'.plateau' * bool(plateau)}",
         metric=trend.metric,
         peak=_name(trend, cycle, peak),
         trough=_name(trend, cycle, trough),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, Style, caveat, say
+from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.scenario.links import upstream
 from agentgraph_lab.knowledge.scenario.model import Scenario, names_in
 from agentgraph_lab.rules.change.change import RATE_WORDS
@@ -21,8 +22,8 @@ def judge(context: Context) -> Assessment:
     step = context.step
     model = scenario_of(context, step.params.get("formulas"), step.params.get("inexact", ()))
     rows = {str(label): row for row, label in enumerate(context.frame["metric"])}
-    names = [name for name in shown(context, model) if model.quantities[name].label in rows]
-    moved = [name for name in names if model.is_affected(name)]
+    listed = [name for name in shown(context, model) if model.quantities[name].label in rows]
+    moved = [name for name in listed if model.is_affected(name)]
     findings = [_effect(context, model, name, rows[model.quantities[name].label]) for name in moved]
     told = max(_MOST_TOLD, len(model.outcomes))
     findings[:told] = [replace(found, prose=(found.summary,)) for found in findings[:told]]
@@ -116,6 +117,10 @@ def _assumptions(context: Context, model: Scenario, moved: list[str]) -> list[Fi
                 found.append(
                     caveat("no formula", say("what_if.idle", column=name, metrics=asked), step)
                 )
+    for name in moved:
+        own = model.quantities[name]
+        if own.table and own.tree.find(exp.Distinct) and names.is_level(own.label):
+            found.append(caveat("level, not sum", say("what_if.level", metric=own.label), step))
     if used:
         formulas = "; ".join(f"{label} = {in_words(tree)}" for label, tree in used.items())
         found.append(caveat("formulas used", say("what_if.formulas", formulas=formulas), step))

@@ -31,7 +31,7 @@ drivers.weak: "That is more than noise, but a weak link."
 drivers.line: "The correlation is {correlation}, and one more unit of {factor} goes with a difference of {slope} (95% interval {slope_low} to {slope_high})."
 drivers.not_cause: "This is association, and does not show what causes what."
 
-drivers.held.vanishes: "The link with {factor} all but vanishes once {held} is held fixed: its share of the variation goes from {before} to {after}."
+drivers.held.vanishes: "The link with {factor} all but vanishes once {held} is held fixed: its share of the variation goes from {before} to {after}. That counts against the link only if {held} is not itself a result."
 drivers.held.stays: "A link with {factor} remains with {held} held fixed: its share of the variation goes from {before} to {after}."
 drivers.held.twin: "{factor:capital} and {held} carry nearly the same information, so the data cannot tell which of them matters."
 drivers.held.one: "{factor} (given {held})"

@@ -51,3 +51,4 @@ what_if.idle: "No formula links {column} to {metrics}, so that change has no par
 what_if.chart: "{metric:capital} under the scenario"
 what_if.chart.baseline: "as it is"
 what_if.chart.scenario: "scenario"
+what_if.level: "{metric} is a level, so it is averaged over the dates, not summed over time."

@@ -194,3 +194,7 @@ change.note.partial_search: "各维度已逐一搜索，但维度的组合只沿
 change.note.partial_search.crossed: "已搜索{columns}的全部两两组合和三三组合，但其他组合只沿最佳线索搜索，因此可能漏掉很小的细分。可用 dimensions 指定要交叉的维度。"
 change.note.renamed: "细分“{old}”消失的同时出现了“{new}”。如果只是改了名称，则只需看两者之和。"
 change.note.quantile: "百分位数不能按细分相加，因此各项贡献是估计值，依据的是越过先前水平的行。"
+change.note.suspect: "“{suspect}”被视为可疑原因，而不是筛选条件。搜索涵盖全部行，只有它确实突出时才会被点名。"
+change.note.season_suspected: "如果数据中一年前有同样的变化，回答会指出它重复出现。要排除季节因素，请问“同比”。"
+label.change.note.suspect: "可疑原因"
+label.change.note.season_suspected: "疑为季节因素"

@@ -27,7 +27,7 @@ drivers.link.noise: "{metric}与{factor}没有明显关联：{low}为{before}，
 drivers.weak: "这超出了随机波动，但关联很弱。"
 drivers.line: "相关系数为{correlation}；{factor}每多一个单位，对应的差值为{slope}（95%区间：{slope_low}至{slope_high}）。"
 drivers.not_cause: "以上只是关联，不能说明因果。"
-drivers.held.vanishes: "固定{held}后，与{factor}的关联几乎消失：它解释的变异从{before}变为{after}。"
+drivers.held.vanishes: "固定{held}后，与{factor}的关联几乎消失：它解释的变异从{before}变为{after}。只有当{held}本身不是结果时，这才说明该关联不成立。"
 drivers.held.stays: "固定{held}后，与{factor}的关联依然存在：它解释的变异从{before}变为{after}。"
 drivers.held.twin: "{factor}和{held}包含的信息几乎相同，无法从数据判断是哪一个在起作用。"
 drivers.held.one: "{factor}（固定{held}）"

@@ -34,7 +34,7 @@ def inv():
     yield investigation.resume()
     join_actions()
     view.close()
-    assert [w for w in open_widgets() if w not in before and hasattr(w, "_dom_classes")] == []
+    assert [w for w in open_widgets() if w not in before] == []
 
 
 def test_a_second_click_just_after_the_action_does_not_approve_the_next_step(inv, monkeypatch):

@@ -18,9 +18,23 @@ SCALES = (1, 0.96, 0.92, 0.88, 0.84, 0.8, 0.76, 0.72)
 Elements = Mapping[str, Mapping[str, Any]]
 
 
+class _Cytoscape(CytoscapeWidget):  # type: ignore[misc]
+    """Closes its elements, and the first graph, which ipycytoscape replaces and leaves open."""
+
+    def open(self) -> None:
+        super().open()
+        self._first_graph = self.graph
+
+    def close(self) -> None:
+        if self.comm:
+            super().close()
+            for part in (self._first_graph, self.graph, *self.graph.edges, *self.graph.nodes):
+                part.close()
+
+
 def fixed_canvas(styles: Mapping[str, Mapping[str, Any]]) -> CytoscapeWidget:
     every = {"core": {"active-bg-opacity": 0}, **styles, ".gone": {"display": "none"}}
-    return CytoscapeWidget(
+    return _Cytoscape(
         cytoscape_layout={"name": "preset", "fit": False},
         cytoscape_style=[{"selector": key, "style": style} for key, style in every.items()],
         zooming_enabled=False,
@@ -58,10 +72,6 @@ class Canvas:
         graph = self._canvas.graph
         with graph.hold_sync():
             graph.nodes, graph.edges = list(self._nodes.values()), list(self._edges.values())
-
-    def close(self) -> None:
-        for element in (self._canvas.graph, *self._edges.values(), *self._nodes.values()):
-            element.close()
 
     def _size_rules(self, width: int, height: int) -> str:
         own = f".agl-{self.name}"

@@ -62,7 +62,7 @@ STYLES: dict[str, dict[str, Any]] = {
 class ChainGraph:
     def __init__(self, token: str, clicked: Callable[[str], None]) -> None:
         self._canvas = Canvas(f"chain-{token}", STYLES, clicked)
-        self.widget, self.close = self._canvas.widget, self._canvas.close
+        self.widget = self._canvas.widget
 
     def show(self, steps: list[StepData], selected: str | None) -> None:
         layout = lay_out(steps)

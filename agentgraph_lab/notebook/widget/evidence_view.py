@@ -98,9 +98,6 @@ class EvidenceView:
             self._picker.value, self._listing = chosen, False
         self._select(chosen)
 
-    def close(self) -> None:
-        self._canvas.close()
-
     def _picked(self, _: object) -> None:
         if not self._listing:
             self._select(self._picker.value)

@@ -112,9 +112,6 @@ class LiveView:
             self._closed = True
             self._investigation._run.listeners.remove(self._follow)
             parts.dispose(self._root)
-            self._graph.close()
-            if self._evidence:
-                self._evidence.close()
 
     def _follow(self) -> None:
         """Recorded results flash by on each pass, so draw only when there is a wait to watch."""

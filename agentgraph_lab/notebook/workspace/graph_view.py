@@ -51,7 +51,6 @@ class GraphView:
     def __init__(self, graph: KnowledgeGraph, around: str | None, most: int) -> None:
         self._graph, self._most = graph, most
         self._class = f"knowledge-{secrets.token_hex(4)}"
-        self._elements: list[Any] = []
         self._picker = parts.styled(Dropdown(), "picker")
         self._about, self._canvas = parts.html(), parts.column([], "graph")
         back = parts.button("Back to overview", lambda: self._choose(""))
@@ -84,9 +83,6 @@ class GraphView:
         with canvas.graph.hold_sync():
             canvas.graph.nodes, canvas.graph.edges = nodes, edges
         parts.refill(self._canvas, [parts.styled(canvas, "canvas", self._class)])
-        for element in self._elements:
-            element.close()
-        self._elements = [canvas.graph, *edges, *nodes]
 
     def _described(self, id: str | None) -> str:
         if id is None:

@@ -29,7 +29,8 @@ def installed(how: str, scratch: Path) -> Path:
     environment = scratch / "environment"
     venv.create(environment, with_pip=True)
     pip = [environment / "bin" / "python", "-m", "pip", "--quiet"]
-    url = f"git+{CHECKOUT.as_uri()}"
+    # Before version 24, pip refuses a URL with no host.
+    url = f"git+{CHECKOUT.as_uri()}".replace("://", "://localhost", 1)
     if how == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", scratch, CHECKOUT], check=True)
         url = next(scratch.glob("*.whl")).as_uri()

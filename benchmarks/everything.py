@@ -28,6 +28,7 @@ UNTIMED = (
     "planted.py",
     "causal.py --seed 2000 --trials 134",
     "ablation.py --seed 3000",
+    "leaks.py",
     "shuffled.py",
     "trends.py --seed 2",
     "everyday.py",

@@ -80,8 +80,8 @@ def _open_like(locations: Mapping[str, str | None], data: Any, options: ReadOpti
     given = {name: place for name, place in locations.items() if place} | dict(data or {})
     if missing := [name for name in frames if name not in given]:
         raise InputError(
-            f"This run read the DataFrame or engine {', '.join(missing)}, which is not stored "
-            "with it. Pass it again as `data`."
+            f"This run read the DataFrame {', '.join(missing)}, or an engine of that name, "
+            "which is not stored with it. Pass it again as `data`."
         )
     for name, item in given.items():
         # Another file in a file's place is read in the same way.

@@ -105,3 +105,32 @@ def test_the_second_notebook_steers(tmp_path):
     reviewed, edited = run_all("02-review-and-steer.ipynb", tmp_path)
     assert "rejected" in [entry.action for entry in reviewed.audit]
     assert "edited" in [entry.action for entry in edited.audit]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "sc://127.0.0.1:1/;token=hunter2",
+        "bolt://me:hunter2@127.0.0.1:1",
+        "http://127.0.0.1:1/?key=hunter2",
+    ],
+)
+def test_data_is_never_named_after_a_part_of_its_url(url, capsys):
+    assert main(["ask", QUESTION, "--data", url, url]) == 2
+    said = capsys.readouterr().err
+    assert "would both be called" in said and "hunter2" not in said
+
+
+def test_a_report_runs_its_notebook_with_no_warning_about_tcp(tmp_path, capfd):
+    path = tmp_path / "plain.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("6 * 7")]), path)
+    assert main(["report", str(path), "--execute"]) == 0
+    assert ">42<" in path.with_suffix(".html").read_text()
+    assert "TCP" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "http"])
+def test_set_up_keeps_no_password_that_stands_beside_a_variable(scheme, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLACE", "127.0.0.1:1")
+    with pytest.raises(agl.InputError, match="A workspace keeps no"):
+        agl.setup(tmp_path / "own", scheme + "://me:hunter2@${PLACE}")

@@ -1,15 +1,21 @@
 """Reading a notebook's file, and running it in memory."""
 
 import json
+import os
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from agentgraph_lab.errors import AgentGraphError, InputError
 from agentgraph_lab.notebook.export.cell_outputs import TERMINAL_CODE
+
+# A socket's whole path may have about 100 bytes.
+_LONGEST_SOCKET_FOLDER = 80
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -57,13 +63,14 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     from nbclient.exceptions import CellExecutionError, DeadKernelError
 
     started: list[int] = []
-    client = NotebookClient(
-        notebook,
-        resources={"metadata": {"path": str(folder)}},
-        on_cell_execute=lambda cell, cell_index: started.append(cell_index + 1),
-    )
     try:
-        client.execute()
+        with TemporaryDirectory() as sockets:
+            NotebookClient(
+                notebook,
+                config=_transport(notebook, sockets),
+                resources={"metadata": {"path": str(folder)}},
+                on_cell_execute=lambda cell, cell_index: started.append(cell_index + 1),
+            ).execute()
     except NoSuchKernel as error:
         raise InputError(f"The notebook's kernel, {error.name}, is not installed.") from None
     except CellExecutionError as error:
@@ -71,3 +78,11 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
         raise AgentGraphError(f"Cell {started[-1]} failed with {cause}") from None
     except DeadKernelError:
         raise AgentGraphError("The kernel died while the notebook ran.") from None
+
+
+def _transport(notebook: NotebookNode, sockets: str) -> Config:
+    """Sockets in a private folder, where they are known to work. TCP is not encrypted."""
+    is_python = notebook.metadata.get("kernelspec", {}).get("language", "python") == "python"
+    if os.name != "posix" or not is_python or len(os.fsencode(sockets)) > _LONGEST_SOCKET_FOLDER:
+        return Config()
+    return Config({"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}})

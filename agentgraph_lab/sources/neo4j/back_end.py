@@ -6,6 +6,7 @@ from typing import Any
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.sources.back_end import BackEnd
 from agentgraph_lab.sources.base import Source
+from agentgraph_lab.sources.database.address import without_passwords
 from agentgraph_lab.sources.neo4j.server import has_password, is_neo4j, server_of
 from agentgraph_lab.sources.neo4j.source import Neo4jSource
 from agentgraph_lab.sources.read_options import ReadOptions
@@ -24,12 +25,17 @@ def _place(item: Any) -> str:
 
 
 def _storable(item: Any) -> str:
-    if isinstance(item, str) and ("${" in item or not has_password(item)):
+    if isinstance(item, str) and not _shows_password(item):
         return item
     raise InputError(
         "A workspace keeps no driver or password. Give bolt://HOST:PORT, "
         "and set NEO4J_USER and NEO4J_PASSWORD."
     )
+
+
+def _shows_password(url: str) -> bool:
+    """With a variable in it, a URL cannot be parsed yet."""
+    return without_passwords(url) != url if "${" in url else has_password(url)
 
 
 def _is_the_driver(item: object, location: str | None) -> bool:

@@ -2,6 +2,7 @@
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.sources.back_end import BackEnd
+from agentgraph_lab.sources.database.address import without_passwords
 from agentgraph_lab.sources.prometheus.server import has_credentials, is_prometheus, server_of
 from agentgraph_lab.sources.telemetry import open_telemetry
 
@@ -11,7 +12,8 @@ def _place(url: str) -> str:
 
 
 def _storable(url: str) -> str:
-    if "${" not in url and has_credentials(url):
+    # With a variable in it, a URL cannot be parsed yet.
+    if without_passwords(url) != url if "${" in url else has_credentials(url):
         raise InputError("A workspace keeps no password. Give ${PROMETHEUS_URL}, and set that.")
     return url
 

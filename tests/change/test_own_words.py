@@ -42,6 +42,12 @@ ESCALATED = "AVG(CASE WHEN escalated = TRUE THEN 1 ELSE 0 END)"
     [
         ("Why is wait time so high?", "explain-change", {"period": JUNE}),
         ("Why has wait time got worse?", "explain-change", {"period": JUNE}),
+        ("What happened to wait time in Tier 2?", "explain-change", {"period": JUNE}),
+        ("Are tickets up on last month?", "explain-change", {"baseline": ["2024-07-01", "2024-07-19"]}),
+        ("Has wait time increased since March?", "trend", {"focus": "direction"}),
+        ("How long has wait time been rising?", "trend", {"focus": "turn"}),
+        ("What causes escalation?", "drivers", {"metric": ESCALATED}),
+        ("What would wait time be with 10% more rating?", "what-if", {"metric": "AVG(wait_hours)"}),
         ("What happened in June?", "explain-change", {"metric": "COUNT(*)"}),
         ("Is the rise in wait time in June due to Tier 1?", "explain-change", {"where": None}),
         ("Why did wait time rise in June? Was it Billing?", "explain-change", {"where": None}),
@@ -83,6 +89,9 @@ def test_words_for_a_plan():
     inv = agl.investigate("Which unit overspent in August?", LEDGER)
     assert inv.goal.params["expected"] == "SUM(budget)"
     assert agl.investigate("Are we on budget?", LEDGER).goal.params["expected"] == "SUM(budget)"
+    worst = agl.investigate("Which month was most over budget?", LEDGER).findings
+    gaps = LEDGER["ledger"].set_index("month").eval("actual - budget").groupby(level=0).sum()
+    assert worst.set_index("label").current["highest and lowest"] == pytest.approx(gaps.max())
     began = agl.investigate("When did Sales start going over budget?", LEDGER)
     assert {"step": "2024-07-01"} in list(began.findings.subject)
 

@@ -36,6 +36,8 @@ from agentgraph_lab.sources.render import to_sql
 
 # These ask about single rows that miss their plan, not about the total.
 _COUNTS = re.compile(r"\W*(?:how (?:many|often)|list|show|count|what (?:share|percent))", re.I)
+# Every change is held against what is usual.
+_AS_USUAL = r"back to normal|normal(?= \?|$)"
 _PERIOD_NOTES = (
     "reading.ends_inside",
     "reading.starts_inside",
@@ -47,9 +49,11 @@ _PERIOD_NOTES = (
 
 def claim(asked: Asked) -> float:
     compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
-    if plans.is_about_plan(asked.question, asked.schema) and not _COUNTS.match(asked.question):
+    words = split(asked.question)
+    planned = plans.is_about_plan(asked.question, asked.schema)
+    if any(words.scan("back to normal")) or (planned and not _COUNTS.match(asked.question)):
         return 0.56
-    return 0.5 if compares or asks_about_change(split(asked.question)) else 0.05
+    return 0.5 if compares or asks_about_change(words) else 0.05
 
 
 def read(asked: Asked) -> Goal | Question:
@@ -58,6 +62,8 @@ def read(asked: Asked) -> Goal | Question:
     if isinstance(reading, Question):
         return reading
     reading = _without_suspect(reading, asked)
+    for hit in reading.words.scan(_AS_USUAL, spelled=True):
+        hit.take()
     if not asks_about_change(reading.words):
         skip_ranking(reading.words)
     draft = ChangeDraft(reading, asked)
@@ -71,7 +77,7 @@ def _without_suspect(reading: Reading, asked: Asked) -> Reading:
     if (accused := blamed_for_a_move(asked)) is None:
         return reading
     suspect, question = accused.in_english(asked)
-    if suspect.lower().startswith("seasonal"):
+    if suspect.lower().startswith(("seasonal", "normal for")):
         reading.notes.append(say("change.note.season_suspected"))
     elif any(term.values for term in tagged(replace(reading, notes=[]), suspect).words):
         reading.notes.append(say("change.note.suspect", suspect=suspect))
@@ -199,8 +205,7 @@ class ChangeDraft(Draft):
         reading, where = self.reading, self.values.get("where")
         premise = read_premise(reading.words, against_plan=False)
         current = is_about_now(reading.words) and not reading.words.has(english.SUDDEN)
-        moved = premise or reading.words.has(JUDGED)
-        if not moved or reading.questions or "metric" not in self.values:
+        if reading.questions or "metric" not in self.values:
             return None
         measure = take_apart(self.values["metric"], reading.table)
         return History(

@@ -38,6 +38,7 @@ _RHYTHM = r"(?:patterns?|cycles?|rhythms?|seasonality|effects?)"
 _VARIES = r"(?:vary|varies|changes?) (?:by|with|over|through(?:out)?) (?:the )?"
 _HOURS = r"(?:time|hour)s?[ -]of[ -](?:the )?day"
 _WEEKDAYS = r"(?:days?[ -]of[ -](?:the )?week|weekday)"
+_EXTREME = r"peak|bottom out|at (?:its|their) \w+est|(?:high|low)est(?! seasons?)"
 # In the order in which they are tried.
 _FOCUS = {
     "forecast": r"^\W*(?:(?:please|can you|could you) )?(?:forecast|predict|project|extrapolate)"
@@ -49,13 +50,13 @@ _FOCUS = {
     rf"{_WEEKDAYS}|{_VARIES}{_WEEKDAYS}",
     "year": rf"(?:yearly|annual|monthly) {_RHYTHM}|(?:{_VARIES})?time of (?:the )?year",
     "season": r"seasonal(?:ity|ly)?|cyclic(?:al)?|periodic(?:ity)?"
-    r"|(?:recurring|repeating) patterns?|(?:busy|slow|peak|high|low) seasons?",
-    "peak": r"when (?:did|does|was|were|is)(?=.*\b(?:peak|bottom out|at (?:its|their) \w+est)\W*"
-    r"(?:$|in |since |last |this ))",
+    r"|(?:recurring|repeating) patterns?|(?:busy|slow|peak|high|low) seasons?"
+    r"|when (?:is|are)(?=.*\b(?:high|low)est\W*$)",
+    "peak": rf"when (?:did|was|were)(?=.*\b(?:{_EXTREME})\W*(?:$|in |since |last |this ))",
     "turn": r"(?:since )?when (?:did|has|have)(?=.*\b(?:start|beg[iua]n|stop|chang|turn|shift|jump"
     r"|drop|f[ae]ll|r[io]s|gr[eo]w|declin|increas|decreas|spik|level|go|get|been))"
     r"|(?:change|turning|break|inflection)[ -]?points?|(?:step|level|structural) (?:change|shift"
-    r"|break)s?",
+    r"|break)s?|how long (?:has|have)(?=.* been \w+ing\W*$)",
 }
 FOCUSES = ("direction", *_FOCUS)
 _OVER_TIME = (
@@ -70,15 +71,15 @@ _MOVING = (
 )
 _ONGOING = rf"^\W*(?:is|are|has|have|was|were|which|how fast|how quickly)\b.*\b(?:{_MOVING})"
 _SINCE = (
-    r"^\W*(?:(?:how )?(?:has|have)\b.*\b(?:changed|grown|moved|improved|done|fared|performed)"
-    r"\b.*\b(?:since|over)|which\b.*\b(?:grew|grown|rose|risen|fell|fallen|declined)\b.*\bsince)"
+    r"^\W*(?:(?:how )?(?:has|have)\b.*\b(?:changed|grown|moved|improved|done|fared|performed"
+    r"|increased|decreased|risen|fallen|declined)\b.*\b(?:since|over)|which\b.*\b(?:grew|grown|rose|risen|fell|fallen|declined)\b.*\bsince)"
 )
 # Asked of the whole history, which is searched for them.
 _SPIKES = (
     r"any (?:\w+ )?(?:spikes|dips|surges|jumps|drops)"
     rf"|(?:unusual|odd|abnormal|strange) (?:{_UNIT})s"
 )
-_EXTREME = r"peak|bottom out|at (?:its|their) \w+est"
+_WHICH_UNIT = rf"(?:which|what) ({_UNIT})s?"
 _WHY = (
     r"why|explain|how come|reasons?|caus(?:e|es|ed|ing)|dr(?:ove|ives?|iving|ivers?)|behind"
     r"|contribut\w+|responsible"
@@ -99,7 +100,12 @@ def claim(asked: Asked) -> float:
     if blamed_for_a_move(asked):
         return 0
     own = asked.params.get("focus") or cues.find(f"{_OVER_TIME}|{_ONGOING}|{_SINCE}|{_SPIKES}")
+    own = own or _asks_when_off_plan(cues, asked)
     return 0.65 if own or any(map(cues.find, _FOCUS.values())) else 0
+
+
+def _asks_when_off_plan(cues: Cues, asked: Asked) -> bool:
+    return bool(cues.find(_WHICH_UNIT)) and plans.is_about_plan(asked.question, asked.schema)
 
 
 def read(asked: Asked) -> Goal | Question:
@@ -111,7 +117,9 @@ def read(asked: Asked) -> Goal | Question:
     cues = Cues(plans.in_plain_words(asked.question, asked.schema), asked.schema)
     focuses = [focus for focus, pattern in _FOCUS.items() if cues.take(pattern)]
     grain = _take_grain(cues)
-    if "peak" in focuses:
+    if _asks_when_off_plan(cues, asked) and (which := cues.take(_WHICH_UNIT)):
+        focuses, grain = ["peak"], which[1].lower()
+    if {"peak", "season"} & set(focuses):
         cues.take(_EXTREME)
     if spikes := cues.take(_SPIKES):
         grain = grain or next((unit for unit in GRAINS if spikes[0].endswith(f"{unit}s")), None)

@@ -29,6 +29,7 @@ _WHO = rf"(?:who|(?:which|what) (?:\w+ of )?{either(english.PEOPLE | english.ROW
 _LINKS = {
     rf"{_OPEN}(?: is| are)? {_STRONGLY}(?:{_ACTS}|{_GOES}|matters?(?: most)? (?:for|to))\b": "",
     rf"\b{_CHIEF}(?:{_ROLES} (?:of|for)|factors (?:of|for|behind|in))\b": "",
+    r"^\W*what causes\b(?!.*\bto\b)": "",
     # What sets apart the rows to which something happens.
     r"^\W*(?:what makes|what causes|why do(?:es)?) (.+?) (?:to )?(?:get|be|end up) (\w+ed)\b": (
         r"\2 rate \1"

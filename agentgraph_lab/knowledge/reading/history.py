@@ -1,7 +1,7 @@
 """Finds when a metric moved, for a question that names no period."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
@@ -37,7 +37,7 @@ class Move:
 
 @dataclass(frozen=True)
 class History:
-    """`sign` is 1 to look for rises, -1 for falls and 0 for either, as in "got worse".
+    """`sign` is 1 to look for rises, -1 for falls and 0 for either, as in "what happened?".
 
     `current` says that the question is about how things stand now.
     """
@@ -49,6 +49,7 @@ class History:
     is_total: bool
     sign: int
     current: bool
+    _measured: "dict[str, pd.Series[float]]" = field(default_factory=dict)
 
     @property
     def move(self) -> str:
@@ -106,6 +107,11 @@ class History:
         return self._steps(unit, chance), self._bursts(excess / (noise or 1), finer)
 
     def _series(self, unit: str) -> "pd.Series[float]":
+        if unit not in self._measured:
+            self._measured[unit] = self._measure(unit)
+        return self._measured[unit]
+
+    def _measure(self, unit: str) -> "pd.Series[float]":
         bucket = trees.truncated(trees.trusted(self.axis.sql), unit)
         query = trees.select(self.reading.table, bucket, self.metric.copy()).group_by("1")
         frame = self.reading.query(query if self.where is None else query.where(self.where.copy()))

@@ -17,7 +17,7 @@ JUDGED = english.among(
 def asks_about_change(words: Words) -> bool:
     signs = english.CHANGES | english.INQUIRIES | english.JUDGEMENTS | english.VERSUS
     comparative = english.among("more fewer less higher lower yoy mom wow qoq")
-    return words.has(signs | comparative) or any(words.scan("how come"))
+    return words.has(signs | comparative) or any(words.scan("how come|back to normal"))
 
 
 def read_premise(words: Words, against_plan: bool) -> Literal["up", "down"] | None:

@@ -8,7 +8,7 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.dates import Phrase, find_phrases
 from agentgraph_lab.knowledge.reading.moments import Clock, Resolve, shifted
-from agentgraph_lab.knowledge.reading.spans import Span, is_finer
+from agentgraph_lab.knowledge.reading.spans import STEPS, Span, is_finer
 from agentgraph_lab.knowledge.reading.words import Term, Words, joined, use
 
 _SKIPPED = english.ARTICLES | english.among("in on at to with it was did were during for of .")
@@ -54,6 +54,11 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
         marker = words.before(phrase.terms[0], _SKIPPED)
         compared = marker.key in english.VERSUS and (
             marker.key not in ("compare", "comparing") or phrase is not phrases[0]
+        )
+        # "Up on last year".
+        on = words.before(phrase.terms[0])
+        compared |= on.key == "on" and phrase.relative and marker.key in ("up", "down") and (
+            phrase.terms[-1].key in STEPS
         )
         origin = marker.key in ("from", "over") and len(phrases) > 1 and phrase is phrases[-1]
         if marker.key in english.EXCLUSIONS:

@@ -34,7 +34,8 @@ def in_plain_words(question: str, schema: Schema) -> str:
 
 def is_about_plan(question: str, schema: Schema) -> bool:
     words = split(in_plain_words(question, schema))
-    related = (words.before(t).key in _RELATIONS for t in words if t.key in english.PLANS)
+    leads = (words.before(t, _PASSED) for t in words if t.key in english.PLANS)
+    related = (lead.key in _RELATIONS | {"variance", "gap"} for lead in leads)
     return any(related) and any(map(plan_columns, schema.values()))
 
 

@@ -22,7 +22,8 @@ _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"{_OPENING}(?P<effect>.+?) {_OWED} (?P<suspect>.+)",
-        rf"{_OPENING}(?P<effect>.+?) (?:just |only |simply )?(?P<suspect>seasonal(?:ity)?)",
+        rf"{_OPENING}(?P<effect>.+?) (?:just |only |simply )?"
+        r"(?P<suspect>seasonal(?:ity)?|normal for \w+ time of (?:the )?year)",
         rf"(?:why|what)\b(?P<effect>.+?)[?,;.] (?:is|was|could) it (?:be )?(?:{_OWED} )?"
         r"(?P<suspect>.+)",
         rf"{_OPENING}(?P<suspect>.+?) (?:be |been |have |really )*{_BLAMED}\b(?P<effect>.*)",

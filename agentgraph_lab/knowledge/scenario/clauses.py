@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.reading.words import amount, either
 _IF = r"\b(?:if|suppos(?:e|ing)(?: that)?|assum(?:e|ing)(?: that)?|imagine|simulate)\b"
 _EFFECT = r"\b(?:impact|effect)(?: on (?P<early>.+?))? of (?P<change>.+?)(?: on (?P<late>.+))?$"
 _WOULD = r"^\W*(?:how|what) (?:would|will|does) (?P<change>.+?) (?:affect|impact|do to|mean for) "
+_WITH = r"\bwith (?=(?:an? )?\d[\d.]* ?(?:%|percent))"
 _ASKS = r"[,;:.]\s*(?:then )?(?=what|how|would)"
 _ASKS += r"|\s(?:then )?(?=(?:what|how) (?:would|happens|much|will))"
 _UP = english.RISES | english.among(
@@ -75,7 +76,8 @@ def is_supposition(question: str) -> bool:
         return False
     supposed = _search(r"\bwhat[ -]if\b|^\W*(?:suppose|imagine|simulate)\b", question)
     conditional = _search(r"\b(?:would|will|happens?)\b", question) and _search(
-        r"(?<!know )(?<!see )(?<!check )(?<!me )\bif\b|\bassuming\b|\bwould\b.*\bwithout\b",
+        r"(?<!know )(?<!see )(?<!check )(?<!me )\bif\b|\bassuming\b"
+        rf"|\bwould\b.*(?:\bwithout\b|{_WITH})",
         question,
     )
     sized = _search(r"\d\s*(?:%|percent|points?)|doubling|halving|losing", question)
@@ -86,7 +88,7 @@ def is_supposition(question: str) -> bool:
 def take_apart(question: str) -> tuple[str, list[Clause]]:
     """The words about the outcome, and a clause for each change."""
     text = re.sub(r"\bwhat-if\b", "what if", question.strip().rstrip("?.! "), flags=re.IGNORECASE)
-    if found := _search(_IF, text):
+    if found := _search(_IF, text) or _search(rf"(?<!\S){_WITH}", text):
         supposed, *after = re.split(_ASKS, text[found.end() :], maxsplit=1, flags=re.IGNORECASE)
         outcome = " ".join([text[: found.start()], *after])
     elif found := _search(_EFFECT, text):

@@ -120,7 +120,10 @@ def _pieces(trend: Trend, parts: pd.DataFrame) -> list[Finding]:
             continue
         place = int(str(row))
         way = ".up" if parts["change"][place] > 0 else ".down"
-        text = say(f"trend.piece.{part}{way * (part == 'step')}", **trend.described(place))
+        # Beside a steep slope, the point after a step down may still be the higher one.
+        hidden = (parts["after"][place] - parts["before"][place]) * parts["change"][place] <= 0
+        key = f"{'shift' if hidden else 'step'}{way}" if part == "step" else part
+        text = say(f"trend.piece.{key}", **trend.described(place))
         found.append(replace(_dated(trend, parts, place, text), prose=(text,), position=place))
     if one_slope and stretches["part"].iloc[0] != "level":
         found.append(_beside_steps(trend, parts, int(stretches.index[0])))

@@ -104,7 +104,9 @@ def _assumptions(context: Context, model: Scenario, moved: list[str]) -> list[Fi
         elif own.table == model.table.name and (columns or name not in model.in_totals):
             sources = upstream(names_in(own.tree), model.formulas)
             if sources & columns.keys() or model.in_totals:
-                held |= dict.fromkeys(sorted(sources - columns.keys() - _changed_whole(model)))
+                times = {name for axis in model.table.times for name in axis.columns}
+                fixed = sources - columns.keys() - _changed_whole(model) - times
+                held |= dict.fromkeys(sorted(fixed))
             reached |= sources if name in model.outcomes else set()
     texts = [say("what_if.held", held=tuple(held)) if held else say("what_if.held.rest")]
     if model.drops:

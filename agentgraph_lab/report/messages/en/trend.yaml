@@ -41,6 +41,8 @@ trend.overall.level: "{subject:capital} shows no clear trend or lasting step bet
 trend.overall.broken: "{subject:capital} went from about {before} to {after} between {start} and {end}."
 trend.piece.step.up: "It stepped up from {before} to {after}, starting with {end}."
 trend.piece.step.down: "It stepped down from {before} to {after}, starting with {end}."
+trend.piece.shift.up: "Its course shifted up by {change}, starting with {end}."
+trend.piece.shift.down: "Its course shifted down by {change}, starting with {end}."
 trend.piece.rise: "From {start} to {end} it rose by {change} each {unit} (95% interval {low} to {high})."
 trend.piece.fall: "From {start} to {end} it fell by {change} each {unit} (95% interval {low} to {high})."
 trend.beside.rise: "Apart from that, it rose by {change} each {unit} (95% interval {low} to {high})."

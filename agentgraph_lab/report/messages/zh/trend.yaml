@@ -34,6 +34,8 @@ trend.overall.level: "从{start}到{end}，{subject}没有明显的趋势或持�
 trend.overall.broken: "从{start}到{end}，{subject}由约{before}变为{after}。"
 trend.piece.step.up: "自{end}起，它从{before}跃升至{after}。"
 trend.piece.step.down: "自{end}起，它从{before}骤降至{after}。"
+trend.piece.shift.up: "从{end}起，走势整体上移{change}。"
+trend.piece.shift.down: "从{end}起，走势整体下移{change}。"
 trend.piece.rise: "从{start}到{end}，每{unit}上升{change}（95%区间：{low}至{high}）。"
 trend.piece.fall: "从{start}到{end}，每{unit}下降{change}（95%区间：{low}至{high}）。"
 trend.piece.level: "从{start}到{end}，没有明显的升降。"

@@ -20,7 +20,6 @@ from agentgraph_lab.report.snapshot import (
     answering_rows,
     captioned_tables,
     main_charts,
-    shows_rows,
 )
 from agentgraph_lab.report.step_html import drawn_by_code, folded_step
 
@@ -45,15 +44,9 @@ def stylesheet() -> str:
     return Path(__file__).with_name("investigation.css").read_text("utf-8")
 
 
-def render_investigation(
-    snapshot: Snapshot, *, anchor: str | None = None, styled: bool = True, row_level: bool = True
-) -> str:
-    """`anchor` begins each element id; give one if a page shows the same run twice.
-
-    Without `styled`, the page must hold `stylesheet()`. Without `row_level`, the tables that may
-    show single source rows are left out.
-    """
-    return _page(saved_form(snapshot), anchor or f"agl-{snapshot['id']}", styled, row_level)
+def render_investigation(snapshot: Snapshot, *, anchor: str | None = None) -> str:
+    """`anchor` begins each element id; give one if a page shows the same run twice."""
+    return _page(saved_form(snapshot), anchor or f"agl-{snapshot['id']}")
 
 
 def saved_form(snapshot: Snapshot) -> Snapshot:
@@ -63,23 +56,22 @@ def saved_form(snapshot: Snapshot) -> Snapshot:
 
 def _saved_bytes(snapshot: Snapshot) -> int:
     """A notebook is indented JSON, which holds text as a list of lines."""
-    page = _page(snapshot, f"agl-{snapshot['id']}-{'0' * 8}", styled=True, row_level=True)
+    page = _page(snapshot, f"agl-{snapshot['id']}-{'0' * 8}")
     saved: object = [snapshot, (page + answer_markdown(snapshot)).splitlines(keepends=True)]
     for _ in range(OUTPUT_DEPTH):
         saved = [saved]
     return len(json.dumps(saved, indent=1, ensure_ascii=False).encode(errors="replace"))
 
 
-def _page(snapshot: Snapshot, anchor: str, styled: bool, row_level: bool) -> str:
+def _page(snapshot: Snapshot, anchor: str) -> str:
     steps = chain_steps(snapshot)
     parts = [headline(snapshot), answer(snapshot, anchor), _wait(snapshot), charts(snapshot)]
-    if row_level or not shows_rows(snapshot):
-        parts += [evidence_section(snapshot), tables(snapshot)]
+    parts += [evidence_section(snapshot), tables(snapshot)]
     if steps:
         parts.append(f"<div>{chain_picture(snapshot, CHAIN_COLUMNS)}</div>")
-        parts += [folded_step(step, anchor, row_level) for step in steps]
+        parts += [folded_step(step, anchor) for step in steps]
     parts.append(audit_trail(snapshot))
-    style = f"<style>{stylesheet()}</style>" if styled else ""
+    style = f"<style>{stylesheet()}</style>"
     # The last two classes keep MathJax from reading dollar amounts as formulas.
     classes = "agl agl-static tex2jax_ignore mathjax_ignore"
     return f'{style}<div class="{classes}">{"".join(parts)}</div>'

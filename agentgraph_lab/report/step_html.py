@@ -18,8 +18,8 @@ DECISIONS = {
 }
 
 
-def folded_step(step: StepData, anchor: str, row_level: bool) -> str:
-    table = first_rows(step, row_level, FOLDED_ROWS)
+def folded_step(step: StepData, anchor: str) -> str:
+    table = first_rows(step, True, FOLDED_ROWS)
     target = escape(f"{anchor}-{step['id']}")
     return (
         f'<details class="agl-step" id="{target}"><summary><b>{escape(step["id"])}</b> '

@@ -48,12 +48,6 @@ def test_an_unfinished_run_is_marked(status, badge):
     assert badge in page(snapshot(status=status, outcome=None)).select_one(".agl-badge").text
 
 
-def test_row_level_tables_can_be_left_out():
-    single = step(1, preview={**step(1)["preview"], "row_level": True})
-    found = page(snapshot(steps=[single, step(2, [1])]), row_level=False)
-    assert [len(fold("table")) for fold in found.select(".agl-step")] == [0, 1]
-
-
 def test_hostile_text_stays_text_everywhere():
     words = [{"text": HOSTILE}]
     table = {**step(1)["preview"], "columns": [HOSTILE], "rows": [[HOSTILE]]}

@@ -43,7 +43,11 @@ ESCALATED = "AVG(CASE WHEN escalated = TRUE THEN 1 ELSE 0 END)"
         ("Why is wait time so high?", "explain-change", {"period": JUNE}),
         ("Why has wait time got worse?", "explain-change", {"period": JUNE}),
         ("What happened to wait time in Tier 2?", "explain-change", {"period": JUNE}),
-        ("Are tickets up on last month?", "explain-change", {"baseline": ["2024-07-01", "2024-07-19"]}),
+        (
+            "Are tickets up on last month?",
+            "explain-change",
+            {"baseline": ["2024-07-01", "2024-07-19"]},
+        ),
         ("Has wait time increased since March?", "trend", {"focus": "direction"}),
         ("How long has wait time been rising?", "trend", {"focus": "turn"}),
         ("What causes escalation?", "drivers", {"metric": ESCALATED}),

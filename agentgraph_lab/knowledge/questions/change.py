@@ -38,6 +38,7 @@ from agentgraph_lab.sources.render import to_sql
 _COUNTS = re.compile(r"\W*(?:how (?:many|often)|list|show|count|what (?:share|percent))", re.I)
 # Every change is held against what is usual.
 _AS_USUAL = r"back to normal|normal(?= \?|$)"
+_MOVED = r"back to normal|going on with NAME.* (?:recently|lately)"
 _PERIOD_NOTES = (
     "reading.ends_inside",
     "reading.starts_inside",
@@ -51,7 +52,7 @@ def claim(asked: Asked) -> float:
     compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
     words = split(asked.question)
     planned = plans.is_about_plan(asked.question, asked.schema)
-    if any(words.scan("back to normal")) or (planned and not _COUNTS.match(asked.question)):
+    if any(words.scan(_MOVED)) or (planned and not _COUNTS.match(asked.question)):
         return 0.56
     return 0.5 if compares or asks_about_change(words) else 0.05
 
@@ -62,11 +63,10 @@ def read(asked: Asked) -> Goal | Question:
     if isinstance(reading, Question):
         return reading
     reading = _without_suspect(reading, asked)
-    for hit in reading.words.scan(_AS_USUAL, spelled=True):
-        hit.take()
     if not asks_about_change(reading.words):
         skip_ranking(reading.words)
     draft = ChangeDraft(reading, asked)
+    reading.words.take(_AS_USUAL)
     draft.fill()
     premise = read_premise(reading.words, against_plan=draft.parsed.plan is not None)
     return draft.goal(premise or (draft.previous.premise if draft.previous else None))

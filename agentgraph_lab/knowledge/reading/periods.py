@@ -57,8 +57,11 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
         )
         # "Up on last year".
         on = words.before(phrase.terms[0])
-        compared |= on.key == "on" and phrase.relative and marker.key in ("up", "down") and (
-            phrase.terms[-1].key in STEPS
+        compared |= (
+            on.key == "on"
+            and phrase.relative
+            and marker.key in ("up", "down")
+            and (phrase.terms[-1].key in STEPS)
         )
         origin = marker.key in ("from", "over") and len(phrases) > 1 and phrase is phrases[-1]
         if marker.key in english.EXCLUSIONS:

@@ -27,6 +27,7 @@ MAX_INNER_LISTED = 20_000
 SIZEABLE = 0.02
 CROSSED_LEADS = 3
 THIRD_DIMENSIONS_IF_LARGE = 30
+_MOST_DRAWN = 5
 
 
 def judge(context: Context) -> Assessment:
@@ -159,6 +160,7 @@ def _chart(level: Level, rows: list[int]) -> Chart | None:
     change = level.change
     if not rows or change.measure.shape == "quantile" or change.measure.averaged:
         return None
+    rows = rows[:_MOST_DRAWN]
     parts = screening.contributions(level.moments[..., rows], level.whole, change.design)
     title: Sentence = say("change.drill.chart", metric=change.metric)
     labels = tuple(label(change, level.segment(row)) for row in rows)

@@ -186,7 +186,7 @@ def _spread(context: Context, outcome: Outcome) -> list[Finding]:
             sentence,
             (step.id,),
             prose=prose,
-            position=6.5,
+            position=7.5,
         )
     ]
 

@@ -80,6 +80,8 @@ ANSWERS = [
     (BIRDS, "What is the range of body mass?", [10.5, 40.5]),
     (BIRDS, "Which town yielded the most?", ["Rome", 25]),
     (CLINIC, "Which doctor is the most popular?", ["Bose", 15]),
+    (BIRDS, "How many birds with 3 eggs or more?", [10]),
+    (BANK, "total amount received by each account", ["C3", 40]),
     (TIPS, "biggest tip", [6.5]),
     (TIPS, "What is tip as a percentage of bill?", [0.2]),
     (BANK, "Which account received the most money?", ["C3", 40]),
@@ -130,3 +132,33 @@ def test_a_sum_that_nobody_asked_for_is_pointed_out():
     assert "added up" in inv.answer
     assert inv.ask("and the average?").result.iloc[0, 1] == 4
     assert "added up" not in ask("total yield by town", BIRDS).answer
+
+
+@pytest.mark.parametrize(
+    ("question", "metric"),
+    [
+        ("Do annual customers churn less?", "churned"),
+        ("Why is churn higher on annual billing?", "churned"),
+        ("Is annual better than monthly billing for churn?", "churned"),
+        ("Do annual customers wait longer?", "wait"),
+    ],
+)
+def test_a_comparative_with_one_group_and_no_period_compares_groups(question, metric):
+    plans = pd.DataFrame(
+        {
+            "date": pd.date_range("2024-01-01", periods=80),
+            "customer_id": range(80),
+            "billing": ["annual", "monthly"] * 40,
+            "churned": [False, True, False, False] * 20,
+            "wait": [1.5, 2.5, 3.5, 4.5] * 20,
+        }
+    )
+    goal = ask(question, {"plans": plans}).goal
+    assert (goal.pattern, goal.params["groups"][0]) == ("compare", "billing = 'annual'")
+    assert goal.params["metric"].startswith("AVG(")
+    assert metric in goal.params["metric"]
+
+
+def test_the_month_before_counts_from_the_earlier_answer(orders):
+    inv = ask("How many orders in Marhc?", {"orders": orders}).ask("and the month before?")
+    assert inv.result.iloc[0, 0] == (orders.date.dt.month == 2).sum()

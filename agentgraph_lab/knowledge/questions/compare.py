@@ -27,7 +27,15 @@ from agentgraph_lab.knowledge.reading.spans import is_finer
 from agentgraph_lab.knowledge.reading.tables import choose_table
 from agentgraph_lab.knowledge.reading.tagging import tagged
 from agentgraph_lab.knowledge.reading.values import check_values
-from agentgraph_lab.knowledge.reading.words import Words, either, is_plural, singular, split, use
+from agentgraph_lab.knowledge.reading.words import (
+    Words,
+    either,
+    is_plural,
+    singular,
+    split,
+    squash,
+    use,
+)
 from agentgraph_lab.sources.render import to_sql
 
 KEYS = ("metric", "groups", "across", "time", "period", "dimensions", "where", "now")
@@ -59,6 +67,9 @@ _DIFFERS = (
 )
 
 
+_GRADED = "(?:higher|lower|more|less|fewer|longer|shorter|faster|slower|better|worse)"
+_ONE_SIDED = rf"^(?:(?:do|does|is|are) .+ {_GRADED}|why (?:is|are) .+ {_GRADED} (?:on|for|among))"
+_BECOMING = english.among("getting becoming going now lately recently still trending")
 _LISTS = r"^(?:list|top|count|how many(?! more| fewer)|which(?! is| has| one))"
 # Amounts whose total is what people compare. Of tips or salaries it is the average.
 _FLOWS = english.among("revenue sale turnover gmv profit cost spend quantity unit total count")
@@ -74,12 +85,24 @@ def claim(asked: Asked) -> float:
         return 0
     if any(words.scan(_LISTS)):
         return 0
-    marked = sides.find_marker(words) is not None
+    marked = sides.find_marker(words) is not None or _is_against_rest(asked)
     if marked or words.has(sides.COMPARING) or any(words.scan(_DIFFERS, spelled=True)):
         return CLAIM
     follows = asked.previous is not None and asked.previous.pattern == "compare"
     goes_on = r"^(?:and|only|what about|how about|why(?: is that)?(?= \?|$))"
     return CLAIM * (follows and any(words.scan(goes_on)))
+
+
+def _is_against_rest(asked: Asked) -> bool:
+    """In "do urgent tickets take longer?" one group is named, and no other group or period."""
+    words = split(asked.question)
+    if asked.previous or sides.find_marker(words) or not any(words.scan(_ONE_SIDED, True)):
+        return False
+    held = {squash(value) for table in asked.schema.values() for value in table.text_values}
+    keys = {term.key for term in words}
+    dated = find_phrases(words) or (keys - held) & (_TIMES | _BECOMING | english.CHANGES)
+    dated = dated or any(term.kind in ("number", "date") for term in words)
+    return not dated and len(keys & held - english.PREPOSITIONS - english.ARTICLES) == 1
 
 
 def _is_about_periods(words: Words) -> bool:
@@ -104,6 +127,8 @@ def read(asked: Asked) -> Goal | Question:
     if asked.params.get("groups") and asked.params.get("across"):
         raise InputError("Give either groups or across: each replaces the other.")
     question = asked.question
+    if _is_against_rest(asked):
+        question = f"{question.rstrip('?. ')} than the rest"
     for pattern, plain in _PLAIN.items():
         question = re.sub(pattern, plain, question, flags=re.IGNORECASE)
     reading = begin(_with_table(replace(asked, question=question)))
@@ -148,7 +173,7 @@ class CompareDraft(Draft):
         words.take(either(sides.COMPARING | sides.DIFFERING | {"between", "each"}))
 
     def _column_split_by(self) -> trees.Tree | None:
-        """Beside two groups, "by carrier" names what to hold fixed."""
+        """Beside two groups, "by store" names what to hold fixed."""
         found = self.parsed.dimensions
         has_groups = self.tests or (self.earlier("groups") and not self._says_compare)
         return found.pop(0) if found and not has_groups else None
@@ -158,7 +183,7 @@ class CompareDraft(Draft):
         return self.reading.words.has(sides.COMPARING | sides.DIFFERING)
 
     def _lone_side(self) -> list[trees.Tree]:
-        """Reads "how does the West differ?", and "what about EWR?" after JFK against LGA."""
+        """Reads "how does the West differ?", and "what about East?" after West against North."""
         conditions, earlier = self.parsed.conditions, self.earlier("groups")
         kept: list[trees.Tree] = []
         if earlier:
@@ -173,6 +198,7 @@ class CompareDraft(Draft):
         return []
 
     def fill(self) -> None:
+        self._prefer_rate()
         if metric := self.fill_metric():
             self._prefer_average(metric)
         where = self.fill_where()
@@ -188,6 +214,18 @@ class CompareDraft(Draft):
             self._count_per_day()
             if where is not None:
                 self.check_rows(where, spans)
+
+    def _prefer_rate(self) -> None:
+        """Groups differ in size, so "better for returns" and "churn less" are about shares."""
+        phrase, words = self.parsed.metric, self.reading.words
+        states = [condition for condition in self.parsed.conditions if condition.state]
+        if len(states) == 1 and not (phrase.has_subject or self.previous or self.params):
+            self.parsed.conditions.remove(states[0])
+            phrase.states, phrase.rate = states, "rate"
+        elif phrase.states and not (phrase.rate or phrase.aggregate or phrase.per):
+            noun = words.before(phrase.states[0].terms[0])
+            if noun in phrase.operands and words.before(noun).values:
+                phrase.rate = "rate"
 
     def _prefer_average(self, metric: Metric) -> None:
         """A total mostly tells which group is larger, so it must be asked for or be customary."""
@@ -220,7 +258,7 @@ class CompareDraft(Draft):
             self._ask_for_column("compare.ask.groups")
 
     def _given_group(self, text: str) -> trees.Tree:
-        """A value such as "JFK", a word such as "weekends", or an SQL condition."""
+        """A value such as "West", a word such as "weekends", or an SQL condition."""
         reading, axis = self.reading, self.parsed.axis
         if not re.search(r"[=<>(\"]|\s(?:is|like|between)\s", text, re.IGNORECASE):
             phrase = tagged(reading, f"for {text}")

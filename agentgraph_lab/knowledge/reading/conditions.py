@@ -179,7 +179,9 @@ def mark_exclusions(words: Words, conditions: list[Condition]) -> None:
         earlier = words.before(marker)
         trailing = words.after(condition.terms[-1])
         trailing = words.after(trailing) if trailing.rows else trailing
-        if marker.key in english.EXCLUSIONS | {"apart", "aside", "minus"} and not marker.used:
+        denied = marker.key == "no" and words.before(condition.terms[0]) is marker
+        excludes = denied or marker.key in english.EXCLUSIONS | {"apart", "aside", "minus"}
+        if excludes and not marker.used:
             use(marker)
         elif (earlier.key, marker.key) == ("other", "than"):
             use(earlier, marker)

@@ -1,4 +1,4 @@
-"""Reads what to split by: "by region", "which carrier", "by hour"."""
+"""Reads what to split by: "by region", "which store", "by hour"."""
 
 from dataclasses import replace
 

@@ -16,7 +16,7 @@ from agentgraph_lab.knowledge.reading.conditions import combined
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.dimensions import given_dimension
 from agentgraph_lab.knowledge.reading.parsing import parse
-from agentgraph_lab.knowledge.reading.periods import Periods
+from agentgraph_lab.knowledge.reading.periods import Periods, counted_from
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.subject import settle_metric
 from agentgraph_lab.knowledge.reading.tables import choose_table
@@ -174,6 +174,8 @@ class Draft:
         """Also whether the baseline is an explicit pair."""
         asked, clock = self.parsed.periods, clock_for(axis, now)
         values = {key: self.params[key] for key in ("period", "baseline") if key in self.params}
+        if earlier := self.earlier("period"):
+            asked = counted_from(asked, Span(*map(datetime.fromisoformat, earlier)))
         if not asked.period and "period" not in values:
             values["period"] = self.earlier("period")
             if not asked.baseline:

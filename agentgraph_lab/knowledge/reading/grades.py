@@ -67,7 +67,7 @@ def find_grade(reading: Reading, phrase: MetricPhrase, follows: bool) -> Term | 
         bounds = after.key == "than" and words.after(after).kind == "number"
         if term.named or term.key not in GRADES or bounds or after.key in _FIGURES:
             continue
-        # "The largest carrier by flights" says what it is judged by.
+        # "The largest store by orders" says what it is judged by.
         if any(words.before(noun).key in ("by", "of") for noun in phrase.operands if noun.rows):
             continue
         lone = term.key not in SIZES and len(implied_columns(reading.table, term.key)) == 1

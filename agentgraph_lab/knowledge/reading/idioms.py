@@ -8,11 +8,11 @@ from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.people import tag_people
 from agentgraph_lab.knowledge.reading.words import (
     NUMBER,
-    Hit,
     Term,
     Words,
     either,
     joined,
+    put,
     singular,
     split,
 )
@@ -43,7 +43,8 @@ _LOSS = (
     r"|(?:in|into) the red|unprofitable|loss (?:- )?making"
 )
 _OPEN_RANGE = (
-    rf"(?:aged )?(?P<figure>{NUMBER}) (?:\+(?! [0-9])|(?:and|or) (?:over|above|older|more))"
+    rf"(?:aged )?(?P<figure>{NUMBER}(?: NAME(?= or more))?) "
+    r"(?:\+(?! [0-9])|(?:and|or) (?:over|above|older|more))"
 )
 _AGE_BAND = r"(?P<side>over|under) (?:- )?(?P<figure>[0-9]{1,2})s"
 _HTTP = (
@@ -60,16 +61,16 @@ def rewrite(reading: Reading) -> None:
     words = reading.words
     for pattern, plain in _PLAIN.items():
         for hit in words.scan(pattern, spelled=True):
-            _put(words, hit, *_ordinary(reading, plain))
+            put(words, hit, *_ordinary(reading, plain))
     for hit in words.scan(_OPEN_RANGE, spelled=True):
-        _put(words, hit, *split("at least"), *hit.terms("figure"))
+        put(words, hit, *split("at least"), *hit.terms("figure"))
     for hit in words.scan(_AGE_BAND, spelled=True):
-        _put(words, hit, *_ordinary(reading, f"age {hit['side']} {hit['figure']}"))
+        put(words, hit, *_ordinary(reading, f"age {hit['side']} {hit['figure']}"))
     for hit in words.scan(_LOSS, spelled=True):
         columns = glossary.profit_columns(reading.table)
         text = joined(hit.terms()).text if columns else "profit"
         profit = Term(text, "profit", "word", columns=columns, guessed=True, named=bool(columns))
-        _put(words, hit, profit, Term(joined(hit.terms()).text, "fell", "word"))
+        put(words, hit, profit, Term(joined(hit.terms()).text, "fell", "word"))
     tag_people(reading)
     _count_days(reading)
     _read_shares_of(reading)
@@ -77,11 +78,6 @@ def rewrite(reading: Reading) -> None:
     _read_http_statuses(reading)
     _read_active_people(reading)
     _absorb_neighbours(reading)
-
-
-def _put(words: Words, hit: Hit, *terms: Term) -> None:
-    start = words.index(hit.terms()[0])
-    words[start : start + len(hit.terms())] = terms
 
 
 def _ordinary(reading: Reading, text: str) -> Words:
@@ -98,7 +94,7 @@ def _count_days(reading: Reading) -> None:
     table = reading.table
     daily = [axis.columns[0] for axis in table.times[:1] if axis.grain == "day"]
     if daily and table.columns[daily[0]].distinct == table.rows:
-        for hit in reading.words.scan("(?:many|number of|NAME) days(?! ago| to| between| from)"):
+        for hit in reading.words.scan("(?:many|of|NAME) days(?! ago| to| between| from)"):
             days = hit.terms()[-1]
             days.rows = days.named = not days.columns
 
@@ -112,7 +108,7 @@ def _read_shares_of(reading: Reading) -> None:
         top, *between, bottom = hit.terms()
         plain = between[-1].key in ("of", "the", "total")
         if plain and quantities & set(top.columns) and quantities & set(bottom.columns):
-            _put(reading.words, hit, *split("ratio of"), top, *split("to"), bottom)
+            put(reading.words, hit, *split("ratio of"), top, *split("to"), bottom)
 
 
 def _unname_week_edges(words: Words) -> None:
@@ -125,7 +121,7 @@ def _unname_week_edges(words: Words) -> None:
             place = words.index(term)
             words[place : place + 1] = split(f"week {term.key.removeprefix('week')}")
     for hit in words.scan("week (?:ending|ended)", spelled=True):
-        _put(words, hit, *split("week ending"))
+        put(words, hit, *split("week ending"))
 
 
 def _is_http_status(column: Column) -> bool:
@@ -158,7 +154,7 @@ def _read_http_statuses(reading: Reading) -> None:
             )
         text = joined(hit.terms()).text
         reading.note("read_as", word=text, meaning=labels.in_words(test))
-        _put(words, hit, Term(text, text.lower(), "word", meaning=test, named=True))
+        put(words, hit, Term(text, text.lower(), "word", meaning=test, named=True))
 
 
 def _absorb_neighbours(reading: Reading) -> None:
@@ -202,4 +198,4 @@ def _read_active_people(reading: Reading) -> None:
             continue
         reading.note("active", column=ids[0].name)
         daily = split("average daily") if hit["daily"] or hit[0] == "dau" else Words()
-        _put(words, hit, *daily, *[people] * (hit[0] == "dau"))
+        put(words, hit, *daily, *[people] * (hit[0] == "dau"))

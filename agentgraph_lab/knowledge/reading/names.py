@@ -22,7 +22,7 @@ class Fit(IntEnum):
     QUALIFIER = 2  # "sales" for sales_channel
     SYNONYM = 3
     PART = 4  # "price" for unit_price
-    WHOLE = 5  # "departure delay" for dep_delay_min
+    WHOLE = 5  # "transit time" for transit_time_min
     PLURAL = 6
     EXACT = 7
 

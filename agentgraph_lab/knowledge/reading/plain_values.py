@@ -41,8 +41,12 @@ def settle_ordinary_word(reading: Reading, term: Term, shouting: bool) -> None:
     elif term.key == "us":
         is_value = labelled or before.key in ("the", "in")
     else:
-        modifies = after.rows and term.key not in english.among("more fewer less many few total")
-        is_value = labelled or introduced or modifies or bool(columns.intersection(after.columns))
+        things = after.rows or (is_plural(after.key) and singular(after.key) in english.PEOPLE)
+        modifies = things and term.key not in english.among("more fewer less many few total")
+        others = (name for t in words if t.key != term.key for name, _ in t.values)
+        opposed = words.has(("than", "vs", "versus")) and bool(columns.intersection(others))
+        labelled = labelled or bool(columns.intersection(after.columns))
+        is_value = labelled or introduced or modifies or (opposed and after.key != "than")
     if is_value:
         term.named, term.columns = True, ()
     else:

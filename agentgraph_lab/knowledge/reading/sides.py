@@ -85,7 +85,7 @@ def take_sides(
     if sides:
         tests = [trees.all_of(combined(words, side)) for side in sides]
     else:
-        sides, tests = _listed(reading, parsed, found)
+        sides, tests = _listed(reading, found)
     for condition in (condition for side in sides for condition in side):
         reading.questions.extend(condition.doubts)
         for held in (parsed.conditions, parsed.metric.states):
@@ -110,7 +110,7 @@ def _opposed(
 
 
 def _listed(
-    reading: Reading, parsed: Parsed, found: list[Condition]
+    reading: Reading, found: list[Condition]
 ) -> tuple[list[list[Condition]], list[trees.Tree]]:
     """Reads "between A and B", where no word stands against the other."""
     words = reading.words

@@ -275,11 +275,13 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
             )
         )
     term.named = bool(term.meaning or term.values or term.columns)
-    if term.unknown and len(term.key) > 5 and not is_plural(term.key):
+    dates = term.text.istitle() and reading.words.before(term).key in ("in", "since", "during")
+    shortest = 5 if dates else 6
+    if term.unknown and len(term.key) >= shortest and not is_plural(term.key):
         right = next((word for word in _CORRECTABLE if names.is_misspelling(term.key, word)), "")
         # Two slips apart lie real words too, such as refunded and rebounded.
         is_slip = not is_state(term.key) or OSA.distance(term.key, right) == 1
-        if right[:1] == term.key[:1] and len(right) > 5 and is_slip:
+        if right[:1] == term.key[:1] and len(right) >= shortest and is_slip:
             reading.note("read_as", word=term.text, meaning=right)
             term.key = right
 

@@ -223,7 +223,7 @@ def _from_sql(table: Table, reply: str) -> Tree | None:
 
 
 def _from_phrase(phrase: Reading) -> Tree | None:
-    """The condition in a reply such as "rows where dep_delay is over 15"."""
+    """The condition in a reply such as "rows where days_late is over 15"."""
     conditions = [*read_comparisons(phrase), *read_bare_bounds(phrase), *read_values(phrase)]
     mark_exclusions(phrase.words, conditions)
     left = [t for t in phrase.words.free() if not (t.rows or t.kind == "symbol")]

@@ -115,7 +115,7 @@ FILLER = (
         segment segments actual actuals trend performance perform performed experience experienced
         observed noticed think know curious sure whole entire placed occur occurred recorded
         received sold sell spent utc id im ive weve didnt dont doesnt isnt wasnt arent werent
-        using use based way far quite pretty somewhat considerably respect regarding"""
+        using use based way far quite pretty somewhat considerably respect regarding ones"""
     )
 )
 GREATEST = among(

@@ -146,6 +146,11 @@ def use(*terms: Term) -> None:
         term.used = True
 
 
+def put(words: Words, hit: Hit, *terms: Term) -> None:
+    start = words.index(hit.terms()[0])
+    words[start : start + len(hit.terms())] = terms
+
+
 def either(keys: Collection[str]) -> str:
     return f"(?:{'|'.join(sorted(keys))})"
 

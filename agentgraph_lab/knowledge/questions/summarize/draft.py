@@ -157,7 +157,7 @@ class SummaryDraft(Draft):
                 held[:] = [condition for condition in held if condition is not found]
 
     def _share_of_period(self, whole: Metric, spans: list[Span]) -> None:
-        """In "what share of flights were in March?" the period is the part."""
+        """In "what share of orders were in March?" the period is the part."""
         axis, share = self.parsed.axis, None
         if axis and spans:
             share = measures.share_of(whole, within(axis, spans[0]), f"in {spans[0].label}")

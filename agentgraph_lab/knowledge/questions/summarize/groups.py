@@ -1,4 +1,4 @@
-"""Reads what a summary is grouped by: "by carrier", "which month", "for each origin"."""
+"""Reads what a summary is grouped by: "by store", "which month", "for each region"."""
 
 from dataclasses import dataclass, replace
 
@@ -6,13 +6,13 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.dimensions import requested_dimension
-from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity, put
+from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity
 from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.spans import is_finer
-from agentgraph_lab.knowledge.reading.words import Term, is_plural, root, singular, use
+from agentgraph_lab.knowledge.reading.words import Term, is_plural, put, root, singular, use
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 UNITS = ("day", "week", "month", "quarter", "year")
@@ -165,7 +165,7 @@ def take_who(reading: Reading, who: Term) -> Split:
 
 
 def take_list(reading: Reading, first: Term) -> list[Split]:
-    """Reads "origin and carrier"."""
+    """Reads "region and store"."""
     words, found, term = reading.words, [], first
     while True:
         found.append(take(reading, term))
@@ -211,7 +211,7 @@ def take_splits(reading: Reading, ranked: bool) -> list[Split]:
             continue
         if opener.key == "per" and _divides(reading, term, ranked):
             continue
-        use(opener)
+        use(opener, *(t for t in words.between(opener, term) if t.key == "each"))
         found += take_list(reading, term)
     for term in words.free():
         averaged = words.before(term).key in ("average", "avg", "mean")
@@ -242,7 +242,7 @@ def _is_time_column(reading: Reading, term: Term) -> bool:
 
 
 def _divides(reading: Reading, term: Term, ranked: bool) -> bool:
-    """Whether "per" makes a ratio, as in "average flights per day", and not a split."""
+    """Whether "per" makes a ratio, as in "average orders per day", and not a split."""
     words, table = reading.words, reading.table
     if ranked or words.has(("by", "each")):
         return True

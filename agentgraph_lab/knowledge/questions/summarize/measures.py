@@ -55,7 +55,7 @@ def implied_metric(reading: Reading, shape: Shape) -> Metric | None:
 
 
 def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
-    """The carrier with "the longest delay" may have the longest one, or the longest on average."""
+    """The store with "the longest delay" may have the longest one, or the longest on average."""
     phrase = parsed.metric
     if shape.adjective not in grades.GRADES or phrase.aggregate or phrase.rate or phrase.per:
         return
@@ -168,7 +168,7 @@ def _part(reading: Reading, every: list[Condition], rate: Term, grouped: bool) -
     options = leading or said or every
     states = [c for c in options if c.state and not _is_placed(reading, c)]
     if grouped and not (leading or said or states):
-        # "Share of JFK flights by carrier" splits one whole.
+        # "Share of web orders by region" splits one whole.
         kinds = [
             c
             for c in every

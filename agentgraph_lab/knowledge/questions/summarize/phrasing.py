@@ -9,11 +9,11 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import (
     NUMBER,
-    Hit,
     Term,
     Words,
     either,
     joined,
+    put,
     root,
     singular,
     split,
@@ -71,11 +71,6 @@ _PLAIN = {
 }
 _UNITS = "miles?|km|kilomet(?:er|re)s?|dollars?|usd|euros?|pounds?|kg"
 _DATED = english.CALENDAR | english.among("in on during per each every by between")
-
-
-def put(words: Words, hit: Hit, *terms: Term) -> None:
-    start = words.index(hit.terms()[0])
-    words[start : start + len(hit.terms())] = terms
 
 
 def column_term(text: str, *columns: str) -> Term:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from agentgraph_lab.knowledge.questions.summarize import cues, groups
 from agentgraph_lab.knowledge.questions.summarize.groups import Split
-from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity, put
+from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import (
@@ -16,6 +16,7 @@ from agentgraph_lab.knowledge.reading.words import (
     either,
     is_plural,
     is_state,
+    put,
     singular,
     split,
     squash,
@@ -35,7 +36,7 @@ _STATISTIC = either(english.AGGREGATES - {"distinct", "unique", "volume", "peak"
 
 @dataclass
 class Shape:
-    """`subject` is what the question asks for: "carrier" in "which carrier, for each origin".
+    """`subject` is what the question asks for: "store" in "which store, for each region".
 
     `adjective` is the word that ranks. `picked` are the columns that a description is about.
     """

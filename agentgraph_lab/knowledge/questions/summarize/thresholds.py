@@ -21,7 +21,7 @@ def _metric(reading: Reading, terms: list[Term]) -> Metric | None:
 
 
 def take_having(reading: Reading) -> tuple[trees.Tree, Metric] | None:
-    """Reads "with at least 100 flights" and "an average delay over 15"; also what is bounded."""
+    """Reads "with at least 100 orders" and "an average delay over 15"; also what is bounded."""
     words = reading.words
     for hit in words.scan(rf"{comparisons.BOUNDS} (?P<what>NAME)"):
         noun = hit.terms("what")[0]

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 from ipaddress import ip_address
 
 import pandas as pd
@@ -179,6 +179,8 @@ def _moment(day: str | None, clock: str | None, side: str) -> Moment:
     time = re.sub(r"(?i)^(\d+) ?(?=[ap]m)", r"\1:00", time)
     stamp = pd.Timestamp(f"{date} {time}".upper())
     start = (stamp.tz_convert(None) if stamp.tzinfo else stamp).to_pydatetime(warn=False)
+    if not MINYEAR < start.year < MAXYEAR:
+        raise ValueError("no room for a period around it")
     digits = re.match(r"[\d:.]*", time)
     written = digits[0] if digits else ""
     seconds = 0.001 if "." in written else {0: 86400, 1: 60}.get(written.count(":"), 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import MINYEAR, datetime, timedelta
 from typing import Any
 
 from agentgraph_lab.analysis.services.changes import Grid
@@ -67,6 +67,8 @@ class Timing:
 
     def incident_in(self, span: Span) -> Span:
         """A moment is where it starts. A longer time, such as "yesterday", is searched for it."""
+        # "Since the year 1" would leave no room for the normal time before it.
+        span = Span(datetime(1970, 1, 1), span.end) if span.start.year == MINYEAR else span
         if span.end - span.start <= timedelta(minutes=1):
             return self._checked(self._starting(span.start))
         if span.end - span.start <= self.length(INCIDENT):

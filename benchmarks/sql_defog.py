@@ -22,7 +22,7 @@ from common import figure, options, share
 from langchain_core.language_models import FakeListChatModel
 
 import agentgraph_lab as agl
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.llm.settings import PARTS, load_model_settings
 
 TOLERANCE = 1e-4

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from agentgraph_lab.analysis.shifts import WHOLE, Panel, Search, survey
-from agentgraph_lab.analysis.usual import Calendar
+from agentgraph_lab.analysis.causal.shifts import WHOLE, Panel, Search, survey
+from agentgraph_lab.analysis.causal.usual import Calendar
 
 # Buckets of history, buckets asked about, and the calendar.
 SHAPES = {

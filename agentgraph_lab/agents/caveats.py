@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Finding, Sentence, Step, caveat, say
 from agentgraph_lab.knowledge.joins.notes import join_notes, joins_in
-from agentgraph_lab.knowledge.query_edits import all_of, applies
+from agentgraph_lab.knowledge.queries.query_edits import all_of, applies
 from agentgraph_lab.report.prose import messages
 
 

@@ -9,9 +9,9 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.chain.goal import COMPOSED
 from agentgraph_lab.errors import InputError, ModelError
+from agentgraph_lab.knowledge.profiling.shortlist import shortlisted
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading.asked import Asked
-from agentgraph_lab.knowledge.shortlist import shortlisted
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.llm.shapes import Reading
 from agentgraph_lab.patterns import read_question

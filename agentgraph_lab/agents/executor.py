@@ -8,7 +8,7 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step, say
 from agentgraph_lab.chain.step import digest
 from agentgraph_lab.errors import InputError, QueryError
-from agentgraph_lab.knowledge.query_edits import checked_filter, keeps_rows
+from agentgraph_lab.knowledge.queries.query_edits import checked_filter, keeps_rows
 from agentgraph_lab.sources.base import Result
 from agentgraph_lab.steps import STEP_TYPES
 from agentgraph_lab.store.journal import Event

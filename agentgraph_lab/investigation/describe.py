@@ -15,7 +15,7 @@ from agentgraph_lab.investigation.models import model_line
 from agentgraph_lab.investigation.reading_line import narrowings, reading
 from agentgraph_lab.investigation.step_data import step_data
 from agentgraph_lab.investigation.waiting import pending
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.report.prose import paragraph
 from agentgraph_lab.report.snapshot import (
     SNAPSHOT_FORMAT,

@@ -14,9 +14,9 @@ from agentgraph_lab.errors import InputError, QueryError
 from agentgraph_lab.investigation import repeats
 from agentgraph_lab.investigation.json_values import storable
 from agentgraph_lab.investigation.steering import find_step
-from agentgraph_lab.knowledge.carried_filters import require_same_rows
 from agentgraph_lab.knowledge.graph.entities import ids_of
-from agentgraph_lab.knowledge.query_edits import (
+from agentgraph_lab.knowledge.queries.carried_filters import require_same_rows
+from agentgraph_lab.knowledge.queries.query_edits import (
     added_filters,
     goal_part_changed,
     output_columns,

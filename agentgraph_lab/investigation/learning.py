@@ -16,7 +16,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.investigation.library import Library
 from agentgraph_lab.investigation.steering import find_step
 from agentgraph_lab.knowledge.domain import Example
-from agentgraph_lab.knowledge.query_edits import all_of, tables_read
+from agentgraph_lab.knowledge.queries.query_edits import all_of, tables_read
 from agentgraph_lab.patterns.generalising import Generaliser
 from agentgraph_lab.patterns.library import built_in
 from agentgraph_lab.patterns.one_query import one_query

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources import open_source
 from agentgraph_lab.sources.base import ColumnType, Source, TableInfo
-from agentgraph_lab.sources.files import kind_of
+from agentgraph_lab.sources.files.readers import kind_of
 from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 
 SAMPLE_ROWS = 500

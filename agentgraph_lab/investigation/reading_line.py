@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Chain, Goal, Step, say
-from agentgraph_lab.knowledge.query_edits import all_of
+from agentgraph_lab.knowledge.queries.query_edits import all_of
 from agentgraph_lab.knowledge.reading.params import KEYS
 from agentgraph_lab.report.answer import narrowing_words
 from agentgraph_lab.report.prose import messages, plain

@@ -2,7 +2,7 @@
 
 from agentgraph_lab.agents.pattern_edits import by_people
 from agentgraph_lab.agents.run import Run
-from agentgraph_lab.knowledge.query_edits import all_of
+from agentgraph_lab.knowledge.queries.query_edits import all_of
 from agentgraph_lab.store.decisions import APPROVALS, STEERING, holds_at
 from agentgraph_lab.store.journal import Event
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal
-from agentgraph_lab.knowledge.dimensions import is_categorical
 from agentgraph_lab.knowledge.domain import CausalEdge, Domain
+from agentgraph_lab.knowledge.measuring.dimensions import is_categorical
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Column, NamedMetric, Schema, Table
 from agentgraph_lab.knowledge.sql import parse

@@ -7,7 +7,6 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from agentgraph_lab.knowledge.domain import ColumnMeaning, Domain, Join, TableMeaning
-from agentgraph_lab.knowledge.formulas import aggregate_of
 from agentgraph_lab.knowledge.graph.server_schema import server_schema
 from agentgraph_lab.knowledge.joins import find_joins, find_keys
 from agentgraph_lab.knowledge.joins.checks import Checks
@@ -15,8 +14,9 @@ from agentgraph_lab.knowledge.joins.inheriting import with_inherited
 from agentgraph_lab.knowledge.joins.joined_source import JoinedSource
 from agentgraph_lab.knowledge.joins.reach import Reacher
 from agentgraph_lab.knowledge.joins.spelling import flattened, require_summable
-from agentgraph_lab.knowledge.part_of_source import PartOfSource
-from agentgraph_lab.knowledge.profile import profile
+from agentgraph_lab.knowledge.measuring.formulas import aggregate_of
+from agentgraph_lab.knowledge.profiling.part_of_source import PartOfSource
+from agentgraph_lab.knowledge.profiling.profile import profile
 from agentgraph_lab.knowledge.schema import Column, NamedMetric, Schema, Table
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.sources.base import Source

@@ -9,7 +9,7 @@ from typing import Any
 from agentgraph_lab.chain import Goal, Question, Sentence, say
 from agentgraph_lab.chain.pattern import Pattern
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading import axes, labels, trees
 from agentgraph_lab.knowledge.reading.asked import Asked

@@ -9,7 +9,7 @@ from dataclasses import replace
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Example
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.patterns.library import library
 from agentgraph_lab.patterns.one_query import EXAMPLE

@@ -8,13 +8,13 @@ from sqlglot import exp
 from agentgraph_lab.chain import Goal, Question, Sentence, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge import sql
-from agentgraph_lab.knowledge.formulas import aggregate_of, expanded
+from agentgraph_lab.knowledge.measuring.formulas import aggregate_of, expanded
+from agentgraph_lab.knowledge.measuring.summary import Summary, group_of
 from agentgraph_lab.knowledge.questions import READERS
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.draft import begin
 from agentgraph_lab.knowledge.reading.names import is_quantity
-from agentgraph_lab.knowledge.summary import Summary, group_of
 from agentgraph_lab.patterns.one_query import FORMULA
 from agentgraph_lab.sources.render import to_sql
 

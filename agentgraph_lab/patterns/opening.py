@@ -10,7 +10,7 @@ from sqlglot.errors import SqlglotError
 from agentgraph_lab.chain import Goal, Lead, Sentence, say
 from agentgraph_lab.chain.pattern import Pattern, PatternEdit, PatternStep
 from agentgraph_lab.errors import InputError, QueryError
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.patterns import filling
 from agentgraph_lab.patterns.conflicts import without_conflicts

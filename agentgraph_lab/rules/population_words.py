@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agentgraph_lab.chain import Assessment, Finding, Lead, Sentence, Style, say
-from agentgraph_lab.knowledge.population import Population
+from agentgraph_lab.knowledge.measuring.population import Population
 from agentgraph_lab.steps import Context
 
 

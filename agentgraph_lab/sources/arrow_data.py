@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from agentgraph_lab.errors import AgentGraphError, DataError
 from agentgraph_lab.sources.duckdb_engine import first_lines
+from agentgraph_lab.sources.files.parts import Part
 from agentgraph_lab.sources.frames import to_arrow, typed_frame
 from agentgraph_lab.sources.memory import Allowance
 from agentgraph_lab.sources.names import renaming_notes, unique_names
-from agentgraph_lab.sources.parts import Part
 from agentgraph_lab.sources.results import to_result
 
 SUFFIXES = (".arrow", ".arrows", ".feather", ".ipc")

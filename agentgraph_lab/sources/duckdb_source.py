@@ -15,7 +15,7 @@ from agentgraph_lab.errors import QueryError, QueryRefused
 from agentgraph_lab.sources.base import Result, Source, TableInfo
 from agentgraph_lab.sources.catalogue import Catalogue
 from agentgraph_lab.sources.duckdb_engine import Connection, connect, first_lines
-from agentgraph_lab.sources.duckdb_file import attached, reach, register
+from agentgraph_lab.sources.files.duckdb_file import attached, reach, register
 from agentgraph_lab.sources.fingerprints import digest, identity_of
 from agentgraph_lab.sources.frames import as_given
 from agentgraph_lab.sources.guard import check_read, tables_named

@@ -9,10 +9,10 @@ import pandas as pd
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.arrow_data import frame_as_arrow
 from agentgraph_lab.sources.duckdb_engine import Connection
-from agentgraph_lab.sources.duckdb_file import load_connection, with_log
-from agentgraph_lab.sources.files import load_file
+from agentgraph_lab.sources.files.duckdb_file import load_connection, with_log
+from agentgraph_lab.sources.files.folders import files_in, load_folder
+from agentgraph_lab.sources.files.readers import load_file
 from agentgraph_lab.sources.fingerprints import content_hash, digest, file_stamp
-from agentgraph_lab.sources.folders import files_in, load_folder
 from agentgraph_lab.sources.frames import as_given, load_frame
 from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions, in_ending
 from agentgraph_lab.sources.tables import Bundle, Entry, MemoryTable, shared

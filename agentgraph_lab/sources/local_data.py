@@ -12,11 +12,11 @@ from agentgraph_lab.sources.arrow_data import gives_arrow
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.duckdb_engine import Connection
 from agentgraph_lab.sources.duckdb_source import DuckDBSource
-from agentgraph_lab.sources.files import kind_of
+from agentgraph_lab.sources.files.paths import WHAT_WORKS, existing, table_name
+from agentgraph_lab.sources.files.readers import kind_of
 from agentgraph_lab.sources.inputs import Input, PathInput, connection_input, frame_input
-from agentgraph_lab.sources.paths import WHAT_WORKS, existing, table_name
 from agentgraph_lab.sources.read_options import ReadOptions, split_path
-from agentgraph_lab.sources.sqlite_source import SQLiteSource
+from agentgraph_lab.sources.sqlite.source import SQLiteSource
 
 _FILE_URLS = ("sqlite:///", "duckdb:///")
 

@@ -9,11 +9,11 @@ from agentgraph_lab.sources.back_end import BackEnd
 from agentgraph_lab.sources.base import Source
 from agentgraph_lab.sources.database.back_end import DATABASE
 from agentgraph_lab.sources.duckdb_source import DuckDBSource
+from agentgraph_lab.sources.files.paths import names_files, table_name
 from agentgraph_lab.sources.fingerprints import digest
 from agentgraph_lab.sources.inputs import ResultInput
 from agentgraph_lab.sources.local_data import open_local
 from agentgraph_lab.sources.neo4j.back_end import NEO4J
-from agentgraph_lab.sources.paths import names_files, table_name
 from agentgraph_lab.sources.prometheus.back_end import PROMETHEUS
 from agentgraph_lab.sources.read_options import NO_OPTIONS, ReadOptions
 from agentgraph_lab.sources.spark.back_end import SPARK

@@ -3,10 +3,10 @@
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis import group_gaps
-from agentgraph_lab.analysis.group_errors import Errors, Kind, errors_of
-from agentgraph_lab.knowledge.groups import Groups
-from agentgraph_lab.knowledge.population import as_text, grouped
+from agentgraph_lab.analysis.groups import group_gaps
+from agentgraph_lab.analysis.groups.group_errors import Errors, Kind, errors_of
+from agentgraph_lab.knowledge.measuring.groups import Groups
+from agentgraph_lab.knowledge.measuring.population import as_text, grouped
 from agentgraph_lab.knowledge.sql import column, select, sql, union_all
 from agentgraph_lab.steps.context import Context
 

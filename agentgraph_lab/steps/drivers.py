@@ -3,10 +3,10 @@
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis import associations
+from agentgraph_lab.analysis.groups import associations
 from agentgraph_lab.errors import QueryError
-from agentgraph_lab.knowledge.dimensions import Dimension
-from agentgraph_lab.knowledge.population import Population, as_text, by_key, grouped
+from agentgraph_lab.knowledge.measuring.dimensions import Dimension
+from agentgraph_lab.knowledge.measuring.population import Population, as_text, by_key, grouped
 from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.sql import column, sql, union_all
 from agentgraph_lab.steps.context import Context

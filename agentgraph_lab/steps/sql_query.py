@@ -8,7 +8,7 @@ from sqlglot import exp
 from agentgraph_lab.chain import Step
 from agentgraph_lab.errors import QueryError
 from agentgraph_lab.knowledge.joins.spelling import require_summable
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.registry import gathered
 from agentgraph_lab.sources import frames_source

@@ -7,7 +7,7 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.comparison import Comparison
+from agentgraph_lab.knowledge.measuring.comparison import Comparison
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric
 from agentgraph_lab.knowledge.reading.context import Reading

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.analysis.group_errors import errors_of
+from agentgraph_lab.analysis.groups.group_errors import errors_of
 
 CONTRAST = np.array([1.0, -1.0])
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import agentgraph_lab as agl
-from agentgraph_lab.analysis import associations
+from agentgraph_lab.analysis.groups import associations
 
 WAIT = "What drives wait?"
 

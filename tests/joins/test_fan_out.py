@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from agentgraph_lab.knowledge.domain import Domain
-from agentgraph_lab.knowledge.fan_out import multiplied
+from agentgraph_lab.knowledge.queries.fan_out import multiplied
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.sources import open_source
 

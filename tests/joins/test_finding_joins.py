@@ -11,7 +11,7 @@ from shop import shop
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain, Join
 from agentgraph_lab.knowledge.joins import find_joins, find_keys, match_of
-from agentgraph_lab.knowledge.profile import profile
+from agentgraph_lab.knowledge.profiling.profile import profile
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.sources import open_source
 

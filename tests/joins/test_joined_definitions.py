@@ -6,7 +6,7 @@ import yaml
 
 import agentgraph_lab as agl
 from agentgraph_lab.knowledge.domain import BusinessRule, Domain, Term
-from agentgraph_lab.knowledge.required_filters import with_filter
+from agentgraph_lab.knowledge.queries.required_filters import with_filter
 from agentgraph_lab.knowledge.understanding import understand
 from agentgraph_lab.sources import open_source
 

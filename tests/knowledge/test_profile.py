@@ -12,8 +12,8 @@ import pytest
 import sqlglot
 
 import agentgraph_lab as agl
-from agentgraph_lab.knowledge import counting, table_reader
-from agentgraph_lab.knowledge.profile import profile
+from agentgraph_lab.knowledge.profiling import counting, table_reader
+from agentgraph_lab.knowledge.profiling.profile import profile
 from agentgraph_lab.sources import open_source
 
 DAYS = pd.date_range("2023-11-20", "2024-03-05")

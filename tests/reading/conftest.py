@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agentgraph_lab.knowledge.profile import profile
+from agentgraph_lab.knowledge.profiling.profile import profile
 from agentgraph_lab.knowledge.questions import change
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.sources import open_source

@@ -189,7 +189,7 @@ def test_files_that_cannot_be_read_say_why(read, content, message):
 
 
 def test_a_large_file_with_untidy_places(read, monkeypatch):
-    monkeypatch.setattr("agentgraph_lab.sources.csv_file._BLOCK_BYTES", 40)
+    monkeypatch.setattr("agentgraph_lab.sources.files.csv_file._BLOCK_BYTES", 40)
     rows = '1,"a\nb",2.5\n' * 30
     values, notes = read(f"n,text,x\n{rows}2,c\n{rows}Source: the ledger\n")
     assert values["text"] == ["a\nb"] * 30 + ["c"] + ["a\nb"] * 30

@@ -4,8 +4,9 @@ import pytest
 import sqlglot
 
 from agentgraph_lab.errors import QueryError, QueryRefused
-from agentgraph_lab.sources import duckdb_source, sqlite_source
+from agentgraph_lab.sources import duckdb_source
 from agentgraph_lab.sources.guard import check_read
+from agentgraph_lab.sources.sqlite import source as sqlite_source
 
 WRITES = [
     "INSERT INTO orders (id) VALUES (9)",

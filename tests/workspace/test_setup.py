@@ -12,7 +12,7 @@ from engine.test_outputs import run_all
 from workspace import shop
 
 import agentgraph_lab as agl
-from agentgraph_lab.analysis.lead_lag import precedences
+from agentgraph_lab.analysis.causal.lead_lag import precedences
 from agentgraph_lab.cli import main
 from agentgraph_lab.knowledge.domain import CausalEdge, Example, Metric
 from agentgraph_lab.knowledge.setup import Proposer, running

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Finding, Outcome, Sentence, Step, caveat, say
 from agentgraph_lab.chain.goal import COMPOSED
-from agentgraph_lab.knowledge.query_defects import constant_columns, filter_values
+from agentgraph_lab.knowledge.queries.query_defects import constant_columns, filter_values
 from agentgraph_lab.llm.shapes import ChartSpec, Review
 from agentgraph_lab.report.checking import Checked, check_prose
 from agentgraph_lab.report.evidence import Evidence, cell_argument

@@ -11,7 +11,7 @@ from agentgraph_lab.agents.model.algorithms import algorithm_params
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Lead, Sentence, Step, say
 from agentgraph_lab.knowledge.briefing.query_languages import CYPHER_STEP, SQL_STEP, step_type_of
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.llm.replies import Unreadable
 from agentgraph_lab.llm.shapes import PlannedStep
 from agentgraph_lab.report.checking import without_strange_figures

@@ -7,7 +7,7 @@ from sqlglot import exp
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.briefing.secrecy import Secrecy
-from agentgraph_lab.knowledge.query_edits import parse_any, tables_read
+from agentgraph_lab.knowledge.queries.query_edits import parse_any, tables_read
 from agentgraph_lab.llm.veil import bare_error
 
 # Ways to read a column without naming it.

@@ -11,9 +11,9 @@ from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step, say
 from agentgraph_lab.chain.step import Attempt
 from agentgraph_lab.errors import InputError, ModelError
-from agentgraph_lab.knowledge.query_defects import Defect, QueryCheck
-from agentgraph_lab.knowledge.query_edits import all_of, checked_filter, tables_read
-from agentgraph_lab.knowledge.required_filters import with_filter
+from agentgraph_lab.knowledge.queries.query_defects import Defect, QueryCheck
+from agentgraph_lab.knowledge.queries.query_edits import all_of, checked_filter, tables_read
+from agentgraph_lab.knowledge.queries.required_filters import with_filter
 from agentgraph_lab.llm.prompts import instructions, sections
 from agentgraph_lab.llm.shapes import Repair
 from agentgraph_lab.report.prose import plain

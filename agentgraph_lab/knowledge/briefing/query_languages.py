@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from agentgraph_lab.knowledge.fan_out import Multiplied, multiplied
 from agentgraph_lab.knowledge.graph.cypher_check import cypher_defects, reads_graph
-from agentgraph_lab.knowledge.query_defects import Defect, QueryCheck
-from agentgraph_lab.knowledge.query_edits import tables_read
+from agentgraph_lab.knowledge.queries.fan_out import Multiplied, multiplied
+from agentgraph_lab.knowledge.queries.query_defects import Defect, QueryCheck
+from agentgraph_lab.knowledge.queries.query_edits import tables_read
 from agentgraph_lab.knowledge.schema import Schema
 from agentgraph_lab.llm.prompts import instructions
 from agentgraph_lab.sources.base import Source

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from agentgraph_lab.errors import QueryError
-from agentgraph_lab.knowledge.query_defects import Defect
+from agentgraph_lab.knowledge.queries.query_defects import Defect
 from agentgraph_lab.sources.neo4j.cypher_text import NAME, masked, split_params, unquoted
 from agentgraph_lab.sources.neo4j.discovery import ABOUT, CONCEPT, CONCEPT_LINK, Catalogue, Kind
 from agentgraph_lab.sources.neo4j.guard import check_words

@@ -11,9 +11,9 @@ from sqlglot import exp
 from agentgraph_lab.knowledge.domain import ColumnMeaning, Join
 from agentgraph_lab.knowledge.joins.checks import Checks
 from agentgraph_lab.knowledge.joins.rewriting import with_joins
+from agentgraph_lab.knowledge.profiling.time_axes import dates_an_event
 from agentgraph_lab.knowledge.schema import Column, Hop, Reach, Schema, Table, TimeAxis
 from agentgraph_lab.knowledge.sql import column, parse, select, sql
-from agentgraph_lab.knowledge.time_axes import dates_an_event
 from agentgraph_lab.sources.names import names_a_code, vocabulary, words
 from agentgraph_lab.sources.render import to_sql
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
-from agentgraph_lab.knowledge.measure import take_apart
+from agentgraph_lab.knowledge.measuring.measure import take_apart
 from agentgraph_lab.knowledge.reading import axes, labels, names, plans, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading import vocabulary as english

@@ -8,9 +8,9 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.groups import group_names
-from agentgraph_lab.knowledge.measure import take_apart
-from agentgraph_lab.knowledge.population import MOST_LEVELS, columns_of
+from agentgraph_lab.knowledge.measuring.groups import group_names
+from agentgraph_lab.knowledge.measuring.measure import take_apart
+from agentgraph_lab.knowledge.measuring.population import MOST_LEVELS, columns_of
 from agentgraph_lab.knowledge.reading import labels, names, sides, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading import vocabulary as english
@@ -100,9 +100,10 @@ def _is_against_rest(asked: Asked) -> bool:
         return False
     held = {squash(value) for table in asked.schema.values() for value in table.text_values}
     keys = {term.key for term in words}
-    dated = find_phrases(words) or (keys - held) & (_TIMES | _BECOMING | english.CHANGES)
-    dated = dated or any(term.kind in ("number", "date") for term in words)
-    return not dated and len(keys & held - english.PREPOSITIONS - english.ARTICLES) == 1
+    if find_phrases(words) or (keys - held) & (_TIMES | _BECOMING | english.CHANGES):
+        return False
+    has_figure = any(term.kind in ("number", "date") for term in words)
+    return not has_figure and len(keys & held - english.PREPOSITIONS - english.ARTICLES) == 1
 
 
 def _is_about_periods(words: Words) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
-from agentgraph_lab.knowledge.measure import take_apart
-from agentgraph_lab.knowledge.population import MOST_LEVELS
+from agentgraph_lab.knowledge.measuring.measure import take_apart
+from agentgraph_lab.knowledge.measuring.population import MOST_LEVELS
 from agentgraph_lab.knowledge.reading import factors, labels, names, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading import vocabulary as english

@@ -8,7 +8,7 @@ import msgspec
 
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.formulas import aggregate_of, expanded
+from agentgraph_lab.knowledge.measuring.formulas import aggregate_of, expanded
 from agentgraph_lab.knowledge.reading import labels, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader

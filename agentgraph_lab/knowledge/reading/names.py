@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from agentgraph_lab.knowledge.dimensions import is_categorical
+from agentgraph_lab.knowledge.measuring.dimensions import is_categorical
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.chinese.lexicon import gloss
 from agentgraph_lab.knowledge.reading.words import is_plural, is_state, root, singular, squash

@@ -6,8 +6,8 @@ from datetime import datetime, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from agentgraph_lab.knowledge.profiling.time_spellings import STAND_IN_YEAR
 from agentgraph_lab.knowledge.reading.vocabulary import MONTHS
-from agentgraph_lab.knowledge.time_spellings import STAND_IN_YEAR
 
 # From fine to coarse.
 STEPS = {

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from sqlglot import exp
 
 from agentgraph_lab.chain import Sentence, say
+from agentgraph_lab.knowledge.profiling.time_spellings import STAND_IN_YEAR
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading.context import Reading, chosen
 from agentgraph_lab.knowledge.reading.coverage import data_end, extent, like_for_like
@@ -16,7 +17,6 @@ from agentgraph_lab.knowledge.reading.params import period_from_text
 from agentgraph_lab.knowledge.reading.periods import Periods, When
 from agentgraph_lab.knowledge.reading.spans import DAY, STEPS, Span, day_label, floor, is_finer
 from agentgraph_lab.knowledge.schema import TimeAxis
-from agentgraph_lab.knowledge.time_spellings import STAND_IN_YEAR
 
 _POOLED = 4
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Goal
 from agentgraph_lab.knowledge.domain import Domain
-from agentgraph_lab.knowledge.formulas import aggregate_of, expanded
+from agentgraph_lab.knowledge.measuring.formulas import aggregate_of, expanded
 from agentgraph_lab.knowledge.reading.labels import aggregate_in_words
 from agentgraph_lab.knowledge.reading.trees import spelled, trusted
 from agentgraph_lab.knowledge.scenario.changes import Change, changes_from

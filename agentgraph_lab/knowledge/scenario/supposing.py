@@ -6,7 +6,7 @@ from msgspec import structs
 from sqlglot import exp
 
 from agentgraph_lab.chain import say
-from agentgraph_lab.knowledge.formulas import aggregate_of, expanded
+from agentgraph_lab.knowledge.measuring.formulas import aggregate_of, expanded
 from agentgraph_lab.knowledge.reading import names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked

@@ -48,7 +48,7 @@ def _is_factor(part: exp.Expr, product: exp.Mul) -> bool:
 
 
 def _from_history(survey: Survey) -> Iterator[CausalEdge]:
-    from agentgraph_lab.analysis.lead_lag import precedences
+    from agentgraph_lab.analysis.causal.lead_lag import precedences
 
     series = [frame for table in survey.schema.values() for frame in _daily(table, survey)]
     if not series:

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from agentgraph_lab.knowledge import sql
 from agentgraph_lab.knowledge.domain import Example, Join
-from agentgraph_lab.knowledge.formulas import aggregate_of, expanded
+from agentgraph_lab.knowledge.measuring.formulas import aggregate_of, expanded
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import NamedMetric, Table
 from agentgraph_lab.knowledge.setup.survey import Survey

@@ -13,7 +13,7 @@ from agentgraph_lab.errors import ModelError
 from agentgraph_lab.knowledge.briefing.schema_text import SchemaText
 from agentgraph_lab.knowledge.briefing.secrecy import Secrecy
 from agentgraph_lab.knowledge.domain import CausalEdge, ColumnMeaning, Example, TableMeaning
-from agentgraph_lab.knowledge.query_defects import QueryCheck
+from agentgraph_lab.knowledge.queries.query_defects import QueryCheck
 from agentgraph_lab.knowledge.schema import Schema, Table
 from agentgraph_lab.knowledge.setup.proposer import Proposer
 from agentgraph_lab.knowledge.setup.survey import Survey

@@ -12,7 +12,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain, Metric, TableMeaning
 from agentgraph_lab.knowledge.joins import find_joins, match_of
 from agentgraph_lab.knowledge.knowledge_graph import knowledge_graph
-from agentgraph_lab.knowledge.profile import profile
+from agentgraph_lab.knowledge.profiling.profile import profile
 from agentgraph_lab.knowledge.retrieval import build_index
 from agentgraph_lab.knowledge.schema import Column, Table
 from agentgraph_lab.knowledge.setup.ledger import Offers, offering

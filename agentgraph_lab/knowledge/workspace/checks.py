@@ -8,7 +8,7 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.domain import Domain, Metric
-from agentgraph_lab.knowledge.formulas import expanded
+from agentgraph_lab.knowledge.measuring.formulas import expanded
 from agentgraph_lab.knowledge.reading.trees import is_aggregate, trusted
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.knowledge.workspace.document import Place, WorkspaceError, suggestion

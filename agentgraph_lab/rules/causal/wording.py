@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.analysis.shifts import WHOLE
+from agentgraph_lab.analysis.causal.shifts import WHOLE
 from agentgraph_lab.chain import Chart, Sentence, Style, say
-from agentgraph_lab.knowledge.gauge import Within
+from agentgraph_lab.knowledge.measuring.gauge import Within
 from agentgraph_lab.rules.change.change import RATE_WORDS
 from agentgraph_lab.rules.moments import moment_in_words
 from agentgraph_lab.steps.causal.hops import Hop

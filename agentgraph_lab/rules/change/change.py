@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis.ledger import material_faults
+from agentgraph_lab.analysis.change.ledger import material_faults
 from agentgraph_lab.chain import Figure, Lead, Sentence, Step, Style, say
-from agentgraph_lab.knowledge.dimensions import Segment
+from agentgraph_lab.knowledge.measuring.dimensions import Segment
 from agentgraph_lab.knowledge.sql import sql
 from agentgraph_lab.rules.moments import moment_in_words
 from agentgraph_lab.sources.render import to_sql

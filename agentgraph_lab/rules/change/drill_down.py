@@ -6,9 +6,9 @@ Leads are picked by row-level evidence alone, generously. The test comes later, 
 import math
 from itertools import accumulate
 
-from agentgraph_lab.analysis import screening
-from agentgraph_lab.analysis.combinations import best_combinations
-from agentgraph_lab.analysis.moments import ROWS
+from agentgraph_lab.analysis.change import screening
+from agentgraph_lab.analysis.change.combinations import best_combinations
+from agentgraph_lab.analysis.change.moments import ROWS
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, caveat, say
 from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.rules.change.levels import LEVELS, Level, label, levels_of, movers

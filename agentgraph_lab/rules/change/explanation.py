@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from agentgraph_lab.analysis import screening
+from agentgraph_lab.analysis.change import screening
 from agentgraph_lab.chain import Assessment, Chart, Finding, Outcome, Sentence, caveat, say
 from agentgraph_lab.rules.change import fact_findings, history, remainder, segment_findings
 from agentgraph_lab.rules.change.change import Change

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from agentgraph_lab.analysis.day_noise import robust_sd
-from agentgraph_lab.analysis.moments import divide
+from agentgraph_lab.analysis.change.day_noise import robust_sd
+from agentgraph_lab.analysis.change.moments import divide
 from agentgraph_lab.chain import Assessment, Chart, Figure, Finding, Sentence, Step, say
 from agentgraph_lab.chain.counts import ALMOST, count_as_large, count_of, row_count
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS

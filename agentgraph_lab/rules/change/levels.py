@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from agentgraph_lab.analysis import screening
-from agentgraph_lab.analysis.cube import OTHER
-from agentgraph_lab.analysis.gains import share_gain, stature
-from agentgraph_lab.analysis.moments import ROWS, Floats, Ints, sum_by
+from agentgraph_lab.analysis.change import screening
+from agentgraph_lab.analysis.change.cube import OTHER
+from agentgraph_lab.analysis.change.gains import share_gain, stature
+from agentgraph_lab.analysis.change.moments import ROWS, Floats, Ints, sum_by
 from agentgraph_lab.chain import Step
-from agentgraph_lab.knowledge.dimensions import Segment, segment_label
+from agentgraph_lab.knowledge.measuring.dimensions import Segment, segment_label
 from agentgraph_lab.rules.change.change import Change
 
 LEVELS = ("by_dimension", "pairs", "triples")

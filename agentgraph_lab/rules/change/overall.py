@@ -2,7 +2,13 @@
 
 import math
 
-from agentgraph_lab.analysis.moments import ROWS, WEIGHT, divide, moments_of, residual_squares
+from agentgraph_lab.analysis.change.moments import (
+    ROWS,
+    WEIGHT,
+    divide,
+    moments_of,
+    residual_squares,
+)
 from agentgraph_lab.chain import Assessment, Chart, Finding, Lead, Sentence, say
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.errors import QueryError

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from agentgraph_lab.chain import Sentence, say
-from agentgraph_lab.knowledge.dimensions import RESERVED, Dimension, of_column
+from agentgraph_lab.knowledge.measuring.dimensions import RESERVED, Dimension, of_column
 from agentgraph_lab.knowledge.schema import Column
 from agentgraph_lab.rules.change.change import Change
 from agentgraph_lab.steps.change.queries import rows_compared

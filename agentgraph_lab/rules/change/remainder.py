@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from agentgraph_lab.analysis.moments import TOTAL, WEIGHT, divide
-from agentgraph_lab.analysis.timeline import MIN_BUCKETS
+from agentgraph_lab.analysis.change.moments import TOTAL, WEIGHT, divide
+from agentgraph_lab.analysis.change.timeline import MIN_BUCKETS
 from agentgraph_lab.chain import Finding, Outcome, Sentence, Style, say
 from agentgraph_lab.chain.sentence import Argument
 from agentgraph_lab.rules.change import history

@@ -6,9 +6,9 @@ from math import prod
 
 import numpy as np
 
-from agentgraph_lab.analysis.moments import ROWS
+from agentgraph_lab.analysis.change.moments import ROWS
 from agentgraph_lab.chain import Lead
-from agentgraph_lab.knowledge.dimensions import Segment
+from agentgraph_lab.knowledge.measuring.dimensions import Segment
 from agentgraph_lab.rules.change.levels import SMALL_DIMENSION, Level
 from agentgraph_lab.steps.change.queries import MANY_ROWS
 

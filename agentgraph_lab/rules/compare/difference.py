@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agentgraph_lab.analysis.group_errors import FEW_ROWS
+from agentgraph_lab.analysis.groups.group_errors import FEW_ROWS
 from agentgraph_lab.chain import Assessment, Chart, Figure, Finding, Sentence, caveat, say
 from agentgraph_lab.chain.assessment import Outcome
 from agentgraph_lab.rules.population_words import next_step, nothing_to_go_on, styles

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, Step, Style, caveat, say
-from agentgraph_lab.knowledge.dimensions import segment_label
+from agentgraph_lab.knowledge.measuring.dimensions import segment_label
 from agentgraph_lab.rules.population_words import next_step, styles
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.compare import groups_of, leading_row

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from agentgraph_lab.analysis import associations
+from agentgraph_lab.analysis.groups import associations
 from agentgraph_lab.chain import Chart, Finding, Sentence, say
 from agentgraph_lab.rules.population_words import styles
 from agentgraph_lab.steps import Context

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agentgraph_lab.chain import Assessment, Finding, Sentence, caveat, say
-from agentgraph_lab.knowledge.population import MOST_LEVELS
+from agentgraph_lab.knowledge.measuring.population import MOST_LEVELS
 from agentgraph_lab.knowledge.reading.names import is_identifier
 from agentgraph_lab.knowledge.schema import Column
 from agentgraph_lab.rules.drivers.links import WEAK, Links

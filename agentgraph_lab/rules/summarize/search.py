@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from agentgraph_lab.analysis import concentration
+from agentgraph_lab.analysis.groups import concentration
 from agentgraph_lab.chain import Assessment, Lead, Step, say
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.summarize.search import Path, TermsByColumn, path_name, space_of

@@ -8,9 +8,9 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, say
+from agentgraph_lab.knowledge.measuring.summary import Group
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.sql import sql
-from agentgraph_lab.knowledge.summary import Group
 from agentgraph_lab.steps import Context
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from agentgraph_lab.chain import Finding, Sentence, say
-from agentgraph_lab.knowledge.dimensions import requested_dimension
+from agentgraph_lab.knowledge.measuring.dimensions import requested_dimension
 from agentgraph_lab.rules.trend.wording import STRETCHES, Trend, moves
 from agentgraph_lab.steps.trend.queries import MISSING
 

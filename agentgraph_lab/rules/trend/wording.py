@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import Lead, Sentence, Style, say
 from agentgraph_lab.chain.sentence import Argument
-from agentgraph_lab.knowledge.measure import take_apart
-from agentgraph_lab.knowledge.time_spellings import STAND_IN_YEAR
+from agentgraph_lab.knowledge.measuring.measure import take_apart
+from agentgraph_lab.knowledge.profiling.time_spellings import STAND_IN_YEAR
 from agentgraph_lab.rules.change.change import RATE_WORDS
 from agentgraph_lab.rules.moments import moment_in_words
 from agentgraph_lab.sources.render import to_sql

@@ -13,7 +13,7 @@ import xxhash
 
 from agentgraph_lab.errors import DataError
 from agentgraph_lab.sources.base import Source
-from agentgraph_lab.sources.sqlite_source import SQLiteSource
+from agentgraph_lab.sources.sqlite.source import SQLiteSource
 
 
 class _Copy(SQLiteSource):

@@ -19,7 +19,7 @@ from agentgraph_lab.sources.dialects.samples import sample_by_position
 from agentgraph_lab.sources.dialects.translation import Translation
 from agentgraph_lab.sources.dialects.types import cast_type
 from agentgraph_lab.sources.render import ReadableLayout
-from agentgraph_lab.sources.sqlite_functions import TIME_PARTS
+from agentgraph_lab.sources.sqlite.functions import TIME_PARTS
 
 _RENAMED: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.TimeToUnix: ("EPOCH", "this"),

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis.shifts import WHOLE, Key, Panel
-from agentgraph_lab.analysis.usual import Calendar, Floats
+from agentgraph_lab.analysis.causal.shifts import WHOLE, Key, Panel
+from agentgraph_lab.analysis.causal.usual import Calendar, Floats
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.causes import counterpart, home_of, metric_of
-from agentgraph_lab.knowledge.gauge import ALL_ROWS, NAME, Gauge, Within, series_query
+from agentgraph_lab.knowledge.measuring.gauge import ALL_ROWS, NAME, Gauge, Within, series_query
 from agentgraph_lab.knowledge.reading import trees
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.knowledge.sql import column

@@ -10,11 +10,11 @@ from typing import Literal
 
 import pandas as pd
 
-from agentgraph_lab.analysis.focus import Part, at_fault, concentration, parts_in
-from agentgraph_lab.analysis.shifts import Key, Panel, Shift
+from agentgraph_lab.analysis.causal.focus import Part, at_fault, concentration, parts_in
+from agentgraph_lab.analysis.causal.shifts import Key, Panel, Shift
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.domain import CausalEdge
-from agentgraph_lab.knowledge.gauge import Gauge, Within
+from agentgraph_lab.knowledge.measuring.gauge import Gauge, Within
 from agentgraph_lab.knowledge.schema import Table
 
 Verdict = Literal[

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis.shifts import WHOLE
+from agentgraph_lab.analysis.causal.shifts import WHOLE
 from agentgraph_lab.knowledge.causes import name_column
-from agentgraph_lab.knowledge.dimensions import of_column
-from agentgraph_lab.knowledge.gauge import Within
+from agentgraph_lab.knowledge.measuring.dimensions import of_column
+from agentgraph_lab.knowledge.measuring.gauge import Within
 from agentgraph_lab.sources.names import names_a_code, words
 from agentgraph_lab.sources.render import to_sql
 from agentgraph_lab.steps.causal.checks import filters_of

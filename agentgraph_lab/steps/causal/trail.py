@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from agentgraph_lab.analysis.focus import share_in
-from agentgraph_lab.analysis.shifts import Key, Panel, Search, survey
+from agentgraph_lab.analysis.causal.focus import share_in
+from agentgraph_lab.analysis.causal.shifts import Key, Panel, Search, survey
 from agentgraph_lab.chain import Step
 from agentgraph_lab.knowledge.causes import causes_of, counterpart
-from agentgraph_lab.knowledge.gauge import Within
+from agentgraph_lab.knowledge.measuring.gauge import Within
 from agentgraph_lab.steps.causal.checks import gauge_of, names_in, panel_of, symptom_of
 from agentgraph_lab.steps.causal.hops import Hop, Move
 from agentgraph_lab.steps.change.statistics import overall_levels

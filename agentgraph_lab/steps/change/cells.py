@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from agentgraph_lab.analysis.cube import OTHER
+from agentgraph_lab.analysis.change.cube import OTHER
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.dimensions import Dimension
+from agentgraph_lab.knowledge.measuring.dimensions import Dimension
 from agentgraph_lab.knowledge.sql import column, sql
 from agentgraph_lab.steps.change.queries import comparison_of, has_many_rows, kept, summed
 from agentgraph_lab.steps.context import Context

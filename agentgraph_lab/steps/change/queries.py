@@ -7,8 +7,8 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.comparison import PERIODS, Comparison
-from agentgraph_lab.knowledge.measure import Measure
+from agentgraph_lab.knowledge.measuring.comparison import PERIODS, Comparison
+from agentgraph_lab.knowledge.measuring.measure import Measure
 from agentgraph_lab.knowledge.schema import Grain
 from agentgraph_lab.knowledge.sql import column, literal, parse, select, sql, union_all
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS, unit_around

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis.cube import OTHER
+from agentgraph_lab.analysis.change.cube import OTHER
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.comparison import PERIODS
-from agentgraph_lab.knowledge.dimensions import Dimension, Segment, segment_label
-from agentgraph_lab.knowledge.measure import Measure
+from agentgraph_lab.knowledge.measuring.comparison import PERIODS
+from agentgraph_lab.knowledge.measuring.dimensions import Dimension, Segment, segment_label
+from agentgraph_lab.knowledge.measuring.measure import Measure
 from agentgraph_lab.knowledge.sql import column, select, sql, union_all
 from agentgraph_lab.steps.change.queries import comparison_of, kept, rows_compared, sums_of
 from agentgraph_lab.steps.context import Context

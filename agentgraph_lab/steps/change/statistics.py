@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.analysis.cube import Cube
-from agentgraph_lab.analysis.faults import find_faults
-from agentgraph_lab.analysis.ledger import Ledger, material_faults
-from agentgraph_lab.analysis.moments import PERIODS, Design, Floats, moments_of
+from agentgraph_lab.analysis.change.cube import Cube
+from agentgraph_lab.analysis.change.faults import find_faults
+from agentgraph_lab.analysis.change.ledger import Ledger, material_faults
+from agentgraph_lab.analysis.change.moments import PERIODS, Design, Floats, moments_of
 from agentgraph_lab.errors import QueryError
-from agentgraph_lab.knowledge.comparison import Comparison
-from agentgraph_lab.knowledge.dimensions import RESERVED, segment_label
+from agentgraph_lab.knowledge.measuring.comparison import Comparison
+from agentgraph_lab.knowledge.measuring.dimensions import RESERVED, segment_label
 from agentgraph_lab.steps.change.queries import comparison_of
 from agentgraph_lab.steps.context import Context
 

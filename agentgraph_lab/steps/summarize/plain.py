@@ -2,11 +2,11 @@
 
 from sqlglot import exp
 
+from agentgraph_lab.knowledge.measuring.summary import Group, Summary
 from agentgraph_lab.knowledge.reading.names import is_quantity
 from agentgraph_lab.knowledge.reading.vocabulary import WEEKDAYS
 from agentgraph_lab.knowledge.schema import Column
 from agentgraph_lab.knowledge.sql import column, parse, select, sql, union_all
-from agentgraph_lab.knowledge.summary import Group, Summary
 from agentgraph_lab.steps.context import Context
 
 # "Which is highest?" is answered with the leader and those behind it.

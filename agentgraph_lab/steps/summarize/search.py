@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from sqlglot import exp
 
-from agentgraph_lab.knowledge.dimensions import Dimension, is_categorical, of_column
+from agentgraph_lab.knowledge.measuring.dimensions import Dimension, is_categorical, of_column
 from agentgraph_lab.knowledge.reading.names import is_quantity
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.knowledge.sql import column, sql, union_all

@@ -5,8 +5,8 @@ from functools import reduce
 from sqlglot import exp
 
 from agentgraph_lab.errors import InputError
-from agentgraph_lab.knowledge.comparison import Comparison
-from agentgraph_lab.knowledge.dimensions import requested_dimension
+from agentgraph_lab.knowledge.measuring.comparison import Comparison
+from agentgraph_lab.knowledge.measuring.dimensions import requested_dimension
 from agentgraph_lab.knowledge.schema import Grain
 from agentgraph_lab.knowledge.sql import parse, select, sql
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS

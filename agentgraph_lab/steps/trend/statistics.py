@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pandas as pd
 
 from agentgraph_lab.analysis.trend import buckets
-from agentgraph_lab.knowledge.measure import take_apart
+from agentgraph_lab.knowledge.measuring.measure import take_apart
 from agentgraph_lab.knowledge.schema import Grain
 from agentgraph_lab.knowledge.units import GRAIN_SECONDS, unit_around, unit_starts
 from agentgraph_lab.steps.context import Context

@@ -12,7 +12,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.entities import ids_of
 from agentgraph_lab.knowledge.lists import as_list
-from agentgraph_lab.knowledge.query_edits import checked_filter
+from agentgraph_lab.knowledge.queries.query_edits import checked_filter
 from agentgraph_lab.knowledge.questions.common import as_summary, params_before
 from agentgraph_lab.knowledge.questions.graph.claiming import wording_asked
 from agentgraph_lab.knowledge.questions.graph.nodes import Ask, one_node

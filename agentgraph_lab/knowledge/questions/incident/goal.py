@@ -13,7 +13,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.graph import Graph
 from agentgraph_lab.knowledge.graph.sysmon_fields import Fields
 from agentgraph_lab.knowledge.lists import as_list
-from agentgraph_lab.knowledge.query_edits import checked_filter
+from agentgraph_lab.knowledge.queries.query_edits import checked_filter
 from agentgraph_lab.knowledge.questions.common import params_before
 from agentgraph_lab.knowledge.questions.incident.choosing import choose, described
 from agentgraph_lab.knowledge.questions.incident.counting import read_count

@@ -13,7 +13,7 @@ from agentgraph_lab.analysis.services.onset import incidents
 from agentgraph_lab.chain import Goal, Question, say
 from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.lists import as_list
-from agentgraph_lab.knowledge.query_edits import all_of
+from agentgraph_lab.knowledge.queries.query_edits import all_of
 from agentgraph_lab.knowledge.questions.common import as_summary
 from agentgraph_lab.knowledge.questions.services.claiming import asks_for_figures, claim
 from agentgraph_lab.knowledge.questions.services.subject import Subject

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from agentgraph_lab.chain import say
 from agentgraph_lab.errors import InputError
+from agentgraph_lab.knowledge.measuring.summary import group_of
 from agentgraph_lab.knowledge.questions.summarize import (
     doubts,
     groups,
@@ -28,7 +29,6 @@ from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
 from agentgraph_lab.knowledge.reading.spans import Span
 from agentgraph_lab.knowledge.reading.timeframe import within
 from agentgraph_lab.knowledge.reading.words import singular, use
-from agentgraph_lab.knowledge.summary import group_of
 from agentgraph_lab.sources.render import to_sql
 
 _BY_TIME = ("latest", "newest", "recent", "last", "earliest", "oldest", "first")

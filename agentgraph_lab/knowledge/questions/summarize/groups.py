@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from agentgraph_lab.chain import say
-from agentgraph_lab.knowledge.dimensions import requested_dimension
+from agentgraph_lab.knowledge.measuring.dimensions import requested_dimension
 from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity
 from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english

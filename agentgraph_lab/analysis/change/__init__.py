@@ -1,0 +1,1 @@
+"""The statistics of explain-change: faults, segments, mix and timing."""

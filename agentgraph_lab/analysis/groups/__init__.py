@@ -1,0 +1,1 @@
+"""Groups' values, gaps and associations, with their uncertainty."""

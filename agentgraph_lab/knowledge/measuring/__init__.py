@@ -1,0 +1,1 @@
+"""Goals and metrics as the rows, groups and sums that queries are made of."""

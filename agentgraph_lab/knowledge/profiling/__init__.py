@@ -1,0 +1,1 @@
+"""Finding out what a source's tables and columns hold."""

@@ -1,0 +1,1 @@
+"""Checking and amending queries that a person or a model wrote."""

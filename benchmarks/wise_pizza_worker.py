@@ -31,6 +31,8 @@ def segments(table: pd.DataFrame, case: dict) -> list[dict[str, list[str]]]:
     return [
         {key: fit.cluster_names.get(v, v).split(";") for key, v in found["segment"].items()}
         for found in sorted(fit.segments, key=lambda found: -abs(found["impact"]))
+        # When it finds nothing, it gives one empty segment as a placeholder.
+        if found["seg_size"]
     ]
 
 

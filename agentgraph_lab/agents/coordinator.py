@@ -22,7 +22,7 @@ APPLIES = 0.5
 
 
 def ground(run: Run) -> str:
-    _notice_changed_data(run)
+    _look_at_data(run)
     reading = read(run, run.params)
     if isinstance(reading, Question):
         run.now.doubt = (reading, None)
@@ -91,7 +91,8 @@ def _with_notes(run: Run, reading: Goal) -> Goal:
     return replace(reading, notes=(*reading.notes, *assumed))
 
 
-def _notice_changed_data(run: Run) -> None:
+def _look_at_data(run: Run) -> None:
+    """Profile it unless it is unchanged, and note when it has changed since the run began."""
     fingerprint = run.source.fingerprint
     if fingerprint != run.fingerprint:
         words = " ".join([*run.questions, *map(str, run.params.values())])

@@ -2,10 +2,10 @@
 
 from langgraph.types import interrupt
 
+from agentgraph_lab.agents.approvals import is_approved, must_wait, needs_approval, step_approval
 from agentgraph_lab.agents.run import Run, Wait
-from agentgraph_lab.chain import Step, say
+from agentgraph_lab.chain import say
 from agentgraph_lab.chain.step import digest
-from agentgraph_lab.steps import STEP_TYPES
 
 
 def guard(run: Run) -> str:
@@ -18,10 +18,10 @@ def guard(run: Run) -> str:
     _refuse(run)
     if run.review == "plan":
         plan = digest("plan", now.goal and now.goal.params)
-        if not _approved(run, plan):
+        if not is_approved(run, plan):
             _wait(run, Wait("plan", say("run.wait.plan"), approval=plan))
     ready = now.chain.ready()[: 1 if run.review == "steps" else None]
-    now.batch = [step for step in ready if not _must_wait(run, step)]
+    now.batch = [step for step in ready if not must_wait(run, step)]
     # The evaluator may have another way to offer before anyone is asked.
     unjudged = any(step.settled and step.decision is None for step in now.chain)
     if ready and not now.batch and not unjudged:
@@ -30,32 +30,6 @@ def guard(run: Run) -> str:
         text = say(f"run.wait.{needs_approval(run, first)}", step=first.id, title=first.lead.title)
         _wait(run, Wait("step", text, first, step_approval(first)))
     return "open"
-
-
-def needs_approval(run: Run, step: Step) -> str | None:
-    """The reason, as the end of a message's key."""
-    if STEP_TYPES[step.lead.type].unguarded:
-        return "python"
-    for_server = step.lead.by_model and step.query and run.source.is_server
-    if for_server and not run.query_language.stays_here(step.lead.type) and run.review != "none":
-        return "server"
-    return "step" if run.review == "steps" else None
-
-
-def _must_wait(run: Run, step: Step) -> bool:
-    reason, approval = needs_approval(run, step), step_approval(step)
-    if reason == "python":
-        # Nobody has seen the code that "approve the rest" would cover.
-        return approval not in run.now.decisions.approved
-    return reason is not None and not _approved(run, approval)
-
-
-def step_approval(step: Step) -> str:
-    return digest(step.name, step.query, step.params)
-
-
-def _approved(run: Run, approval: str) -> bool:
-    return run.now.decisions.rest_approved or approval in run.now.decisions.approved
 
 
 def _wait(run: Run, wait: Wait) -> None:
@@ -74,7 +48,7 @@ def _refuse(run: Run) -> None:
             reason = refusal.get("reason")
             key = f"run.{refusal['event']}" + (".reason" if reason else "")
             step.status, step.problem = "rejected", say(key, by=refusal["by"], reason=reason or "")
-        elif run.review == "none" and _must_wait(run, step):
+        elif run.review == "none" and must_wait(run, step):
             step.status, step.problem = "rejected", say("run.python_refused")
         elif parents and all(parent.settled and parent.frame is None for parent in parents):
             step.status, step.problem = "rejected", say("run.orphan", steps=step.after)

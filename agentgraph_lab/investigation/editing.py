@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from agentgraph_lab.agents import evaluator, executor
-from agentgraph_lab.agents.gate import needs_approval, step_approval
+from agentgraph_lab.agents.approvals import needs_approval, step_approval
 from agentgraph_lab.agents.planner import lead_added
 from agentgraph_lab.agents.run import Run
 from agentgraph_lab.chain import Step

@@ -8,6 +8,9 @@ shell = InteractiveShell.instance()
 shell.run_line_magic("load_ext", "agentgraph_lab")
 assert not {"pandas", "duckdb", "sqlglot", "langgraph"} & set(sys.modules)
 
+shell.run_line_magic("agentgraph", "history")
+assert "langgraph" not in sys.modules
+
 import pandas as pd
 shell.user_ns["orders"] = pd.DataFrame({"region": ["East", "West"], "revenue": [1.5, 2.5]})
 shell.run_cell_magic("investigate", "orders", "What is the total revenue?")

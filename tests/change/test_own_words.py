@@ -43,6 +43,7 @@ ESCALATED = "AVG(CASE WHEN escalated = TRUE THEN 1 ELSE 0 END)"
         ("Why is wait time so high?", "explain-change", {"period": JUNE}),
         ("Why has wait time got worse?", "explain-change", {"period": JUNE}),
         ("What happened to wait time in Tier 2?", "explain-change", {"period": JUNE}),
+        ("Why did wait time rise in Tier 2?", "explain-change", {"period": JUNE}),
         (
             "Are tickets up on last month?",
             "explain-change",

@@ -20,6 +20,7 @@ from agentgraph_lab.knowledge.schema import TimeAxis
 _CLEAR_STEP = 4.0
 _LIKELY_STEP = 2.75
 _CLEAR_BURST = 7.0
+_DWARFS = 4
 _OFFERED = 4
 _CONTINUES = 2.5
 _WINDOW = 43
@@ -66,7 +67,7 @@ class History:
             return [span for span in self._still_standing(unit, latest) if usable(span)][:1], None
         steps, bursts = self._moves(unit)
         sudden = self.reading.words.has(english.SUDDEN)
-        if not sudden and any(m.span == latest and m.size >= _CLEAR_STEP / 2 for m in steps):
+        if not sudden and _is_latest(steps, latest):
             return [], None
         short = [Move(m.span, m.size / _CLEAR_BURST) for m in bursts if m.size >= _CLEAR_BURST]
         long = [Move(m.span, m.size / _CLEAR_STEP) for m in steps if m.size >= _CLEAR_STEP]
@@ -84,13 +85,15 @@ class History:
         levels, found = self._series(unit).tail(_RECENT + 1), []
         for sign in (self.sign,) if self.sign else (1, -1):
             for move in replace(self, sign=sign)._moves(unit)[0]:
-                if move.span == latest and move.size >= _CLEAR_STEP / 2:
-                    return []
                 earlier = levels.index < move.span.start
-                if move.size >= _LIKELY_STEP and earlier.any():
+                if move.span == latest:
+                    found.append(move)
+                elif move.size >= _LIKELY_STEP and earlier.any():
                     gained = sign * (levels[~earlier] - levels[earlier].iloc[-1])
                     found += [move] * bool(gained.iloc[-1] > gained.iloc[0] / 2)
-        return [move.span for move in _ranked(found)]
+        if _is_latest(found, latest):
+            return []
+        return [move.span for move in _ranked(found) if move.span != latest]
 
     def _moves(self, unit: str) -> tuple[list[Move], list[Move]]:
         """Steps from one unit to the next, and bursts of finer units. The largest come first."""
@@ -184,6 +187,13 @@ def _rivals(move: Move, best: Move) -> bool:
 def _span(start: pd.Timestamp, unit: str) -> Span:
     moment: datetime = start.to_pydatetime()
     return Span(moment, moment + STEPS[unit])
+
+
+def _is_latest(steps: list[Move], latest: Span) -> bool:
+    """The latest unit is meant if it moved clearly, or somewhat and no other step dwarfs that."""
+    own = max((move.size for move in steps if move.span == latest), default=0.0)
+    largest = max((move.size for move in steps), default=0.0)
+    return own >= _CLEAR_STEP or own >= max(_CLEAR_STEP / 2, largest / _DWARFS)
 
 
 def _ranked(moves: list[Move]) -> list[Move]:

@@ -113,7 +113,7 @@ READINGS = {
 
 @pytest.mark.parametrize("question", READINGS)
 def test_wordings(question):
-    goal = plan(question).goal
+    goal = plan(question)._run.now.goal
     assert goal.pattern == "fund-flow"
     params = {k: v for k, v in goal.params.items() if k not in ("edge_types", "properties")}
     if "where" in params:

@@ -13,6 +13,7 @@ from services.test_prometheus import address as prometheus_address  # noqa: F401
 PATTERNS = {
     "architecture": {"running-total"},
     "causal-trace": {"procurement-attribution"},
+    "chinese": {"procurement-attribution"},
     "compare": {"compare"},
     "drivers": {"drivers"},
     "fund-flow": {"fund-flow"},

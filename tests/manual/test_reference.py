@@ -71,11 +71,9 @@ def test_every_command_and_flag_of_the_command_line_is_documented():
     assert words - named_on("command-line", "reports", "workspaces", "neo4j") == set()
 
 
-def test_every_command_and_flag_of_the_magics_is_documented(monkeypatch):
-    for method in ("parse_args", "parse_intermixed_args"):
-        monkeypatch.setattr(arguments._Parser, method, lambda parser, _: set(words_of(parser)))
-    assert arguments.parse_investigate("") - named_on("notebook") == set()
-    assert arguments.parse_command("", {}) - named_on("notebook", "workspaces") == set()
+def test_every_command_and_flag_of_the_magics_is_documented():
+    assert set(words_of(arguments.investigate_parser())) - named_on("notebook") == set()
+    assert set(words_of(arguments.command_parser())) - named_on("notebook", "workspaces") == set()
 
 
 def test_every_limit_is_listed_with_its_default():

@@ -92,7 +92,7 @@ def _extremes(trend: Trend) -> list[Finding]:
     values = points.loc[points["status"] == "used", "value"].dropna()
     if values.empty:
         return []
-    top, bottom = (int(values.index[place]) for place in (values.argmax(), values.argmin()))
+    top, bottom = (int(row) for row in (values.idxmax(), values.idxmin()))
     high, low = (step.cite(row, "value", trend.style) for row in (top, bottom))
     peak, trough = points["bucket"][top], points["bucket"][bottom]
     when = {"peak": trend.moment(peak), "trough": trend.moment(trough)}

@@ -21,7 +21,7 @@ from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.dates import find_phrases
 from agentgraph_lab.knowledge.reading.dimensions import given_dimension
 from agentgraph_lab.knowledge.reading.draft import Draft, begin
-from agentgraph_lab.knowledge.reading.intent import asks_about_change
+from agentgraph_lab.knowledge.reading.intent import asks_about_change, column_words, flag_words
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
 from agentgraph_lab.knowledge.reading.spans import is_finer
 from agentgraph_lab.knowledge.reading.tables import choose_table
@@ -33,7 +33,6 @@ from agentgraph_lab.knowledge.reading.words import (
     is_plural,
     singular,
     split,
-    squash,
     use,
 )
 from agentgraph_lab.sources.render import to_sql
@@ -48,6 +47,10 @@ _PLAIN = {
     r"\bmore expensive\b": "pricier",
     r"\bless expensive\b": "cheaper",
     r"\b(?:those|ones) (?:without|(?:that|who) (?:do|are)(?: not|n't))(?=\W*$)": "the other",
+    r"\b(?:more|less) (?:common|frequent|often)\b": "higher",
+    r"^\W*(?:is|are) (.+?) (?:more|less) likely to (?:be |get |have )?(.+?)(?= than\b|\W*$)": (
+        r"is \2 rate higher for \1"
+    ),
     r"\bvaries\b": "vary",
     r"\bcompares\b": "compare",
     r"\bon average\b": "average",
@@ -67,9 +70,17 @@ _DIFFERS = (
 )
 
 
-_GRADED = "(?:higher|lower|more|less|fewer|longer|shorter|faster|slower|better|worse)"
+_GRADED = (
+    "(?:higher|lower|more|less|fewer|longer|shorter|faster|slower|better|worse"
+    "|bigger|larger|greater|smaller|cheaper)"
+)
 _ONE_SIDED = rf"^(?:(?:do|does|is|are) .+ {_GRADED}|why (?:is|are) .+ {_GRADED} (?:on|for|among))"
-_BECOMING = english.among("getting becoming going now lately recently still trending")
+_HOW_OFTEN = re.compile(r"\b(?:more|less) (?:common|frequent|often)\b", re.IGNORECASE)
+# Whatever follows picks out some rows, even if it is no listed value: "for patients over 75".
+_PLACED = rf"^(?:do|does|is|are) .+ {_GRADED}(?: \S+){{0,2}} (?:for|in|on|at|among|when) \S+"
+_BECOMING = english.among(
+    "getting becoming going now lately recently still trending moment present currently"
+)
 _LISTS = r"^(?:list|top|count|how many(?! more| fewer)|which(?! is| has| one))"
 # Amounts whose total is what people compare. Of tips or salaries it is the average.
 _FLOWS = english.among("revenue sale turnover gmv profit cost spend quantity unit total count")
@@ -81,7 +92,8 @@ def claim(asked: Asked) -> float:
     words = split(asked.question)
     if any(asked.params.get(key) is not None for key in ("baseline", "expected")):
         return 0
-    if _is_about_periods(words) or words.has(english.RISES | english.FALLS - {"down"}):
+    moves = (english.RISES | english.FALLS - {"down"}) - flag_words(words, asked.schema)
+    if _is_about_periods(words) or words.has(moves):
         return 0
     if any(words.scan(_LISTS)):
         return 0
@@ -98,12 +110,14 @@ def _is_against_rest(asked: Asked) -> bool:
     words = split(asked.question)
     if asked.previous or sides.find_marker(words) or not any(words.scan(_ONE_SIDED, True)):
         return False
-    held = {squash(value) for table in asked.schema.values() for value in table.text_values}
-    keys = {term.key for term in words}
-    if find_phrases(words) or (keys - held) & (_TIMES | _BECOMING | english.CHANGES):
+    groups = sides.groups_named(words, asked.schema)
+    own = {term.key for group in groups for term in group} | column_words(words, asked.schema)
+    own |= flag_words(words, asked.schema)
+    keys = {term.key for term in words} - own - {"weekend", "weekday"}
+    if find_phrases(words) or keys & (_TIMES | _BECOMING | english.CHANGES):
         return False
     has_figure = any(term.kind in ("number", "date") for term in words)
-    return not has_figure and len(keys & held - english.PREPOSITIONS - english.ARTICLES) == 1
+    return any(words.scan(_PLACED, spelled=True)) or (not has_figure and len(groups) == 1)
 
 
 def _is_about_periods(words: Words) -> bool:
@@ -128,7 +142,7 @@ def read(asked: Asked) -> Goal | Question:
     if asked.params.get("groups") and asked.params.get("across"):
         raise InputError("Give either groups or across: each replaces the other.")
     question = asked.question
-    if _is_against_rest(asked):
+    if lone := _is_against_rest(asked):
         question = f"{question.rstrip('?. ')} than the rest"
     for pattern, plain in _PLAIN.items():
         question = re.sub(pattern, plain, question, flags=re.IGNORECASE)
@@ -136,7 +150,7 @@ def read(asked: Asked) -> Goal | Question:
     if isinstance(reading, Question):
         return reading
     draft = CompareDraft(reading, asked)
-    draft.fill()
+    draft.fill(as_rate=bool(_HOW_OFTEN.search(asked.question)), lone=lone)
     return draft.goal()
 
 
@@ -198,10 +212,13 @@ class CompareDraft(Draft):
             return list(dict.fromkeys([*kept, condition.test]))
         return []
 
-    def fill(self) -> None:
-        self._prefer_rate()
+    def fill(self, as_rate: bool, lone: bool) -> None:
+        """`lone` tells that the question names one group, and nothing to set it against."""
+        self._prefer_rate(as_rate)
         if metric := self.fill_metric():
             self._prefer_average(metric)
+            if lone and isinstance(metric.tree, exp.Count | exp.Filter):
+                self._prefer_peers()
         where = self.fill_where()
         self._fill_groups()
         self.fill_dimensions()
@@ -216,7 +233,7 @@ class CompareDraft(Draft):
             if where is not None:
                 self.check_rows(where, spans)
 
-    def _prefer_rate(self) -> None:
+    def _prefer_rate(self, as_rate: bool) -> None:
         """Groups differ in size, so "better for returns" and "churn less" are about shares."""
         phrase, words = self.parsed.metric, self.reading.words
         states = [condition for condition in self.parsed.conditions if condition.state]
@@ -225,7 +242,7 @@ class CompareDraft(Draft):
             phrase.states, phrase.rate = states, "rate"
         elif phrase.states and not (phrase.rate or phrase.aggregate or phrase.per):
             noun = words.before(phrase.states[0].terms[0])
-            if noun in phrase.operands and words.before(noun).values:
+            if as_rate or (noun in phrase.operands and words.before(noun).values):
                 phrase.rate = "rate"
 
     def _prefer_average(self, metric: Metric) -> None:
@@ -234,12 +251,26 @@ class CompareDraft(Draft):
         said = phrase.aggregate or self.params.get("metric") or self.previous
         defined = any(term.meaning for term in phrase.operands)
         plain = isinstance(metric.tree, exp.Sum) and isinstance(summed, exp.Column)
-        if said or defined or not plain or self.reading.table.panel:
+        outnumbered = self._is_outnumbered()
+        if said or defined or not plain or (self.reading.table.panel and not outnumbered):
             return
         of_people = any(singular(term.key) in english.PEOPLE for term in words)
         stems = names.stems(summed.name)
-        if of_people or not (stems & _FLOWS or stems - english.SILENT_PARTS <= {"value"}):
+        customary = stems & _FLOWS or stems - english.SILENT_PARTS <= {"value"}
+        if of_people or not customary or outnumbered:
             self.set("metric", to_sql(exp.Avg(this=summed.copy())), f"average {summed.name}")
+
+    def _prefer_peers(self) -> None:
+        """A count has no average, so one group's is set beside those of the others, one by one."""
+        if self._is_outnumbered() and isinstance(test := self.tests[0], exp.EQ):
+            self.tests, self.column = [], test.this
+
+    def _is_outnumbered(self) -> bool:
+        """One ward's total is below that of all the others together, whatever its costs are."""
+        if len(self.tests) != 1 or self.tests[0].find(exp.Dayname):
+            return False
+        columns = [self.reading.table.columns[name] for name in trees.columns_in(self.tests[0])]
+        return any(c.distinct > 2 or names.true_value(c) is not None for c in columns)
 
     def _fill_groups(self) -> None:
         groups, across = self.params.get("groups"), self.params.get("across")

@@ -85,6 +85,10 @@ def _missing(reading: Reading, term: Term) -> Condition | None:
         hit and reading.words.after(hit.terms()[-1], english.ARTICLES).key in english.PLANS
     )
     may_be_null = any(reading.table.columns[name].nulls for name in term.columns)
+    # In "students are missing a score" it is the score that is missing.
+    lacked = reading.words.after(hit.terms()[-1], english.ARTICLES).columns if hit else ()
+    if not may_be_null and any(reading.table.columns[name].nulls for name in lacked):
+        return None
     if hit and not plan_follows:
         terms, present = [term, *hit.terms()], bool(hit["no"]) != (hit["word"] == "present")
     elif before.key in ("missing", "null", "no", "without") and may_be_null and not term.values:
@@ -124,6 +128,11 @@ def _bounded(reading: Reading, term: Term) -> Condition | None:
         # "Why was latency above 200?" tells what happened to the metric.
         hit.take()
         return None
+    # "Scored over 70 in maths" says afterwards which score it is.
+    subject = words.after(hit.terms()[-1], ("in", "for", "on"))
+    if len(subject.columns) == 1 and set(subject.columns) < set(term.columns) and not subject.used:
+        term.columns = subject.columns
+        use(subject)
     column = reading.column(term, names.is_quantity, names.is_numeric)
     test = _test(reading, column, hit)
     return Condition(test, [term, *hit.terms()], True, excluded=bool(hit["no"]))

@@ -70,7 +70,7 @@ def read_values(reading: Reading) -> list[Condition]:
             continue
         if term.meaning is not None and not trees.is_aggregate(term.meaning):
             condition = Condition(term.meaning, [term], state=True)
-        elif _is_flag(reading, term):
+        elif is_flag(reading, term):
             column = reading.column(term)
             tree = trees.one_of(trees.column(column.name), [names.true_value(column)])
             condition = Condition(tree, [term], state=True)
@@ -83,7 +83,7 @@ def read_values(reading: Reading) -> list[Condition]:
     return found
 
 
-def _is_flag(reading: Reading, term: Term) -> bool:
+def is_flag(reading: Reading, term: Term) -> bool:
     columns = [reading.table.columns[name] for name in term.columns]
     counts = any(names.is_numeric(c) and is_plural(squash(c.name)) for c in columns)
     flags = bool(columns) and all(names.true_value(c) is not None for c in columns)

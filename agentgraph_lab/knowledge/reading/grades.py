@@ -1,5 +1,7 @@
 """Adjectives that compare things by a quantity which they do not name: "longer", "oldest"."""
 
+from itertools import dropwhile
+
 from sqlglot import exp
 
 from agentgraph_lab.chain import say
@@ -8,7 +10,7 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric, aggregated
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.metrics import MetricPhrase
-from agentgraph_lab.knowledge.reading.words import Term, use
+from agentgraph_lab.knowledge.reading.words import Term, singular, use
 from agentgraph_lab.knowledge.schema import Table, TimeAxis
 
 SIZES = english.among("largest biggest smallest larger bigger smaller")
@@ -19,10 +21,12 @@ PRICES = english.among("expensive priciest costliest cheapest pricier costlier c
 WEIGHTS = english.among("heaviest lightest heavier lighter")
 AGES = english.among("oldest youngest older younger")
 RECENCY = english.among("oldest newest older newer")
-GRADES = SIZES | LENGTHS | PRICES | WEIGHTS | AGES | RECENCY
+TEMPERATURES = english.among("hottest warmest coldest coolest hotter warmer colder cooler")
+GRADES = TEMPERATURES | SIZES | LENGTHS | PRICES | WEIGHTS | AGES | RECENCY
 _PARTS = (
     (LENGTHS, english.among("duration length time millisecond second minute hour day distance")),
     (WEIGHTS, english.among("weight mass kg")),
+    (TEMPERATURES, english.among("temperature")),
     (SIZES, english.among("size byte area")),
 )
 _MONEY = ((SIZES, ("revenue", "cost")), (PRICES, ("revenue", "cost")))
@@ -30,10 +34,12 @@ _MONEY = ((SIZES, ("revenue", "cost")), (PRICES, ("revenue", "cost")))
 _FIGURES = english.CHANGES | english.INQUIRIES | english.RATES | english.among("by gap factor")
 
 
-def implied_columns(table: Table, adjective: str) -> list[str]:
+def implied_columns(reading: Reading, adjective: str) -> list[str]:
     """The quantities that "longest" or "cheapest" may be about."""
-    if adjective in AGES:
-        return list(names.ages(table))
+    return _ages(reading, adjective) if adjective in AGES else graded_by(reading.table, adjective)
+
+
+def graded_by(table: Table, adjective: str) -> list[str]:
     quantities = names.quantities(table)
     parts = next((parts for words, parts in _PARTS if adjective in words), frozenset())
     found = [name for name in quantities if names.stems(name) & parts]
@@ -47,9 +53,20 @@ def implied_columns(table: Table, adjective: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def is_about_dates(table: Table, adjective: str) -> bool:
+def _ages(reading: Reading, adjective: str) -> list[str]:
+    """The oldest claim is not the one whose holder is oldest."""
+    table, ages = reading.table, list(names.ages(reading.table))
+    later = dropwhile(lambda term: term.key != adjective, reading.words)
+    noun = next((t for t in later if t.rows or singular(t.key) in english.PEOPLE), None)
+    if not (noun and table.times and adjective in RECENCY) or singular(noun.key) in english.PEOPLE:
+        return ages
+    own = english.TIME_UNITS | {"age", "year", singular(noun.key)}
+    return [name for name in ages if name in table.own_columns and names.stems(name) <= own]
+
+
+def is_about_dates(reading: Reading, adjective: str) -> bool:
     """The oldest employee has the highest age, but the oldest ticket the earliest date."""
-    return adjective in RECENCY and not implied_columns(table, adjective)
+    return adjective in RECENCY and not implied_columns(reading, adjective)
 
 
 def find_grade(reading: Reading, phrase: MetricPhrase, follows: bool) -> Term | None:
@@ -70,7 +87,7 @@ def find_grade(reading: Reading, phrase: MetricPhrase, follows: bool) -> Term | 
         # "The largest store by orders" says what it is judged by.
         if any(words.before(noun).key in ("by", "of") for noun in phrase.operands if noun.rows):
             continue
-        lone = term.key not in SIZES and len(implied_columns(reading.table, term.key)) == 1
+        lone = term.key not in SIZES and len(implied_columns(reading, term.key)) == 1
         if phrase.operands or (lone and not follows):
             return term
     return None
@@ -86,8 +103,8 @@ def graded_metric(
     def of(columns: list[str]) -> list[Metric]:
         return [aggregated(aggregate, trees.column(n), n, names.adds_up(n)) for n in columns]
 
-    likely = of(implied_columns(table, word.key))
-    if axis and is_about_dates(table, word.key):
+    likely = of(implied_columns(reading, word.key))
+    if axis and is_about_dates(reading, word.key):
         last = trees.literal(axis.last.date())
         dated = exp.cast(trees.trusted(axis.sql), "DATE")
         days = exp.DateDiff(this=last, expression=dated, unit=exp.var("day"))

@@ -73,6 +73,7 @@ def rewrite(reading: Reading) -> None:
         put(words, hit, profit, Term(joined(hit.terms()).text, "fell", "word"))
     tag_people(reading)
     _count_days(reading)
+    _name_years_of_study(reading)
     _read_shares_of(reading)
     _unname_week_edges(words)
     _read_http_statuses(reading)
@@ -97,6 +98,20 @@ def _count_days(reading: Reading) -> None:
         for hit in reading.words.scan("(?:many|of|NAME) days(?! ago| to| between| from)"):
             days = hit.terms()[-1]
             days.rows = days.named = not days.columns
+
+
+def _name_years_of_study(reading: Reading) -> None:
+    """No date is meant by "year 9", where a column such as year_group holds a 9."""
+    for hit in reading.words.scan("year [0-9]{1,2}"):
+        year, figure = hit.terms()
+        if found := tuple(
+            name
+            for name, column in reading.table.columns.items()
+            if "year" in names.parts(name) and names.is_numeric(column)
+            if (column.minimum or 0) <= int(figure.key) <= (column.maximum or 0) < 100
+        ):
+            year.columns, year.named, year.guessed = found, True, True
+            put(reading.words, hit, year, *split("="), figure)
 
 
 def _read_shares_of(reading: Reading) -> None:

@@ -14,6 +14,7 @@ from agentgraph_lab.knowledge.reading.words import is_plural, is_state, root, si
 from agentgraph_lab.knowledge.schema import Column, Table
 
 _ID_PARTS = frozenset({"id", "key", "no", "number", "code", "uuid"})
+_PER = frozenset({"per", "usd", "eur", "gbp"})
 
 
 class Fit(IntEnum):
@@ -54,11 +55,25 @@ def match_names(words: Sequence[str], names: Collection[str]) -> tuple[Fit, tupl
     fits = {name: _fit(tuple(words), name) for name in names}
     if max(fits.values(), default=Fit.NONE) < Fit.SYNONYM:
         for synonym in _synonyms(standard(words[-1])):
-            found = {name: _fit((*words[:-1], synonym), name) for name in names}
+            found = {name: _fit((*words[:-1], synonym), _without_deed(name)) for name in names}
             if (best := max(found.values(), default=Fit.NONE)) >= Fit.PART:
                 return Fit.SYNONYM, tuple(name for name in names if found[name] == best)
     best = max(fits.values(), default=Fit.NONE)
     return best, tuple(name for name in names if best and fits[name] == best)
+
+
+def _without_deed(name: str) -> str:
+    """qty_picked is a quantity, where sales_channel is no sale."""
+    said = parts(name)
+    done = len(said) == 2 and said[1].endswith("ed") and standard(said[0]) == "quantity"
+    return said[0] if done and not is_plan(name) and not _is_setback(said[1]) else name
+
+
+def _is_setback(word: str) -> bool:
+    """What was returned or cancelled is only a part of the units."""
+    return root(word) in map(
+        root, english.STATES | {"cancelled", "damaged", "rejected", "scrapped"}
+    )
 
 
 def match_columns(words: Sequence[str], table: Table) -> tuple[Fit, tuple[str, ...]]:
@@ -144,7 +159,7 @@ def _fit(words: tuple[str, ...], name: str) -> Fit:
     phrase, whole = "".join(words), squash(name)
     if phrase == whole:
         return Fit.EXACT
-    if singular(phrase) == singular(whole):
+    if singular(phrase) == singular(whole) or (len(whole) > 2 and phrase == f"{whole}s"):
         return Fit.PLURAL
     initials = "".join(part[0] for part in parts(name))
     if phrase == initials and len(phrase) > 2 and not english.is_known(phrase):
@@ -186,7 +201,9 @@ def _fit_by_parts(words: Sequence[str], name: Sequence[str]) -> Fit:
     if not spoken:
         return Fit.WHOLE
     head = [part for part in name if standard(part) not in english.SILENT_PARTS][-1]
-    if head not in spoken:
+    # price_per_kwh and tariff_eur_kwh are no amounts of energy.
+    divides = head == name[-1] and len(name) > 2 and name[-2] in _PER and len(words) == 1
+    if head not in spoken and not divides:
         return Fit.PART
     # "units" is in units_sold, but not in unit_price.
     spellings = {*name, *(english.ABBREVIATIONS.get(part, part) for part in name)}
@@ -202,9 +219,12 @@ def is_numeric(column: Column) -> bool:
     return column.type in ("integer", "float")
 
 
+def is_named_as_key(column: Column) -> bool:
+    return bool(_ID_PARTS.intersection((gloss(column.name) or parts(column.name))[-1:]))
+
+
 def is_identifier(column: Column) -> bool:
-    named = bool(_ID_PARTS.intersection((gloss(column.name) or parts(column.name))[-1:]))
-    return column.role == "id" or (named and column.role != "measure")
+    return column.role == "id" or (is_named_as_key(column) and column.role != "measure")
 
 
 def is_quantity(column: Column) -> bool:

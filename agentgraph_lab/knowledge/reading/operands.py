@@ -101,7 +101,7 @@ def rows_of(reading: Reading, term: Term, distinct: bool) -> Metric:
             exp.Sum(this=trees.column(reading.column(term, names.is_quantity).name)), label
         )
     if columns and (distinct or not term.rows or any(_names_event(reading, c) for c in columns)):
-        column = reading.column(term, names.is_identifier)
+        column = reading.column(term, names.is_identifier, names.is_named_as_key)
         if column.distinct == table.rows:
             return Metric(trees.count(), label)
         return Metric(trees.count_distinct(trees.column(column.name)), label)

@@ -3,13 +3,15 @@
 from agentgraph_lab.knowledge.reading import labels, names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
-from agentgraph_lab.knowledge.reading.words import Term, plural, singular, squash
+from agentgraph_lab.knowledge.reading.words import Term, plural, root, singular, squash
 
 _ANYONE = english.among("people person staff worker")
 _BUYERS = english.among("customer client buyer shopper guest member subscriber user")
 _SEXES = {"woman": "female", "women": "female", "man": "male", "men": "male"}
 EARNING = english.among("earn earns earned earning earner earners paid pay pays")
 PAY = english.among("salary wage pay compensation")
+# Beside these a stay is its length, and not something to count.
+_LASTING = english.among("longer longest shorter shortest average mean median")
 _SPENDING = english.among("spend spends spending")
 
 
@@ -33,6 +35,9 @@ def tag_people(reading: Reading) -> None:
             _tag_sex(reading, term)
         elif term.key in EARNING and not any(set(t.columns) & set(pay) for t in reading.words):
             term.columns, term.guessed = pay, bool(pay)
+        elif root(term.key) == root("stay") and reading.words.has(_LASTING):
+            term.columns = tuple(n for n in names.quantities(table) if "los" in names.parts(n))
+            term.guessed = bool(term.columns)
         elif term.key == "profitable":
             term.columns = names.match_names(["profit"], names.quantities(table))[1]
             term.guessed = bool(term.columns)

@@ -9,8 +9,18 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.conditions import Condition, combined, read_weekdays
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.parsing import Parsed
-from agentgraph_lab.knowledge.reading.words import Term, Words, is_plural, use
+from agentgraph_lab.knowledge.reading.words import (
+    Term,
+    Words,
+    is_plural,
+    joined,
+    singular,
+    squash,
+    use,
+)
+from agentgraph_lab.knowledge.schema import Schema
 
+_LONGEST_VALUE = 4
 _AGAINST = english.among("vs versus against than")
 COMPARING = english.among("compare compares compared comparing comparison relative")
 DIFFERING = english.among("differ differs different difference differences vary varies")
@@ -30,6 +40,38 @@ def find_marker(words: Words) -> Term | None:
             if (link := next(later, None)) and link.key != "between":
                 return link
     return None
+
+
+def groups_named(words: Words, schema: Schema) -> list[list[Term]]:
+    """Values and kinds of day, or else a flag that says whose figure it is. It runs no query."""
+    held = {squash(value) for table in schema.values() for value in table.text_values}
+    held -= english.PREPOSITIONS | english.ARTICLES
+    days = {f"{day}s" for day in english.WEEKDAYS} | english.among("weekdays weekends")
+    flags = {
+        "".join(part for part in names.parts(name) if part not in english.SILENT_PARTS)
+        for table in schema.values()
+        for name, column in table.columns.items()
+        if names.true_value(column) is not None
+    }
+
+    def picks_rows(run: list[Term]) -> bool:
+        """In "is churn higher?" the flag is what is measured."""
+        placed = any(t.key in english.PREPOSITIONS for t in words[: words.index(run[0])])
+        return placed or singular(words.after(run[-1]).key) in english.PEOPLE | english.ROW_NOUNS
+
+    return _runs(words, held | days) or list(filter(picks_rows, _runs(words, flags)))
+
+
+def _runs(words: Words, keys: set[str]) -> list[list[Term]]:
+    """The longest runs of words that spell one of the keys, each key once."""
+    found, place, keys = {}, 0, keys - {""}
+    while place < len(words):
+        runs = (words[place : place + length] for length in range(_LONGEST_VALUE, 0, -1))
+        run = next((run for run in runs if squash(joined(run).text) in keys), [])
+        if run:
+            found[squash(joined(run).text)] = run
+        place += len(run) or 1
+    return list(found.values())
 
 
 def repeat_column(words: Words) -> None:

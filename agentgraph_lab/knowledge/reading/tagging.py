@@ -83,6 +83,9 @@ def tagged(reading: Reading, text: str) -> Reading:
         prefer_near_values(terms, term, table)
         prefer_names(terms, term, table)
         _prefer_defined(term, table)
+        following = terms.after(term)
+        if following.key == "rate" or (following.rows and term.key.endswith("ed")):
+            name_flag(term, table)
         if term.unknown:
             _tag_loosely(result, term, values)
         elif terms.after(term).key == "rate" and _is_level(term, table):
@@ -90,6 +93,15 @@ def tagged(reading: Reading, text: str) -> Reading:
             term.named, term.columns = False, ()
     drop_carriers(terms, table)
     return replace(reading, words=_join_unknown(terms))
+
+
+def name_flag(term: Term, table: Table) -> None:
+    """A word for a move is none in "crash rate" or "dropped calls", if a flag is called by it."""
+    if term.named or term.key not in english.CHANGES - {"up", "down"}:
+        return
+    flags = [c.name for c in table.columns.values() if names.true_value(c) is not None]
+    if found := tuple(name for name in flags if names.shares_root(term.key, name)):
+        term.columns, term.named = found, True
 
 
 def _prefer_defined(term: Term, table: Table) -> None:

@@ -120,11 +120,11 @@ FILLER = (
 )
 GREATEST = among(
     """most highest largest biggest greatest top longest busiest maximum max heaviest priciest
-    costliest slowest commonest"""
+    costliest slowest commonest hottest warmest"""
 )
 SMALLEST = among(
     """least fewest lowest smallest bottom shortest quietest minimum min lightest cheapest fastest
-    quickest rarest youngest"""
+    quickest rarest youngest coldest coolest"""
 )
 KNOWN = (
     FILLER
@@ -132,6 +132,7 @@ KNOWN = (
     | SMALLEST
     | among("describe summarize summarise ranked sorted sort newest oldest earliest often")
     | among("quicker cheaper pricier costlier heavier lighter newer older younger")
+    | among("hotter warmer colder cooler")
     | CALENDAR
     | PLANS
     | SHORT_OF
@@ -207,7 +208,14 @@ RATE_NOUNS = among(
 PEOPLE = among(
     """customer client user patient employee member guest student passenger subscriber buyer
     shopper visitor applicant borrower driver rider resident policyholder person people staff
-    worker player donor"""
+    worker player donor pupil learner"""
+)
+# Those who do the work that a row records.
+OCCUPATIONS = among(
+    """picker packer operator technician mechanic teacher tutor instructor coach consultant doctor
+    nurse surgeon clinician physician therapist handler adjuster underwriter analyst engineer
+    developer rep salesperson seller cashier clerk courier inspector supervisor reviewer approver
+    officer advisor adviser recruiter"""
 )
 # Moves that are over quickly, and so may lie anywhere in the history.
 SUDDEN = among(
@@ -243,6 +251,7 @@ ABBREVIATIONS = {
     "handling": "handle",
     "impr": "impression",
     "pop": "population",
+    "temp": "temperature",
 }
 # For each group, a column with an earlier name is preferred.
 SYNONYMS = (
@@ -257,6 +266,9 @@ SYNONYMS = (
     listed("visit session traffic"),
     listed("salary wage pay compensation payroll"),
     listed("weight mass weigh"),
+    listed("student pupil learner"),
+    listed("energy electricity kwh mwh"),
+    listed("consumption usage"),
 )
 MONEY = listed("revenue sale amount total value turnover")
 # What a rate is usually a part of.

@@ -198,6 +198,9 @@ def amount(key: str) -> int | float:
 
 @lru_cache(maxsize=16384)
 def singular(word: str) -> str:
+    # Initials such as SKUs and CPUs only look like "status".
+    if re.fullmatch(r"(?!plus|thus)[^aeiouy\W]{2,}us|menus", word):
+        return word[:-1]
     if len(word) < 4 or word.endswith(("ss", "us", "is")):
         return word
     return re.sub(

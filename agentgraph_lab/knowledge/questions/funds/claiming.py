@@ -24,6 +24,12 @@ _AN_ACCOUNT = re.compile(
     r"(?i:\b(?:account|acct|wallet) #?\S*\d)|(?<![A-Za-z0-9])"
     r"(?![QH][1-4]\b)[A-Za-z]+[-_]?\d|账[户号]\s*[A-Za-z0-9“]"
 )
+# What someone has marked already is in the rows, and no screen can tell it.
+_LISTS_MARKED = re.compile(
+    r"\W*(?:which|what|list|show)(?: \w+){1,5} (?:was|is|got|been|were|are) "
+    r"(?:flagged|reported|alerted)\b[^.?]*\W*$",
+    re.IGNORECASE,
+)
 _A_NAME = re.compile(r"(?i:\b(?:trace|follow|track|funded|funds) )(?:[A-Z\d\"“]|\w+\W*$)")
 
 
@@ -56,6 +62,8 @@ def claim(asked: Asked) -> float:
         plain = not _FIGURES.search(re.sub(r"\btotal\b", "", text)) and " by " not in text
         return 0.85 * bool(plain and asked.graph and Money.of(asked.graph).types)
     figures, one = bool(_FIGURES.search(text)), bool(_AN_ACCOUNT.search(text))
+    if _LISTS_MARKED.match(text) and not (one or finds(cues.LAUNDERING)):
+        return 0
     if finds(cues.LAUNDERING):
         # On other data, AML is a disease and mules are shoes.
         plainly = re.search("launder(?:ing|ed|er)|洗钱", text, re.IGNORECASE) and not figures

@@ -1,6 +1,6 @@
 """Tells a plain question from one about a change, by its words alone."""
 
-from agentgraph_lab.knowledge.reading import names
+from agentgraph_lab.knowledge.reading import intent, names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.words import Words, either, split, squash
@@ -43,7 +43,10 @@ def claim(asked: Asked) -> float:
     compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
     signs = english.CHANGES | _INQUIRIES | english.VERSUS | english.among("yoy mom wow qoq")
     said = {term.key for term in words.free()} & signs
-    if compares or any(words.scan("how come")) or said - _own_words(asked, said):
+    nouns = said & (
+        intent.column_words(words, asked.schema) | intent.flag_words(words, asked.schema)
+    )
+    if compares or any(words.scan("how come")) or said - nouns - _own_words(asked, said):
         return 0.1
     if _has(split(asked.question), f"{UNUSUAL}|{DESCRIBE}"):
         return 0.55
@@ -51,7 +54,8 @@ def claim(asked: Asked) -> float:
     if follows_other:
         return 0.55 if _has(words, OPENERS.replace("|who|which", "")) else 0.1
     judged = words.has(english.JUDGEMENTS | english.PLANS)
-    return 0.55 if _has(words, OPENERS) or (_has(words, _WEAK) and not judged) else 0.1
+    hinted = _has(words, _WEAK) or (nouns and not words.has(english.HIGH | english.LOW))
+    return 0.55 if _has(words, OPENERS) or (hinted and not judged) else 0.1
 
 
 def _has(words: Words, pattern: str) -> bool:

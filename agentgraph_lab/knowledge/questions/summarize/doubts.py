@@ -13,7 +13,7 @@ from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.spans import Span, day_label
 from agentgraph_lab.knowledge.reading.unknowns import IGNORE
-from agentgraph_lab.knowledge.reading.words import Term, either, is_plural, is_state
+from agentgraph_lab.knowledge.reading.words import Term, either, is_plural, is_state, singular
 from agentgraph_lab.knowledge.schema import TimeAxis
 
 _STATISTIC = either(english.among("average avg mean median typical"))
@@ -46,6 +46,11 @@ def refuse_never(reading: Reading, parsed: Parsed, metric: Metric, shape: Shape)
         for term in reading.words:
             if term.key == "not" and term.text.lower().startswith(("d", "ha")):
                 thresholds.refuse_nested(reading, [term])
+    # Nor are those with no complaints the ones with some row that is no complaint.
+    for condition in (*parsed.conditions, *parsed.metric.states) if counted else ():
+        denial = reading.words.before(condition.terms[0])
+        if condition.excluded and denial.key == "no" and condition.state:
+            thresholds.refuse_nested(reading, [denial, *condition.terms])
 
 
 def ask_about_rest(reading: Reading, conditions: list[Condition], spoken: list[Term]) -> None:
@@ -57,7 +62,7 @@ def ask_about_rest(reading: Reading, conditions: list[Condition], spoken: list[T
     tested = {term for condition in conditions for term in condition.terms}
     for term in words:
         skipped = not term.used and term.kind != "symbol" and term.key not in phrasing.HARMLESS
-        skipped = skipped and not term.rows
+        skipped = skipped and not (term.rows or _carries_test(reading, term, tested))
         joins = term.key == "or" and words.before(term).used and words.after(term, ("the",)).key
         # A figure such as "by 15 minutes" restates a change, but here it was meant to filter.
         figure = term in spoken and term.kind == "number" and term not in tested
@@ -66,6 +71,12 @@ def ask_about_rest(reading: Reading, conditions: list[Condition], spoken: list[T
             text = say("reading.leftover", word=term.text)
             if reading.choose(f"unread:{term.text.casefold()}", text, [IGNORE]) == 0:
                 reading.note("ignored", word=term.text)
+
+
+def _carries_test(reading: Reading, term: Term, tested: set[Term]) -> bool:
+    """In "the age of readmitted patients" the noun picks out no rows itself."""
+    people = is_plural(term.key) and singular(term.key) in english.PEOPLE
+    return people and bool(term.columns) and reading.words.before(term) in tested
 
 
 def _is_date(reading: Reading, term: Term) -> bool:

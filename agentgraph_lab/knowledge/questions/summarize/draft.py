@@ -107,7 +107,9 @@ class SummaryDraft(Draft):
     def _fill_figures(self, spans: list[Span]) -> None:
         reading, parsed, phrase = self.reading, self.parsed, self.parsed.metric
         dimensions = self._fill_groups()
-        measures.place_conditions(reading, parsed, bool(dimensions))
+        # "Which patients were readmitted" leaves out the others, where a split gives them a 0.
+        picks = self.shape.subject and not (self.shape.order or self.having or phrase.aggregate)
+        measures.place_conditions(reading, parsed, bool(dimensions) and not picks)
         summed = any(phrasing.is_quantity(reading, term) for term in phrase.operands)
         things = [t.text for t in phrase.operands if not (t.rows or summed or t.meaning)]
         if "metric" not in self.params:
@@ -282,7 +284,7 @@ class SummaryDraft(Draft):
         reading, word, phrase = self.reading, self.shape.adjective, self.parsed.metric
         if phrase.duration:
             return to_sql(phrase.duration.value)
-        implied = grades.implied_columns(reading.table, word)
+        implied = grades.implied_columns(reading, word)
         if word in _BY_TIME and self.parsed.axis and not implied:
             return self.parsed.axis.sql
         # In a table of tips, "the biggest tip" names the column as well as the rows.

@@ -32,7 +32,7 @@ _PARTS: dict[str, type[trees.Tree]] = {
 }
 _TIMES = frozenset((*UNITS, *_CYCLES, "date"))
 # Nouns that only say what kind of thing the word before them names.
-_KINDS = english.among("airport level name code")
+_KINDS = english.among("airport level name code band bracket bucket")
 _PERSONS = english.PEOPLE | english.among(
     "by from to owner agent assignee caller manager author name"
 )
@@ -121,7 +121,17 @@ def _labels(reading: Reading, term: Term) -> list[str]:
 
 def _people(reading: Reading) -> list[str]:
     columns = reading.table.columns.values()
-    return [c.name for c in columns if c.role == "dimension" and names.stems(c.name) & _PERSONS]
+    return [
+        c.name
+        for c in columns
+        if c.role == "dimension"
+        if (said := names.stems(c.name)) & _PERSONS or _is_occupation(said)
+    ]
+
+
+def _is_occupation(stems: set[str]) -> bool:
+    """`nurse` and `nurse_id` name one, and `nurse_grade` does not."""
+    return bool(spoken := stems - english.SILENT_PARTS) and spoken <= english.OCCUPATIONS
 
 
 def who_means_rows(reading: Reading) -> bool:

@@ -8,7 +8,7 @@ from agentgraph_lab.knowledge.reading import names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.asked import Asked
 from agentgraph_lab.knowledge.reading.draft import begin
-from agentgraph_lab.knowledge.reading.grades import SIZES, implied_columns
+from agentgraph_lab.knowledge.reading.grades import SIZES, graded_by
 from agentgraph_lab.knowledge.reading.tables import choose_table
 from agentgraph_lab.knowledge.reading.words import Words, root, split, squash
 from agentgraph_lab.knowledge.schema import Table
@@ -75,7 +75,7 @@ def _earning_tables(asked: Asked, words: Words, named: set[str]) -> list[str]:
     only_nouns = len(named) == sum(
         (t.unknown or t.key in english.PLANS) and t.key not in _BUSY for t in words
     )
-    sized = words.has(SIZES) and any(implied_columns(table, "largest") for table in own)
+    sized = words.has(SIZES) and any(graded_by(table, "largest") for table in own)
     if any(map(names.quantities, own)) and (sized or not only_nouns):
         return []
     tables = [table for table in asked.schema.values() if _reaches(table, named)]

@@ -18,6 +18,7 @@ from agentgraph_lab.knowledge.reading.words import Term, is_plural, singular, sq
 _ALIKE = (
     english.among("ticket incident case issue request"),
     english.among("employee people person staff worker"),
+    english.among("student pupil learner"),
     english.among("flight trip departure"),
     english.among("order purchase transaction invoice payment sale"),
 )
@@ -43,11 +44,7 @@ def implied_metric(reading: Reading, shape: Shape) -> Metric | None:
     if word in ("top", "bottom", "most", "least") and not money:
         reading.note("default_metric", metric=rows.label)
         return rows
-    likely = (
-        grades.implied_columns(reading.table, word)
-        or list(money)
-        or names.quantities(reading.table)
-    )
+    likely = grades.implied_columns(reading, word) or list(money) or names.quantities(reading.table)
     options = [of_column(reading, name) for name in likely[: MOST_CHOICES - 1]] + [rows]
     text = say("summary.which_ranking", word=word)
     place = reading.choose("metric", text, [option.label for option in options])
@@ -62,9 +59,9 @@ def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
     single = [t for t in phrase.operands if not is_plural(t.key) and not t.meaning]
     if not single or singular(single[0].key) in ("revenue", "spend", "profit"):
         return
-    dated = grades.is_about_dates(reading.table, shape.adjective)
+    dated = grades.is_about_dates(reading, shape.adjective)
     if single[0].rows and not (dated or phrasing.is_quantity(reading, single[-1])):
-        implied = grades.implied_columns(reading.table, shape.adjective) or names.quantities(
+        implied = grades.implied_columns(reading, shape.adjective) or names.quantities(
             reading.table
         )
         phrase.operands = [phrasing.column_term(shape.adjective, *implied)] if implied else []

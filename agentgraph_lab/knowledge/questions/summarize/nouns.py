@@ -9,7 +9,9 @@ from agentgraph_lab.knowledge.reading.words import Term, either, is_plural, sing
 # Filler in a question about change, as in "what accounts for it".
 _ALSO_FILLER = english.among("account segment lead driver reason cause factor")
 _ASKING = english.among("which many by per each every top of most distinct unique")
+_CHIEF = english.among("main leading primary")
 _FEW_KINDS = 50
+_MANY_ROWS = 2
 # For each end of a transfer: its column's marks, its verbs and its nouns.
 _ENDS = (
     (
@@ -43,8 +45,15 @@ def tag_nouns(reading: Reading) -> None:
             # The column `weather`, in a table of that name.
             term.rows = own.type != "text" or is_plural(term.key)
         elif term.unknown and term.key == "size" and before.rows:
-            term.columns = phrasing.money_columns(table)
+            amounts = (name for name in names.quantities(table) if "amount" in names.stems(name))
+            term.columns = phrasing.money_columns(table) or tuple(amounts)
             term.named = term.guessed = bool(term.columns)
+        elif term.rows and _recurs(reading, term):
+            term.rows = False
+        elif term.key in _CHIEF and not term.named and _is_label(reading, after):
+            # The main supplier may be the one that is paid most, but a reason is only counted.
+            counted = any(names.stems(name) & {"cause", "reason"} for name in after.columns)
+            words[words.index(term)] = split("commonest" if counted else "top")[0]
     _read_ends(reading)
     _read_ranges(reading)
     # "Visits by patients over 65" are those of some patients, and no split.
@@ -52,6 +61,18 @@ def tag_nouns(reading: Reading) -> None:
         by, noun = hit.terms()[:2]
         if is_plural(noun.key) and singular(noun.key) in english.PEOPLE:
             by.key = "for"
+
+
+def _recurs(reading: Reading, term: Term) -> bool:
+    """A table called `sensors` that has many rows for each sensor_id holds their readings."""
+    table = reading.table
+    keys = [table.own_columns[name] for name in term.columns if name in table.own_columns]
+    repeated = any(names.is_identifier(c) and _MANY_ROWS * c.distinct <= table.rows for c in keys)
+    return repeated and singular(term.key) not in english.ROW_NOUNS | english.AMOUNTS
+
+
+def _is_label(reading: Reading, term: Term) -> bool:
+    return bool(term.columns) and not (term.rows or phrasing.is_quantity(reading, term))
 
 
 def _read_ends(reading: Reading) -> None:

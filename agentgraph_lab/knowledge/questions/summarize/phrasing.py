@@ -7,6 +7,7 @@ from sqlglot import exp
 from agentgraph_lab.knowledge.reading import comparisons, labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.tagging import name_flag
 from agentgraph_lab.knowledge.reading.words import (
     NUMBER,
     Term,
@@ -33,7 +34,8 @@ LIGHT_VERBS = english.among(
     bring brings brought earn earned make makes made place placed record recorded log logged file
     filed submit submitted report reported issue issued bill billed receive receives received see
     saw take takes took run runs ran hold holds own owns cover covers stored listed work works
-    include includes included collect collects collected charge charged"""
+    include includes included collect collects collected charge charged use uses consume consumes
+    consumed"""
 )
 # Words that can be passed over. It is a short list: "large" or "only one" would change a figure.
 HARMLESS = (
@@ -50,6 +52,8 @@ HARMLESS = (
     )
 )
 SELLING = english.among("sold sell sells selling bought purchased")
+# Verbs to which "out" adds nothing.
+_HANDED = english.among("pay pays paid send sent shipped handed given lent")
 _PLAIN = {
     r"break(?: it| that)? down|broken down|breakdown(?: of)?|split(?: of)?|grouped": "",
     r"in total|altogether|all together|in all(?= \?|$)|of all time|all time|out(?= of)": "",
@@ -69,6 +73,7 @@ _PLAIN = {
     r"(?<=how many )times|display": "",
     r"best (?:- )?selling|top (?:- )?selling|bestselling": "top sold",
 }
+_CURRENCIES = (("usd",), ("eur",), ("gbp",))
 _UNITS = "miles?|km|kilomet(?:er|re)s?|dollars?|usd|euros?|pounds?|kg"
 _DATED = english.CALENDAR | english.among("in on during per each every by between")
 
@@ -80,7 +85,8 @@ def column_term(text: str, *columns: str) -> Term:
 def money_columns(table: Table) -> tuple[str, ...]:
     quantities = names.quantities(table)
     found = (names.match_names([word], quantities) for word in ("revenue", "cost", "price"))
-    return next((columns for fit, columns in found if fit >= names.Fit.SYNONYM), ())
+    priced = tuple(name for name in quantities if names.parts(name)[-1:] in _CURRENCIES)
+    return next((columns for fit, columns in found if fit >= names.Fit.SYNONYM), priced)
 
 
 def is_quantity(reading: Reading, term: Term) -> bool:
@@ -105,6 +111,9 @@ def rewrite(reading: Reading) -> None:
     for term in words.free():
         if term.unknown and term.key in HARMLESS - LIGHT_VERBS:
             use(term)
+        if term.key == "out" and words.before(term).key in _HANDED:
+            use(term)
+        name_flag(term, reading.table)
         _find_deed(reading, term)
         _add_namesakes(reading, term)
         _find_value(reading, term)

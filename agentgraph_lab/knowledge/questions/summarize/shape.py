@@ -10,6 +10,7 @@ from agentgraph_lab.knowledge.questions.summarize import cues, groups
 from agentgraph_lab.knowledge.questions.summarize.groups import Split
 from agentgraph_lab.knowledge.questions.summarize.phrasing import is_quantity
 from agentgraph_lab.knowledge.reading import vocabulary as english
+from agentgraph_lab.knowledge.reading.conditions import is_flag
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import (
     Term,
@@ -202,7 +203,8 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
 def _settle_who(reading: Reading) -> None:
     """In "who is our best customer" a noun tells what kind of person is asked for."""
     words = reading.words
-    ranked = [words.after(term) for term in words if term.key in english.GREATEST | _JUDGED]
+    ends = english.GREATEST | english.SMALLEST | _JUDGED
+    ranked = [words.after(term) for term in words if term.key in ends]
     people = any(term.named and singular(term.key) in english.PEOPLE for term in words)
     if people or any(groups.can_group(reading, t) and not is_quantity(reading, t) for t in ranked):
         for hit in words.scan("^who(?= (?:is|are|was|were|the|our))"):
@@ -231,6 +233,8 @@ def _is_modifier(
     following = reading.words.after(term)
     if term.values or (term.meaning and not term.label):
         return not term.rows and not (term.columns and not following.named)
+    if following.rows and is_flag(reading, term):
+        return True
     if term.columns and any(name in term.columns for name, _ in reading.words.before(term).values):
         return True
     if ranking and reading.words.before(term) is ranking and term.guessed and following.named:

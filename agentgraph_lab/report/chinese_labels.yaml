@@ -55,6 +55,7 @@ phrases:
   mix not checked: 未检查构成
   no formula: 没有公式
   no scenario: 没有情景
+  cause or effect: 因果方向
   partial overlap: 部分重叠
   partial search: 搜索不完整
   possible renaming: 可能改了名称

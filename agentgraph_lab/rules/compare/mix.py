@@ -56,6 +56,11 @@ def judge(context: Context) -> Assessment:
             prose=(summary, say("compare.like_for_like.example", level=label, **shares, **names)),
         )
     ]
+    third = context.table.columns.get(best["factor"])
+    if third and third.role == "measure" and not asked:
+        # A stay's cost "explains" its length only because it follows from it.
+        note = say("compare.like_for_like.may_follow", factor=best["factor"])
+        findings.append(caveat("cause or effect", note, step.id))
     if best["overlap"] < MOSTLY:
         part = step.cite(0, "overlap", "share")
         note = say("compare.like_for_like.overlap", factor=best["factor"], part=part)

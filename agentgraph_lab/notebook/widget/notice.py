@@ -43,8 +43,9 @@ class Notice:
             text = _text(f"{pending['text']} Click a step to change it, drop it or add another.")
             return [parts.row([approve, text])]
         choices = [
-            actor.button(choice, partial(investigation.reply, choice), problem, tooltip=choice)
+            actor.button(label, partial(investigation.reply, choice), problem, tooltip=label)
             for choice in pending["choices"]
+            for label in [choice.replace("`", "")]
         ]
         own = parts.text_box("Or in your own words" if choices else "Your reply")
         reply = actor.button("Reply", lambda: investigation.reply(own.value), problem, "primary")

@@ -18,6 +18,15 @@ FIELDS = {
     "baseline": ("Baseline", "the period before"),
     "expected": ("Plan", "a column to compare with"),
     "dimensions": ("Split by", "all suitable columns"),
+    "also": ("Also", "further aggregates"),
+    "order": ("Order", "highest or lowest"),
+    "limit": ("Limit", "how many places"),
+    "within": ("Within", "a split to rank within"),
+    "having": ("Having", "such as COUNT(*) >= 100"),
+    "columns": ("Columns", "those of the rows to list"),
+    "sort": ("Sort", "a column to sort the rows by"),
+    "describe": ("Describe", "columns to describe"),
+    "unusual": ("Unusual", "columns to search for oddities"),
     "where": ("Filter", "an SQL condition"),
 }
 

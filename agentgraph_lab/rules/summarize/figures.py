@@ -65,8 +65,11 @@ class _Result:
         for name in self.summary.metrics:
             value = self.value(0) if name == self.metric else self.step.cite(0, name)
             sentence = say("summary.value", metric=name, value=value)
-            if name == self.metric and self.has("rows"):
-                rows = self.cite(0, "rows")
+            if (
+                name == self.metric
+                and self.has("rows")
+                and (rows := self.cite(0, "rows")).value != 1
+            ):
                 sentence = say("summary.value.of_rows", metric=name, value=value, rows=rows)
             told = wording.fact(self.context, name, [sentence], self.summary.condition())
             found.append(

@@ -1,7 +1,9 @@
 """Words a list of source rows."""
 
 from agentgraph_lab.chain import Assessment, Chart, Sentence, say
+from agentgraph_lab.knowledge.reading.labels import thing_noun
 from agentgraph_lab.knowledge.reading.names import is_numeric, stems
+from agentgraph_lab.knowledge.reading.words import singular
 from agentgraph_lab.knowledge.schema import Table
 from agentgraph_lab.knowledge.sql import parse
 from agentgraph_lab.rules.summarize import wording
@@ -27,7 +29,7 @@ def judge(context: Context) -> Assessment:
             say(
                 "summary.item",
                 name=name,
-                value=step.cite(row, sort) if numeric else str(frame[sort].iloc[row]),
+                value=step.cite(row, sort) if numeric else _moment(frame[sort].iloc[row]),
             )
             for row, name in enumerate(names[:_NAMED])
         )
@@ -45,6 +47,10 @@ def judge(context: Context) -> Assessment:
     return wording.answered([finding], chart, shown=True)
 
 
+def _moment(value: object) -> str:
+    return str(value).removesuffix(" 00:00:00")
+
+
 def _names(context: Context, sort: str) -> list[str | Sentence]:
     head = context.frame.iloc[:_BARS]
     naming = [name for name in _naming_columns(context.table) if name in head and name != sort]
@@ -58,6 +64,7 @@ def _names(context: Context, sort: str) -> list[str | Sentence]:
 def _naming_columns(table: Table) -> list[str]:
     """Those that tell rows apart, a name before an id."""
     own = table.own_columns.values()
-    named = [c.name for c in own if stems(c.name) - {"full"} <= {"name", "title"}]
+    whose = {"full", singular(thing_noun(table)), *stems(table.name)}
+    named = [c.name for c in own if stems(c.name) - whose in ({"name"}, {"title"})]
     ids = [c.name for c in own if c.role == "id" and not c.nulls]
     return named + ids + list(table.key if len(table.key) == 1 else ())

@@ -11,9 +11,12 @@ JOBS = {
         {
             "date": DAYS,
             "shift": ["Day", "Day", "Day", "Night"] * 20,
-            "cause": ["Wear", "Wear", "Dust", "Wear"] * 20,
+            "cause": ["Wear", "Wear", "breakdown", "Wear"] * 20,
             "exit_reason": ["done", "done", "done", "abort"] * 20,
             "technician": ["Ann", "Ann", "Bo", "Cy"] * 20,
+            "site_type": ["urban", "rural"] * 40,
+            "fuel_litres": [1.5, 2.5] * 40,
+            "fuel_cost": [3.5, 4.5] * 40,
             "cpu": ["x1", "x2", "x2", "x3"] * 20,
             "owner_age": [30, 40, 50, 90] * 20,
             "duration_sec": [10.5, 20.5, 5.5, 40.5] * 20,
@@ -74,7 +77,7 @@ ANSWERS = [
     (JOBS, "average duration per shift", 2, ["Night", 40.5]),
     (JOBS, "duration on the night shift", 1, [40.5]),
     (JOBS, "What is the main cause of jobs?", 2, ["Wear", 60]),
-    (JOBS, "What are the top causes?", 2, ["Wear", 60]),
+    (JOBS, "What are the most common causes?", 2, ["Wear", 60]),
     (JOBS, "jobs per exit reason", 2, ["done", 60]),
     (JOBS, "crash rate by shift", 2, ["Night", 1]),
     (JOBS, "How many jobs crashed?", 1, [20]),
@@ -83,6 +86,11 @@ ANSWERS = [
     (JOBS, "Who is the fastest technician?", 3, ["Bo", 5.5]),
     (JOBS, "Who has the most jobs?", 3, ["Ann", 40]),
     (JOBS, "How many different CPUs are there?", 1, [3]),
+    (JOBS, "Which technicians had a breakdown?", 1, ["Bo", 20]),
+    (JOBS, "duration breakdown by shift", 2, ["Night", 40.5]),
+    (JOBS, "How many jobs were at urban sites?", 1, [40]),
+    (JOBS, "How much did we spend on fuel?", 1, [320]),
+    (VISITS, "Which patients were not readmitted?", 3, ["P2", 20]),
     (JOBS, "total units", 1, [400]),
     (JOBS, "What is the oldest job?", 1, [DAYS[0]]),
     (SENSORS, "Which sensor uses the most energy?", 2, ["S1", 150]),
@@ -121,8 +129,16 @@ def test_a_change_is_still_a_change(question):
     assert agl.investigate(question, JOBS).goal.pattern == "explain-change"
 
 
-def test_groups_with_none_are_not_those_with_some_other_row():
-    assert agl.investigate("Which wards had no readmissions?", VISITS).status == "waiting"
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which wards had no readmissions?",
+        "Which wards were not readmitted?",
+        "How many wards had no readmissions?",
+    ],
+)
+def test_groups_with_none_are_not_those_with_some_other_row(question):
+    assert agl.investigate(question, VISITS).status == "waiting"
 
 
 def test_a_band_is_a_split_of_its_quantity():

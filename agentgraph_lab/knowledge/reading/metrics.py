@@ -209,6 +209,10 @@ def _one(reading: Reading, terms: list[Term]) -> Term:
     distinct = list({term.columns or term.rows: term for term in terms}.values())
     if len(distinct) == 1:
         return terms[0]
+    # In "spend on fuel" both words lead to fuel_cost.
+    shared = set.intersection(*(set(term.columns) for term in distinct))
+    if narrowest := [term for term in distinct if len(shared) == len(term.columns) == 1]:
+        return narrowest[0]
     choices = [term.text for term in distinct]
     return distinct[reading.choose("which:metric", say("reading.which_metric"), choices) or 0]
 

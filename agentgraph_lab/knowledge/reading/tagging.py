@@ -47,6 +47,7 @@ _CORRECTABLE = sorted(
     | english.CHANGES
 )
 _WEEKDAYS = {day[:end]: day for day in english.WEEKDAYS for end in (3, 4, 5, None)}
+_KINDS = english.among("type kind category class")
 _COMPARING = english.among("over above under below more less by at > < >= <=")
 
 
@@ -266,6 +267,8 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
             term.meaning = trees.parse(term.text, table, "The metric")
     elif splits and (described := names.describing(term.key, table)):
         term.columns = described
+    elif kinds := _kind_of_value(reading, term):
+        term.columns = kinds
     elif term.kind == "word":
         term.values = tuple(
             pair
@@ -296,6 +299,12 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
         if right[:1] == term.key[:1] and len(right) >= shortest and is_slip:
             reading.note("read_as", word=term.text, meaning=right)
             term.key = right
+
+
+def _kind_of_value(reading: Reading, term: Term) -> tuple[str, ...]:
+    """In "urban routes" the noun only says that 'urban' is a route_type."""
+    holders = dict(reading.words.before(term).values)
+    return tuple(n for n in holders if names.stems(n) - _KINDS == {names.standard(term.key)})
 
 
 def _is_a_count(name: str) -> bool:

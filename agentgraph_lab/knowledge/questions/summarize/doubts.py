@@ -46,10 +46,20 @@ def refuse_never(reading: Reading, parsed: Parsed, metric: Metric, shape: Shape)
         for term in reading.words:
             if term.key == "not" and term.text.lower().startswith(("d", "ha")):
                 thresholds.refuse_nested(reading, [term])
-    # Nor are those with no complaints the ones with some row that is no complaint.
-    for condition in (*parsed.conditions, *parsed.metric.states) if counted else ():
-        denial = reading.words.before(condition.terms[0])
-        if condition.excluded and denial.key == "no" and condition.state:
+
+
+def refuse_denied(reading: Reading, parsed: Parsed, groups: list[trees.Tree]) -> None:
+    """Drivers who "were not late" or "had no delays" are not all those with one trip on time."""
+    words = reading.words
+    for condition in (*parsed.conditions, *parsed.metric.states):
+        denial = words.before(condition.terms[0])
+        denies = denial.key in ("no", "not") and words.before(denial).key in phrasing.AUXILIARIES
+        if not (condition.excluded and denies) or condition.doubts:
+            continue
+        held = trees.count(condition.tree.copy())
+        both = exp.and_(held > 0, held < trees.count())
+        mixed = trees.select(reading.table, trees.literal(1)).group_by(*groups).having(both)
+        if not reading.query(mixed.limit(1)).empty:
             thresholds.refuse_nested(reading, [denial, *condition.terms])
 
 

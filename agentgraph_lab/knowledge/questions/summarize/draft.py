@@ -122,6 +122,10 @@ class SummaryDraft(Draft):
         metric = self.fill_metric()
         if metric and "metric" not in self.params:
             doubts.refuse_never(reading, parsed, metric, self.shape)
+            if picks and dimensions:
+                doubts.refuse_denied(reading, parsed, dimensions)
+            elif counted := metric.tree.find(exp.Distinct):
+                doubts.refuse_denied(reading, parsed, _counted(counted))
             ranks = [term for term in reading.words if term.key == self.shape.adjective]
             said = [t for t in self.spoken if t.key in english.AGGREGATES | english.RATES]
             measures.note_sum(reading, parsed, metric)
@@ -323,6 +327,12 @@ class SummaryDraft(Draft):
             sparse = scope or any(group.unit for group in found) or len(self.asked.schema) > 1
             if values["order"] == "lowest" and counted and sparse:
                 reading.notes.append(say("summary.only_present"))
+
+
+def _counted(distinct: exp.Distinct) -> list[trees.Tree]:
+    """The column whose values are counted, also where only some rows give one."""
+    value = distinct.expressions[0]
+    return [value.args["ifs"][0].args["true"] if isinstance(value, exp.Case) else value]
 
 
 def _having_in_words(test: trees.Tree, reading: Reading) -> str:

@@ -96,6 +96,12 @@ def is_quantity(reading: Reading, term: Term) -> bool:
 def rewrite(reading: Reading) -> None:
     words = reading.words
     _part_unknowns(words)
+    for hit in words.scan("breakdown|split|display"):
+        # "Had a breakdown" may name a value, where "revenue breakdown by depot" does not.
+        term = hit.terms()[0]
+        asks = words.after(term).key in ("by", "of", "across", "per") or words.before(term).columns
+        if not (asks or term is words[0]):
+            _find_value(reading, term)
     for pattern, plain in _PLAIN.items():
         for hit in words.scan(pattern, spelled=True):
             put(words, hit, *split(plain))

@@ -92,7 +92,8 @@ def _extremes(trend: Trend) -> list[Finding]:
     values = points.loc[points["status"] == "used", "value"].dropna()
     if values.empty:
         return []
-    top, bottom = (int(row) for row in (values.idxmax(), values.idxmin()))
+    rows = values.index.to_numpy()
+    top, bottom = int(rows[values.argmax()]), int(rows[values.argmin()])
     high, low = (step.cite(row, "value", trend.style) for row in (top, bottom))
     peak, trough = points["bucket"][top], points["bucket"][bottom]
     when = {"peak": trend.moment(peak), "trough": trend.moment(trough)}

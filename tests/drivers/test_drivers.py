@@ -115,3 +115,15 @@ def test_a_factor_of_whole_days_raises_few_false_alarms():
         cells = pd.DataFrame({"factor": "weekday", "level": days % 7, "bucket": days} | sums)
         alarms += associations.rank(cells, [], []).verdict[0] == "linked"
     assert alarms <= 3
+
+
+@pytest.mark.parametrize(("slope", "reverses"), [(-1.5, True), (1.5, False)])
+def test_a_link_that_turns_round_within_groups_is_told(slope, reverses):
+    rng = np.random.default_rng(0)
+    kind, own = rng.integers(0, 3, 3000), rng.normal(0, 2, 3000)
+    wait = 14 * kind + slope * own + rng.normal(0, 2, 3000)
+    table = pd.DataFrame({"depot": np.array(list("XYZ"))[kind], "load": own + kind, "wait": wait})
+    assert table.load.corr(table.wait) > 0
+    inv = ask("Does load affect wait?", table)
+    assert inv["held_fixed"].reverses.tolist() == [reverses]
+    assert ("runs the other way" in inv.answer) == reverses

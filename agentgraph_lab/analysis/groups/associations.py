@@ -29,10 +29,13 @@ RANKING = [
     "high_value", "difference", "correlation", "slope", "slope_low", "slope_high", "overall",
     "row_count",
 ]  # fmt: skip
+HELD = ["factor", "held", "strength", "strength_left", "vanishes", "twins", "reverses"]
 # Of its own strength, what a factor may keep beside a stronger one and still be said to vanish.
 VANISHED = 0.2
 _COPY = 0.995
 _AKIN = 0.25
+# The correlation between a factor's effects alone and beside another, below which they are opposed.
+_OPPOSED = -0.3
 
 
 def with_levels(cells: pd.DataFrame) -> pd.DataFrame:
@@ -211,7 +214,8 @@ def _restates(cells: pd.DataFrame, row: dict[str, Any], akin: bool) -> bool:
 def held_fixed(cells: pd.DataFrame, order: list[str]) -> pd.DataFrame:
     """What each factor keeps of its strength beside each stronger one that itself stands.
 
-    Of `twins`, either would vanish beside the other.
+    Of `twins`, either would vanish beside the other. A link `reverses` when it runs the other way
+    among rows that are alike in the stronger factor, as in Simpson's paradox.
     """
     found, gone = [], set()
     pairs = dict(iter(completed(cells).groupby(["factor", "held"])))
@@ -219,19 +223,21 @@ def held_fixed(cells: pd.DataFrame, order: list[str]) -> pd.DataFrame:
         for held in order[:place]:
             if held not in gone and (factor, held) in pairs:
                 cells = pairs[factor, held]
-                alone, left = _partial(cells, "level", "held_level")
-                held_alone, held_left = _partial(cells, "held_level", "level")
+                alone, left, agreement = _partial(cells, "level", "held_level")
+                held_alone, held_left, _ = _partial(cells, "held_level", "level")
                 vanishes = alone > 0 and left < VANISHED * alone
                 twins = vanishes and held_left < VANISHED * held_alone
-                found.append((factor, held, alone, left, vanishes, twins))
+                reverses = left > 0 and not vanishes and agreement < _OPPOSED
+                found.append((factor, held, alone, left, vanishes, twins, reverses))
                 gone |= {factor} if vanishes else set()
-    return pd.DataFrame(
-        found, columns=["factor", "held", "strength", "strength_left", "vanishes", "twins"]
-    )
+    return pd.DataFrame(found, columns=HELD)
 
 
-def _partial(cells: pd.DataFrame, own: str, fixed: str) -> tuple[float, float]:
-    """A factor's strength alone, and what it adds to the held one in a two-way additive model."""
+def _partial(cells: pd.DataFrame, own: str, fixed: str) -> tuple[float, float, float]:
+    """A factor's strength alone, and what it adds to the held one in a two-way additive model.
+
+    Last is how far the effects of its values agree between the two, from -1 to 1.
+    """
     keys = [pd.factorize(cells[name], use_na_sentinel=False)[0] for name in (fixed, own)]
     weight, total = (
         cells[name].groupby(keys).sum().unstack(fill_value=0).to_numpy()
@@ -239,15 +245,21 @@ def _partial(cells: pd.DataFrame, own: str, fixed: str) -> tuple[float, float]:
     )
     variation, rows = _variation(cells), cells["row_count"].sum()
 
-    def added(weight: Any, total: Any) -> float:
+    def added(weight: Any, total: Any) -> tuple[float, Any]:
         held = np.maximum(weight.sum(1), 1e-300)
         information = np.diag(weight.sum(0)) - weight.T @ (weight / held[:, None])
         scores = total.sum(0) - weight.T @ (total.sum(1) / held)
         sizes, directions = np.linalg.eigh(information)
         free = sizes > 1e-9 * weight.sum()
-        gain = ((directions.T @ scores)[free] ** 2 / sizes[free]).sum()
+        effects = directions[:, free] @ ((directions.T @ scores)[free] / sizes[free])
+        gain = effects @ scores
         held_gain = (total.sum(1) ** 2 / held).sum() - total.sum() ** 2 / held.sum()
         noise = max(variation - held_gain - gain, 0) / max(rows - len(held) - free.sum(), 1)
-        return float(max(gain - free.sum() * noise, 0) / variation) if variation else 0.0
+        return float(max(gain - free.sum() * noise, 0) / variation) if variation else 0.0, effects
 
-    return added(weight.sum(0, keepdims=True), total.sum(0, keepdims=True)), added(weight, total)
+    alone, plain = added(weight.sum(0, keepdims=True), total.sum(0, keepdims=True))
+    left, adjusted = added(weight, total)
+    if not (alone and left):
+        return alone, left, 0.0
+    spread = np.cov(plain, adjusted, aweights=np.abs(weight.sum(0)), ddof=0)
+    return alone, left, float(spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1]))

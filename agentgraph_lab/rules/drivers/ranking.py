@@ -120,8 +120,10 @@ def judge_pairs(context: Context) -> Assessment:
 
 def judge_held_fixed(context: Context) -> Assessment:
     links, frame = Links(context), context.frame
-    # For each factor, the stronger one that leaves it least.
-    weakest = frame.sort_values("strength_left", kind="stable").drop_duplicates("factor")
+    # For each factor, the stronger one that undoes it, turns it round, or else leaves it least.
+    weakest = frame.sort_values(
+        ["vanishes", "reverses", "strength_left"], ascending=[False, False, True]
+    ).drop_duplicates("factor")
     places = dict(zip(weakest["factor"], weakest.index, strict=True))
     held = {row: places[links.key(row)] for row in links.rows("linked") if links.key(row) in places}
     findings = [_held(context, place) for place in held.values()]
@@ -133,6 +135,8 @@ def judge_held_fixed(context: Context) -> Assessment:
     )
     told = [say("drivers.held.some", factors=gone, cites=context.step.id)] if gone else []
     told += [_held(context, place).summary for place in faded.index.difference(lost.index)[:2]]
+    turned = [place for place in held.values() if frame["reverses"][place]]
+    told += [_held(context, place).summary for place in turned[:2]]
     if links.named:
         findings = [replace(finding, prose=(finding.summary,)) for finding in findings]
     elif findings:
@@ -152,6 +156,8 @@ def _held(context: Context, place: int) -> Finding:
     pair = {"factor": str(row["factor"]), "held": str(row["held"])}
     if row["twins"]:
         summary = say("drivers.held.twin", **pair, cites=step.id)
+    elif row["reverses"]:
+        summary = say("drivers.held.reverses", **pair, cites=step.id)
     else:
         before, after = (step.cite(place, name, "share") for name in ("strength", "strength_left"))
         verdict = "vanishes" if row["vanishes"] else "stays"

@@ -33,6 +33,7 @@ drivers.not_cause: "This is association, and does not show what causes what."
 
 drivers.held.vanishes: "The link with {factor} all but vanishes once {held} is held fixed: its share of the variation goes from {before} to {after}. That counts against the link only if {held} is not itself a result."
 drivers.held.stays: "A link with {factor} remains with {held} held fixed: its share of the variation goes from {before} to {after}."
+drivers.held.reverses: "The link with {factor} runs the other way among rows that are alike in {held}, so its overall direction comes from the mix of {held}."
 drivers.held.twin: "{factor:capital} and {held} carry nearly the same information, so the data cannot tell which of them matters."
 drivers.held.one: "{factor} (given {held})"
 drivers.held.some: "With a stronger factor held fixed, little or nothing is left of the link with {factors}."

@@ -29,6 +29,7 @@ drivers.line: "相关系数为{correlation}；{factor}每多一个单位，对�
 drivers.not_cause: "以上只是关联，不能说明因果。"
 drivers.held.vanishes: "固定{held}后，与{factor}的关联几乎消失：它解释的变异从{before}变为{after}。只有当{held}本身不是结果时，这才说明该关联不成立。"
 drivers.held.stays: "固定{held}后，与{factor}的关联依然存在：它解释的变异从{before}变为{after}。"
+drivers.held.reverses: "在{held}相同的行中，与{factor}的关联方向相反，因此总体上的方向来自{held}的构成。"
 drivers.held.twin: "{factor}和{held}包含的信息几乎相同，无法从数据判断是哪一个在起作用。"
 drivers.held.one: "{factor}（固定{held}）"
 drivers.held.some: "固定更强的因素后，与{factors}的关联所剩无几。"

@@ -12,6 +12,7 @@ from agentgraph_lab.knowledge.reading.chinese.asking import read_in_any_language
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.draft import begin
 from agentgraph_lab.knowledge.reading.intent import asks_about_change, read_premise
+from agentgraph_lab.knowledge.reading.statistics_words import in_plain_words
 from agentgraph_lab.knowledge.reading.words import split
 from agentgraph_lab.knowledge.retrieval.lexical import similarities
 from agentgraph_lab.patterns import triggers
@@ -37,6 +38,7 @@ def read_question(asked: Asked) -> Goal | Question:
 def _read_english(asked: Asked) -> Goal | Question:
     if formula := formula_asked(asked):
         return read_formula(formula, asked)
+    asked = replace(asked, question=in_plain_words(asked.question, asked.schema))
     if asked.pattern:
         return _read(find_pattern(asked.pattern, asked.domain), asked)
     usual = _usual(asked)

@@ -98,6 +98,7 @@ _FORMS = (
     (r"average (.+)", "平均{1}"),
     (r"total (.+)", "{1}总和"),
     (r"median (.+)", "{1}中位数"),
+    (r"standard deviation of (.+)", "{1}标准差"),
     (r"maximum (.+)", "{1}最大值"),
     (r"minimum (.+)", "{1}最小值"),
     (r"(?:是否)?(.+) (orders|rows|tickets|flights|transactions|requests)", "{1}{2}"),

@@ -38,6 +38,9 @@ def calls():
         ("Is duration higher for members?", "AVG(duration)", "is_member"),
         ("Is duration higher when age is over 60?", "AVG(duration)", "age > 60"),
         ("Are Rome calls more likely to drop?", "AVG(CASE WHEN dropped", "Rome"),
+        ("Is duration different for Rome and Oslo?", "AVG(duration)", "Rome"),
+        ("Does the night shift increase duration?", "AVG(duration)", "Night"),
+        ("Does being a member reduce duration?", "AVG(duration)", "is_member"),
         ("Are dropped calls more common in Rome than in Oslo?", "AVG(CASE WHEN dropped", "Rome"),
     ],
 )
@@ -63,3 +66,27 @@ def test_a_measure_that_explains_the_gap_may_only_follow_from_it(calls):
     taxed = calls["calls"].assign(tax=lambda frame: frame.cost / 5 + noise)
     inv = agl.investigate("Are costs higher in New York?", {"calls": taxed})
     assert "cause or effect" in inv.findings.query("role == 'caveat'").label.tolist()
+
+
+def test_a_flag_in_the_plural_names_those_who_have_it(calls):
+    goal = agl.investigate("Do members cost more?", calls).goal
+    assert (goal.params["metric"], goal.pattern) == ("AVG(cost)", "compare")
+    assert "is_member" in goal.params["groups"][0]
+
+
+def test_what_a_group_has_is_measured_and_not_its_noun(calls):
+    billed = calls["calls"].rename(columns={"cost": "total_bill"})
+    goal = agl.investigate("Do Rome bills have a higher duration?", {"calls": billed}).goal
+    assert goal.params["metric"] == "AVG(duration)"
+
+
+def test_a_panel_is_not_totalled_over_groups_of_unlike_size():
+    rows = [
+        (year, f"{zone}{n}", zone, base + n + year % 3 / 7)
+        for year in range(2010, 2020)
+        for zone, count, base in (("North", 12, 50), ("South", 4, 70))
+        for n in range(count)
+    ]
+    panel = pd.DataFrame(rows, columns=["year", "town", "zone", "literacy"])
+    goal = agl.investigate("Compare literacy in North and South", panel).goal
+    assert goal.params["metric"] == "AVG(literacy)"

@@ -14,11 +14,13 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked, Reader
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.dates import find_phrases
 from agentgraph_lab.knowledge.reading.draft import Draft, begin
 from agentgraph_lab.knowledge.reading.history import History
 from agentgraph_lab.knowledge.reading.intent import (
     JUDGED,
     asks_about_change,
+    is_a_choice,
     is_about_now,
     read_premise,
     skip_ranking,
@@ -44,6 +46,7 @@ _PERIOD_NOTES = (
     "reading.starts_inside",
     "reading.default_period",
     "reading.found_move",
+    "reading.skipped_gap",
     "reading.last_whole",
 )
 
@@ -54,6 +57,7 @@ def claim(asked: Asked) -> float:
     planned = plans.is_about_plan(asked.question, asked.schema)
     if any(words.scan(_MOVED)) or (planned and not _COUNTS.match(asked.question)):
         return 0.56
+    compares = compares or (is_a_choice(words) and len(find_phrases(words)) == 2)
     return 0.5 if compares or asks_about_change(words) else 0.05
 
 

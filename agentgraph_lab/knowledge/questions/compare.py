@@ -66,7 +66,7 @@ _OVER_TIME = (
 )
 _DIFFERS = (
     r"differs?|differences? (?:between|in|by|across)"
-    r"|(?:different|vary|varies) (?:by|across|between|among)"
+    r"|(?:different|vary|varies) (?:by|across|between|among)|different (?:for|in|on|at) .+ and"
 )
 
 
@@ -78,6 +78,11 @@ _ONE_SIDED = rf"^(?:(?:do|does|is|are) .+ {_GRADED}|why (?:is|are) .+ {_GRADED} 
 _HOW_OFTEN = re.compile(r"\b(?:more|less) (?:common|frequent|often)\b", re.IGNORECASE)
 # Whatever follows picks out some rows, even if it is no listed value: "for patients over 75".
 _PLACED = rf"^(?:do|does|is|are) .+ {_GRADED}(?: \S+){{0,2}} (?:for|in|on|at|among|when) \S+"
+_EFFECT = re.compile(
+    r"^\W*(?:does|do) (?:being )?(?P<group>.+?) "
+    r"(?:improve|increase|raise|boost|lift|reduce|lower|help|hurt) (?P<metric>.+)",
+    re.IGNORECASE,
+)
 _BECOMING = english.among(
     "getting becoming going now lately recently still trending moment present currently"
 )
@@ -89,6 +94,7 @@ _FLOWS = english.among("revenue sale turnover gmv profit cost spend quantity uni
 def claim(asked: Asked) -> float:
     if any(asked.params.get(key) for key in ("groups", "across")):
         return 0.95
+    asked = _with_effect_as_gap(asked)
     words = split(asked.question)
     if any(asked.params.get(key) is not None for key in ("baseline", "expected")):
         return 0
@@ -103,6 +109,15 @@ def claim(asked: Asked) -> float:
     follows = asked.previous is not None and asked.previous.pattern == "compare"
     goes_on = r"^(?:and|only|what about|how about|why(?: is that)?(?= \?|$))"
     return CLAIM * (follows and any(words.scan(goes_on)))
+
+
+def _with_effect_as_gap(asked: Asked) -> Asked:
+    """In "does the treatment improve recall?" the treatment is a group of rows."""
+    found = _EFFECT.match(asked.question)
+    if not found or not sides.groups_named(split(f"for {found['group']}"), asked.schema):
+        return asked
+    metric = found["metric"].rstrip("?. ")
+    return replace(asked, question=f"is {metric} higher for {found['group']}?")
 
 
 def _is_against_rest(asked: Asked) -> bool:
@@ -141,6 +156,7 @@ def read(asked: Asked) -> Goal | Question:
     given.check(asked.params, KEYS)
     if asked.params.get("groups") and asked.params.get("across"):
         raise InputError("Give either groups or across: each replaces the other.")
+    asked = _with_effect_as_gap(asked)
     question = asked.question
     if lone := _is_against_rest(asked):
         question = f"{question.rstrip('?. ')} than the rest"
@@ -170,6 +186,7 @@ class CompareDraft(Draft):
     def __init__(self, reading: Reading, asked: Asked) -> None:
         words = reading.words
         sides.repeat_column(words)
+        sides.drop_row_nouns(reading)
         overridden = any(asked.params.get(key) for key in ("groups", "across"))
         marker, rest = sides.find_marker(words), sides.take_rest(reading)
         with reading.muted(overridden):
@@ -252,7 +269,10 @@ class CompareDraft(Draft):
         defined = any(term.meaning for term in phrase.operands)
         plain = isinstance(metric.tree, exp.Sum) and isinstance(summed, exp.Column)
         outnumbered = self._is_outnumbered()
-        if said or defined or not plain or (self.reading.table.panel and not outnumbered):
+        if said or defined or not plain:
+            return
+        counts = any(map(is_plural, names.parts(summed.name)))
+        if self.reading.table.panel and counts and not outnumbered:
             return
         of_people = any(singular(term.key) in english.PEOPLE for term in words)
         stems = names.stems(summed.name)

@@ -11,6 +11,7 @@ from agentgraph_lab.knowledge.reading.words import Term, Words
 # An earlier kind wins: "average total" is an average, and "total number" a count.
 _WORDS = {
     "percentile": r"p(?P<short>[0-9]{2})|(?P<long>[0-9]{1,2}(?:\.[0-9]+)?)(?:[a-z]{2})? percentile",
+    "standard deviation of": "stddev",
     "median": "median|typical",
     "average": "average|avg|mean",
     "maximum": "max|maximum|highest|peak(?= NAME)",
@@ -20,6 +21,7 @@ _WORDS = {
     "sum": "total|sum",
 }
 _FUNCTIONS: dict[str, type[Tree]] = {
+    "standard deviation of": exp.Stddev,
     "median": exp.Median,
     "average": exp.Avg,
     "maximum": exp.Max,

@@ -29,6 +29,13 @@ _OPERATORS: dict[str, type[Tree]] = {
     "over|above|exceeding|>|(?:more|greater|higher|larger|bigger|longer) than": exp.GT,
     "under|below|<|(?:less|fewer|lower|smaller|shorter) than": exp.LT,
 }
+# "Revenue over cost" is a ratio, and "higher than" sets two totals side by side.
+_BETWEEN_COLUMNS: dict[str, type[Tree]] = {
+    **dict.fromkeys((">", "above", "exceed", "exceeds", "exceeded"), exp.GT),
+    **dict.fromkeys(("<", "below"), exp.LT),
+    ">=": exp.GTE,
+    "<=": exp.LTE,
+}
 _SIGN = "|".join(f"(?P<sign{place}>{words})" for place, words in enumerate(_OPERATORS))
 _UNIT = r"(?: (?P<unit>%|percent|(?:second|minute|hour|day|year)s?))?"
 BOUNDS = (
@@ -66,8 +73,8 @@ def read_comparisons(reading: Reading) -> list[Condition]:
         if term.used or not term.columns:
             continue
         asked = len(reading.questions)
-        condition = _missing(reading, term) or _bounded(reading, term) or _equal(reading, term)
-        if condition:
+        tests = (read(reading, term) for read in (_missing, _bounded, _against_column, _equal))
+        if condition := next(filter(None, tests), None):
             use(*condition.terms)
             found.append(with_doubts(reading, asked, condition))
     return found
@@ -136,6 +143,21 @@ def _bounded(reading: Reading, term: Term) -> Condition | None:
     column = reading.column(term, names.is_quantity, names.is_numeric)
     test = _test(reading, column, hit)
     return Condition(test, [term, *hit.terms()], True, excluded=bool(hit["no"]))
+
+
+def _against_column(reading: Reading, term: Term) -> Condition | None:
+    """Reads "rows where close is above open"."""
+    words, quantities = reading.words, set(names.quantities(reading.table))
+    sign = _after(reading, term, rf"{_IS}(?P<sign>{either(_BETWEEN_COLUMNS)})")
+    other = words.after(sign.terms()[-1], english.ARTICLES) if sign else term
+    picks_rows = words.has(("where", "when", "with", "number", "which", "share", "percentage"))
+    if not (sign and picks_rows) or other.used or other.columns == term.columns:
+        return None
+    if not all(quantities.intersection(side.columns) for side in (term, other)):
+        return None
+    left, right = (trees.column(reading.column(t, names.is_quantity).name) for t in (term, other))
+    test = _BETWEEN_COLUMNS[sign["sign"]](this=left, expression=right)
+    return Condition(test, [term, *sign.terms(), other], state=True)
 
 
 def _is_year(reading: Reading, hit: Hit) -> bool:

@@ -167,8 +167,9 @@ def read_weekdays(words: Words, time: Tree) -> list[Condition]:
     return found
 
 
-def mark_exclusions(words: Words, conditions: list[Condition]) -> None:
+def mark_exclusions(reading: Reading, conditions: list[Condition]) -> None:
     """Sorts the conditions into the question's order, and reads "excluding" and "not"."""
+    words = reading.words
     conditions.sort(key=lambda condition: words.index(condition.terms[0]))
     passed = english.ARTICLES | english.PREPOSITIONS | english.among("- is are were was of (")
     last: Condition | None = None
@@ -181,7 +182,7 @@ def mark_exclusions(words: Words, conditions: list[Condition]) -> None:
         trailing = words.after(trailing) if trailing.rows else trailing
         denied = marker.key == "no" and words.before(condition.terms[0]) is marker
         excludes = denied or marker.key in english.EXCLUSIONS | {"apart", "aside", "minus"}
-        if excludes and not marker.used:
+        if excludes and not (marker.used or _parts_quantities(reading, marker, conditions)):
             use(marker)
         elif (earlier.key, marker.key) == ("other", "than"):
             use(earlier, marker)
@@ -192,6 +193,14 @@ def mark_exclusions(words: Words, conditions: list[Condition]) -> None:
             continue
         condition.excluded, last = not condition.excluded, condition
     words.take("everything|everywhere")
+
+
+def _parts_quantities(reading: Reading, marker: Term, conditions: Sequence[Condition]) -> bool:
+    """In "revenue minus cost in the West" it is the cost that is taken away, not the West."""
+    quantities = set(names.quantities(reading.table))
+    left, right = reading.words.before(marker), reading.words.after(marker, english.ARTICLES)
+    both = all(quantities.intersection(term.columns) for term in (left, right))
+    return both and left.columns != right.columns and not (right.rows or _owned(right, conditions))
 
 
 def _owned(term: Term, conditions: Sequence[Condition]) -> bool:

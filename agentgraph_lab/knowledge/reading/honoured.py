@@ -20,7 +20,7 @@ from agentgraph_lab.knowledge.schema import Schema, Table
 
 # What no count of rows can be.
 _NEVER_COUNTS = english.among(
-    "rate rates ratio average avg mean median percentile latest earliest recent"
+    "rate rates ratio average avg mean median percentile stddev latest earliest recent"
 )
 
 

@@ -53,8 +53,16 @@ def flag_words(words: Words, schema: Schema) -> set[str]:
     }
 
 
+def is_a_choice(words: Words) -> bool:
+    """As "was it higher in May or June?" and "did it rise or fall?" are."""
+    graded = words.has(_UP | _DOWN | JUDGED | english.COMPARATIVES)
+    return graded and words.has(("or",)) and not words.has(english.INQUIRIES)
+
+
 def read_premise(words: Words, against_plan: bool) -> Literal["up", "down"] | None:
     """The first word of direction decides. A denial, as in "did not grow", states none."""
+    if is_a_choice(words):
+        return None
     up = _UP | english.AHEAD_OF if against_plan else _UP
     down = _DOWN | english.SHORT_OF if against_plan else _DOWN
     for term in words:

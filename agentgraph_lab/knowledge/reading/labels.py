@@ -26,6 +26,7 @@ _SIGNS: dict[type, str] = {
 _AGGREGATES: dict[type, str] = {
     exp.Avg: "average",
     exp.Median: "median",
+    exp.Stddev: "standard deviation of",
     exp.Min: "minimum",
     exp.Max: "maximum",
 }

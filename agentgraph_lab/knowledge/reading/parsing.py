@@ -96,7 +96,7 @@ def parse(
             conditions.append(
                 Condition(exp.true(), [unknown.term], state, doubts=[unknown.question])
             )
-    mark_exclusions(words, conditions)
+    mark_exclusions(reading, conditions)
     metric = take_metric(reading, conditions, duration, follows=previous is not None)
     if params.get("metric") is not None:
         conditions = [c for c in conditions if not _describes_metric(reading, c)]

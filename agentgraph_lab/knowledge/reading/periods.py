@@ -7,11 +7,13 @@ from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.dates import Phrase, find_phrases
+from agentgraph_lab.knowledge.reading.intent import is_a_choice
 from agentgraph_lab.knowledge.reading.moments import Clock, Resolve, shifted
 from agentgraph_lab.knowledge.reading.spans import STEPS, Span, is_finer
 from agentgraph_lab.knowledge.reading.words import Term, Words, joined, use
 
 _SKIPPED = english.ARTICLES | english.among("in on at to with it was did were during for of .")
+_COMPARING = ("compare", "comparing")
 _UNIT = "(?:day|week|month|quarter|year)"
 _YEAR_ON_YEAR = (
     rf"(?P<short>yoy|mom|wow|qoq)|(?P<unit>{_UNIT}) (?:- )?(?:on|over|to) (?:- )?{_UNIT}"
@@ -76,8 +78,8 @@ def read_periods(reading: Reading, clock: Clock) -> Periods:
         is_baseline = compared or origin or looks_back or phrase is start
         when = _open_ended(words, phrase)
         (baselines if is_baseline else periods).append(when)
-    if len(periods) == 2 and not baselines and words.has(("compare", "comparing")):
-        # "And" gives no direction, so time runs forwards.
+    if len(periods) == 2 and not baselines and (words.has(_COMPARING) or is_a_choice(words)):
+        # "And" and "or" give no direction, so time runs forwards.
         baselines.append(periods.pop(0 if _starts_earlier(*periods, clock=clock) else 1))
     unit = None
     if cycle:

@@ -14,6 +14,7 @@ from agentgraph_lab.knowledge.reading.words import (
     Words,
     is_plural,
     joined,
+    plural,
     singular,
     squash,
     use,
@@ -57,8 +58,11 @@ def groups_named(words: Words, schema: Schema) -> list[list[Term]]:
     def picks_rows(run: list[Term]) -> bool:
         """In "is churn higher?" the flag is what is measured."""
         placed = any(t.key in english.PREPOSITIONS for t in words[: words.index(run[0])])
-        return placed or singular(words.after(run[-1]).key) in english.PEOPLE | english.ROW_NOUNS
+        acts = is_plural(run[-1].key) and words.before(run[0]).key in ("do", "does")
+        return placed or acts or singular(words.after(run[-1]).key) in nouns
 
+    nouns = english.PEOPLE | english.ROW_NOUNS
+    flags |= {plural(flag) for flag in flags if flag}
     return _runs(words, held | days) or list(filter(picks_rows, _runs(words, flags)))
 
 
@@ -80,6 +84,16 @@ def repeat_column(words: Words) -> None:
         first, *_, last = hit.terms()
         if first.columns:
             words.insert(words.index(last), replace(first))
+
+
+def drop_row_nouns(reading: Reading) -> None:
+    """In "do dinner bills have a higher tip?" the bills are the rows, and the tip is measured."""
+    words, quantities = reading.words, set(names.quantities(reading.table))
+    measured = [term for term in words.free() if quantities.intersection(term.columns)]
+    for term in measured[:-1]:
+        owns = words.after(term).key in ("have", "get", "bring", "take")
+        if owns and is_plural(term.key) and words.before(term).values:
+            use(term)
 
 
 def take_rest(reading: Reading) -> bool:

@@ -13,6 +13,7 @@ from agentgraph_lab.errors import InputError
 from agentgraph_lab.knowledge.reading import glossary, idioms, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.grades import graded_by
 from agentgraph_lab.knowledge.reading.joined_words import (
     drop_carriers,
     prefer_names,
@@ -267,7 +268,7 @@ def _tag_loosely(reading: Reading, term: Term, values: Values) -> None:
             term.meaning = trees.parse(term.text, table, "The metric")
     elif splits and (described := names.describing(term.key, table)):
         term.columns = described
-    elif kinds := _kind_of_value(reading, term):
+    elif kinds := _kind_of_value(reading, term) or _graded_part(reading, term):
         term.columns = kinds
     elif term.kind == "word":
         term.values = tuple(
@@ -305,6 +306,12 @@ def _kind_of_value(reading: Reading, term: Term) -> tuple[str, ...]:
     """In "urban routes" the noun only says that 'urban' is a route_type."""
     holders = dict(reading.words.before(term).values)
     return tuple(n for n in holders if names.stems(n) - _KINDS == {names.standard(term.key)})
+
+
+def _graded_part(reading: Reading, term: Term) -> tuple[str, ...]:
+    """In "the longest wings" the two words together name wing_length."""
+    graded = graded_by(reading.table, reading.words.before(term).key)
+    return tuple(name for name in graded if names.standard(term.key) in names.stems(name))
 
 
 def _is_a_count(name: str) -> bool:

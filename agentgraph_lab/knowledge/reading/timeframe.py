@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.chain import Sentence, say
@@ -52,7 +53,7 @@ class Timeframe:
         if period is None:
             return None
         clock = replace(self.clock, period=period)
-        when = asked.baseline or When("", lambda _: self._before(period))
+        when = asked.baseline or When("", lambda _: self._last_with_rows(period))
 
         def fault(span: Span) -> Sentence | None:
             if span.overlaps(period):
@@ -175,6 +176,24 @@ class Timeframe:
             return Span(max(start, first) if first < period.start else start, period.start)
         weekend = period.start.weekday() == 5 and period.end - period.start == 2 * DAY
         return period.earlier(STEPS["week"] if weekend else period.length)
+
+    def _last_with_rows(self, period: Span) -> Span:
+        """A census every five years, or a weekday after a weekend, has nothing just before it."""
+        before = self._before(period)
+        if period.unit is None or is_finer(period.unit, "day") or not self._is_empty(before):
+            return before
+        latest = trees.select(self.reading.table, exp.Max(this=trees.trusted(self.axis.sql)))
+        earlier = Span(min(self.clock.data.start, before.start), before.end)
+        moment = self.reading.query(latest.where(within(self.axis, earlier))).iloc[0, 0]
+        if pd.isna(moment):
+            return before
+        found = Span.around(pd.Timestamp(str(moment)).to_pydatetime(), period.unit)
+        weekend = period.unit == "day" and (found.start.weekday(), period.start.weekday()) == (4, 0)
+        if not (weekend or self._is_empty(self._before(found))):
+            # A single hole may be lost data, which is the user's to judge.
+            return before
+        self.reading.note("skipped_gap", empty=before.label, baseline=found.label)
+        return found
 
     def _natural_unit(self) -> str:
         """The coarsest unit, up to a month, of which the data holds enough to compare."""

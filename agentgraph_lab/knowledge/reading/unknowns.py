@@ -225,7 +225,7 @@ def _from_sql(table: Table, reply: str) -> Tree | None:
 def _from_phrase(phrase: Reading) -> Tree | None:
     """The condition in a reply such as "rows where days_late is over 15"."""
     conditions = [*read_comparisons(phrase), *read_bare_bounds(phrase), *read_values(phrase)]
-    mark_exclusions(phrase.words, conditions)
+    mark_exclusions(phrase, conditions)
     left = [t for t in phrase.words.free() if not (t.rows or t.kind == "symbol")]
     if any(t.key not in english.FILLER for t in left) or any(c.doubts for c in conditions):
         return None

@@ -86,7 +86,7 @@ PREPOSITIONS = among("in for from at on to with among within via during only jus
 RATES = among("rate rates share percentage percent proportion fraction ratio pct")
 AGGREGATES = among(
     """average avg mean typical median total sum max maximum min minimum highest lowest peak
-    percentile distinct unique number count counts volume"""
+    percentile stddev distinct unique number count counts volume"""
 )
 FILLER = (
     ARTICLES
@@ -126,13 +126,16 @@ SMALLEST = among(
     """least fewest lowest smallest bottom shortest quietest minimum min lightest cheapest fastest
     quickest rarest youngest coldest coolest"""
 )
+COMPARATIVES = among(
+    """quicker cheaper pricier costlier heavier lighter newer older younger hotter warmer colder
+    cooler"""
+)
 KNOWN = (
     FILLER
     | GREATEST
     | SMALLEST
     | among("describe summarize summarise ranked sorted sort newest oldest earliest often")
-    | among("quicker cheaper pricier costlier heavier lighter newer older younger")
-    | among("hotter warmer colder cooler")
+    | COMPARATIVES
     | CALENDAR
     | PLANS
     | SHORT_OF
@@ -182,7 +185,7 @@ NON_ADDITIVE = among(
     stay waiting elapsed turnaround tat mttr runtime star gpa bmi apr rpm mpg mph kph ph
     sentiment engagement length oee marks availability uptime mass height width depth diameter
     horsepower wind acceleration displacement altitude elevation latitude longitude density
-    expectancy percap pulse cholesterol glucose"""
+    expectancy life lifespan percap pulse cholesterol glucose"""
 )
 # Units of time, which make a duration of whatever is not worked, billed or lost.
 TIME_UNITS = among("second sec minute min mins hour hr hrs day")

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
         |[0-9]{{1,2}}[/.][0-9]{{1,2}}[/.][0-9]{{4}}
         |T?[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}}(?:\.0+)?)?(?:Z|\+[0-9]{{2}}:[0-9]{{2}})?)
     |(?P<number>(?:(?<!\S)-)?[$€£]?(?:[0-9]{{1,3}}(?:,[0-9]{{3}})+|[0-9]{{1,18}})
-        (?:\.[0-9]+)?(?:[km]|bn)?(?!\w))
+        (?:\.[0-9]+)?(?:[km]|bn|[ ](?:thousand|million|billion))?(?!\w))
     |(?P<word>{_LETTER}+(?:['’]{_LETTER}+)*)
     |(?P<symbol><=|>=|!=|<>|==|\.\.|\S)""",
     re.VERBOSE | re.IGNORECASE,
@@ -36,6 +36,7 @@ _NOUN_ENDINGS = {
     "duction": "duc",
     "dance": "d",
 }
+_SIZES = {"thousand": "k", "million": "m", "billion": "bn"}
 NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[km]|bn)?"
 
 
@@ -168,6 +169,7 @@ def split(text: str) -> Words:
             key = squash(typed)
         else:
             key = re.sub(r"(?<=.),|[$€£](?=.)|^t", "", typed.lower())
+            key = re.sub(r" (\w+)$", lambda size: _SIZES.get(size[1], ""), key)
         if kind == "word" and not key:
             kind, key = "symbol", "?"
         key = {"–": "-", "—": "-", "’": "'", "&": "and"}.get(key, key)

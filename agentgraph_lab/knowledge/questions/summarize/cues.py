@@ -39,7 +39,8 @@ def claim(asked: Asked) -> float:
     words.take(
         r"raised(?= the most| the fewest| by NAME| per)|(?<=make )up|(?<=makes )up|up(?= to [0-9])"
     )
-    words.take(r"(?<=more )than|than(?= \S*[0-9]| an? | half)|(?<=other )than|jumps? out")
+    if not _sets_year_against_year(words):
+        words.take(r"(?<=more )than|than(?= \S*[0-9]| an? | half)|(?<=other )than|jumps? out")
     compares = any(asked.params.get(key) is not None for key in ("baseline", "expected"))
     signs = english.CHANGES | _INQUIRIES | english.VERSUS | english.among("yoy mom wow qoq")
     said = {term.key for term in words.free()} & signs
@@ -56,6 +57,10 @@ def claim(asked: Asked) -> float:
     judged = words.has(english.JUDGEMENTS | english.PLANS)
     hinted = _has(words, _WEAK) or (nouns and not words.has(english.HIGH | english.LOW))
     return 0.55 if _has(words, OPENERS) or (hinted and not judged) else 0.1
+
+
+def _sets_year_against_year(words: Words) -> bool:
+    return _has(words, r"^(?:was|is|were|are) .*(?:19|20)\d\d .*than (?:19|20)\d\d(?= \?|$)")
 
 
 def _has(words: Words, pattern: str) -> bool:

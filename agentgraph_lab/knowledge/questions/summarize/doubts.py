@@ -106,6 +106,8 @@ def check_bounds(reading: Reading, conditions: list[Condition], group: str) -> C
         tree = condition.tree
         if not isinstance(tree, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between):
             continue
+        if tree.expression is not None and tree.expression.find(exp.Column):
+            continue
         # With any discount at all, the total is above 0 as well.
         if isinstance(tree, exp.GT) and tree.expression.name == "0":
             continue

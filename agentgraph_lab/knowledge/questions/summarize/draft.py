@@ -26,12 +26,13 @@ from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.dimensions import given_dimension
 from agentgraph_lab.knowledge.reading.draft import Draft
 from agentgraph_lab.knowledge.reading.parsing import ask_about_leftovers
-from agentgraph_lab.knowledge.reading.spans import Span
+from agentgraph_lab.knowledge.reading.spans import Span, is_finer
 from agentgraph_lab.knowledge.reading.timeframe import within
 from agentgraph_lab.knowledge.reading.words import singular, use
 from agentgraph_lab.sources.render import to_sql
 
 _BY_TIME = ("latest", "newest", "recent", "last", "earliest", "oldest", "first")
+_PAST = ("was", "were", "had", "did", "been", "ever", "overall")
 
 
 class SummaryDraft(Draft):
@@ -132,6 +133,8 @@ class SummaryDraft(Draft):
             honoured.check_count(reading, metric, [*ranks, *said])
         if metric and bare_share and not dimensions and "metric" not in self.params:
             self._share_of_period(metric, spans)
+        if metric and not spans:
+            self._take_latest_level(dimensions, spans)
         table = reading.table
         read = [to_sql(other.tree) for other in self.others]
         if also := self.kept("also", read):
@@ -146,11 +149,29 @@ class SummaryDraft(Draft):
                 test = overrides.on_groups(text, table, "having")
                 self.set("having", to_sql(test), _having_in_words(test, reading))
 
+    def _take_latest_level(self, dimensions: list[trees.Tree], spans: list[Span]) -> None:
+        """The stock that we have is today's, not the average of all that we ever had."""
+        reading, axis = self.reading, self.parsed.axis
+        level = next((note for note in reading.notes if note.key == "reading.level"), None)
+        if level is None or axis is None or self.parsed.now or "period" in self.params:
+            return
+        timed = any(set(trees.columns_in(tree)) & set(axis.columns) for tree in dimensions)
+        if timed or reading.words.has(_PAST) or is_finer(axis.grain, "day"):
+            return
+        spans.append(latest := Span.around(axis.last, axis.grain))
+        self.set("period", latest.iso(), latest.label)
+        self.set("time", axis.sql, axis.label)
+        reading.notes.remove(level)
+        reading.note("latest_level", column=str(level.args["column"]), period=latest.label)
+
     def _check_bounds(self, dimensions: list[trees.Tree], things: list[str]) -> None:
         subject = [group_of(to_sql(tree)).name for tree in dimensions if self.shape.subject]
         parsed = self.parsed
         every = [*parsed.conditions, *parsed.metric.states]
-        if not (subject or things):
+        table = self.reading.table
+        # A group that has one row is its own total.
+        single = any(table.columns[n].distinct == table.rows for n in subject if n in table.columns)
+        if single or not (subject or things):
             return
         if found := doubts.check_bounds(self.reading, every, singular((subject or things)[0])):
             if not subject:

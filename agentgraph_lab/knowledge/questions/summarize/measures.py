@@ -57,6 +57,8 @@ def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
     if shape.adjective not in grades.GRADES or phrase.aggregate or phrase.rate or phrase.per:
         return
     single = [t for t in phrase.operands if not is_plural(t.key) and not t.meaning]
+    if not single and any(_names_each_row(reading, term) for term in phrase.operands):
+        phrase.aggregate = Aggregate("average")
     if not single or singular(single[0].key) in ("revenue", "spend", "profit"):
         return
     dated = grades.is_about_dates(reading, shape.adjective)
@@ -66,10 +68,18 @@ def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
         )
         phrase.operands = [phrasing.column_term(shape.adjective, *implied)] if implied else []
     extreme = "minimum" if shape.order == "lowest" else "maximum"
-    kinds = {f"the single {shape.adjective}": extreme, "the average": "average", "the total": "sum"}
+    most = shape.adjective if shape.adjective.endswith("est") else shape.order
+    kinds = {f"the single {most}": extreme, "the average": "average", "the total": "sum"}
     text = say("summary.which_ranking", word=shape.adjective)
     place = reading.choose("aggregate", text, list(kinds))
     phrase.aggregate = Aggregate(list(kinds.values())[place or 0])
+
+
+def _names_each_row(reading: Reading, term: Term) -> bool:
+    """The biggest "bills" are big one by one, where the biggest "sales" are a total."""
+    flows = english.AMOUNTS - {"tip", "discount", "fee"} | {"quantity"}
+    alike = [name for name in term.columns if not any(map(is_plural, names.parts(name)))]
+    return bool(alike) and phrasing.is_quantity(reading, term) and singular(term.key) not in flows
 
 
 def note_sum(reading: Reading, parsed: Parsed, metric: Metric) -> None:

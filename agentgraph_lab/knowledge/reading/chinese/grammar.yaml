@@ -47,6 +47,7 @@ RANK: {ranked: 排名 排行 排行榜 排序 从高到低 降序}
 AGGREGATE:
   average: 平均 平均值 均值 平均数
   median: 中位数 中值
+  stddev: 标准差
   total: 总 总计 合计 总和 总共 一共 共 总额 总量 之和
   maximum: 最大值 最高值 峰值
   minimum: 最小值 最低值

@@ -50,6 +50,8 @@ reading.weighted: "{column} equals {ratio} in each row, so it is computed from t
 reading.level: "{column} is a level, so it is totalled for each {unit} and averaged over the period, not summed over time."
 reading.active: "Each {column} that has a row is counted as active."
 reading.default_metric: "No metric was named, so {metric} is used."
+reading.skipped_gap: "The data has no rows in {empty}, so the baseline is {baseline}, the latest before it that has some."
+reading.latest_level: "{column} is a level and no period was named, so the latest, {period}, is used."
 reading.default_period: "No period was named, so {period} is used."
 reading.found_move: "No period was named, so {period} is used: it has the clearest {move} in the data."
 reading.last_whole: "“{phrase}” is read as {period}, the last complete {unit} in the data."

@@ -42,6 +42,8 @@ reading.weighted: "每一行的{column}都等于{ratio}，因此用两者的总�
 reading.level: "{column}是存量，因此先按{unit}合计，再在期内取平均，而不是跨时间累加。"
 reading.active: "凡是有记录的{column}都计为活跃。"
 reading.default_metric: "问题没有指明指标，因此使用{metric}。"
+reading.skipped_gap: "{empty}没有数据，因此以此前最近有数据的{baseline}为基期。"
+reading.latest_level: "{column}是存量，问题没有指明时期，因此使用最近的{period}。"
 reading.default_period: "问题没有指明时期，因此使用{period}。"
 reading.found_move: "问题没有指明时期，因此使用{period}：这一期的{move}最为明显。"
 reading.last_whole: "“{phrase}”理解为{period}，即数据中最后一个完整的{unit}。"

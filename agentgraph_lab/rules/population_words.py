@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agentgraph_lab.chain import Assessment, Finding, Lead, Sentence, Style, say
+from agentgraph_lab.chain import Assessment, Finding, Lead, Sentence, Step, Style, caveat, say
 from agentgraph_lab.knowledge.measuring.population import Population
 from agentgraph_lab.steps import Context
 
@@ -35,3 +35,7 @@ _FAMILIES = {
     **dict.fromkeys(("ranking", "pairs", "held_fixed"), "drivers"),
 }
 STEP_NAMES = frozenset(_FAMILIES)
+
+
+def banded(factors: tuple[str, ...], step: Step) -> Finding:
+    return caveat("held fixed in bands", say("compare.banded", factors=factors), step.id)

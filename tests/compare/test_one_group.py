@@ -39,6 +39,7 @@ def calls():
         ("Is duration higher when age is over 60?", "AVG(duration)", "age > 60"),
         ("Are Rome calls more likely to drop?", "AVG(CASE WHEN dropped", "Rome"),
         ("Is duration different for Rome and Oslo?", "AVG(duration)", "Rome"),
+        ("Is there a duration gap between Rome and Oslo?", "AVG(duration)", "Rome"),
         ("Does the night shift increase duration?", "AVG(duration)", "Night"),
         ("Does being a member reduce duration?", "AVG(duration)", "is_member"),
         ("Are dropped calls more common in Rome than in Oslo?", "AVG(CASE WHEN dropped", "Rome"),

@@ -127,3 +127,11 @@ def test_a_link_that_turns_round_within_groups_is_told(slope, reverses):
     inv = ask("Does load affect wait?", table)
     assert inv["held_fixed"].reverses.tolist() == [reverses]
     assert ("runs the other way" in inv.answer) == reverses
+
+
+def test_going_up_with_a_factor_is_a_link_and_no_change(trips):
+    assert ask("Does wait go up with distance?", trips).goal.params["factors"] == ["distance"]
+
+
+def test_a_link_that_vanishes_within_bands_has_a_caveat(trips):
+    assert "held fixed in bands" in ask(WAIT, trips).findings.label.tolist()

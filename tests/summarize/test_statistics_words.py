@@ -89,3 +89,30 @@ def test_one_column_may_bound_another(birds, test):
     birds = birds.assign(vet_bill=birds.vet_bill - 20)
     found = figure(f"How many rows are there where {test}?", birds)
     assert 0 < found == (birds.wing_length > birds.vet_bill).sum()
+
+
+@pytest.fixture(scope="module")
+def market():
+    months = pd.date_range("2024-01-01", periods=6, freq="MS")
+    frame = pd.MultiIndex.from_product([months, ["Good", "Very Good"]], names=["month", "rank"])
+    return frame.to_frame(index=False).assign(sales=range(10, 130, 10), volume=range(12, 0, -1))
+
+
+def test_a_column_called_rank_is_no_command(market):
+    result = agl.investigate("total sales by rank", {"data": market}).result
+    assert dict(result.iloc[:, :2].to_numpy()) == market.groupby("rank").sales.sum().to_dict()
+
+
+def test_a_value_that_sounds_like_a_judgement_asks_for_no_change(market):
+    assert figure("What is the median volume for Very Good?", market) == 6
+
+
+def test_columns_that_count_are_added_up(market):
+    assert figure("What is the total sales volume?", market) == market.volume.sum()
+    assert figure("What is the number of sales?", market) == market.sales.sum()
+
+
+def test_a_reply_may_name_the_column_that_counts_a_noun(market):
+    inv = agl.investigate("How many homes were there in March?", {"data": market})
+    inv.reply("sales")
+    assert inv.result.iloc[0, 0] == market.sales[market.month.dt.month == 3].sum()

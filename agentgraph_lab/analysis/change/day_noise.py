@@ -35,6 +35,10 @@ class Days:
         self.season = season if self.seasonal else np.zeros_like(season)
         even = self.counts[self.side] / seen.shape[1] / np.maximum(seen[self.side, season], 1)
         self.weights: Floats = even if self.seasonal else np.ones(len(season))
+        # A busy summer in both years is no more noise than a busy Saturday is.
+        months: Ints = np.unique(timeline.time_of_year[observed], return_inverse=True)[1]
+        yearly = set(months[self.side == 0]) == set(months[self.side == 1])
+        self._alike = months if yearly and not self.seasonal else self.season
 
     def by_side(self, values: Floats) -> Floats:
         return np.bincount(self.side, weights=values, minlength=2).astype(float)
@@ -43,13 +47,13 @@ class Days:
         """Of a sum of daily influences that is 0 on each side, with its degrees of freedom."""
         count = len(influence)
         plain = float(influence @ influence) * count / max(count - 2, 1)
-        if not self.seasonal:
+        if not self._alike.any():
             return plain, count - 2
         scale = self.weights / self.counts[self.side]
         daily = influence / scale
-        means = np.bincount(self.season, daily) / np.bincount(self.season)
+        means = np.bincount(self._alike, daily) / np.bincount(self._alike)
         df = count - len(means) - 1
-        adjusted = float(np.sum(((daily - means[self.season]) * scale) ** 2)) * count / max(df, 1)
+        adjusted = float(np.sum(((daily - means[self._alike]) * scale) ** 2)) * count / max(df, 1)
         return (adjusted, df) if adjusted < plain and df >= 3 else (plain, count - 2)
 
     def ratio(self, top: Floats, bottom: Floats, even: bool) -> tuple[Floats, Floats]:
@@ -106,6 +110,13 @@ class Days:
         if len(values) >= 3 * len(factors):
             factors = np.array([np.median(relative[self.season == s]) for s in range(len(factors))])
         return np.asarray(np.maximum(factors[self.season], 1e-9), dtype=float)
+
+    def follows_the_year(self, values: Floats) -> bool:
+        """Whether the time of year gives most of the variation inside the two periods."""
+        residuals = np.nan_to_num(values)
+        residuals = residuals - divide(self.by_side(residuals), self.counts)[self.side]
+        plain = float(residuals @ residuals) * len(values) / max(len(values) - 2, 1)
+        return not self.seasonal and self.variance(residuals)[0] < plain / 2
 
     def _steady(self, rows: Floats) -> bool:
         means = divide(self.by_side(rows), self.counts)[self.side]

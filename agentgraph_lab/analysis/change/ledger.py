@@ -77,6 +77,8 @@ class Ledger:
             return self._frame()
         self.design, self.yardstick = self.cube.design, yardstick_for(self.cube)
         self.sums = self.cube.leaves()
+        # An edit's condition may hold for every row.
+        narrowed = narrowed and not np.allclose(self.sums.sum(axis=2), self.whole, 1e-9, 0)
         self._scale(narrowed)
         if narrowed:
             left_out = self._unexplained() - self.unit * self._contribution(self.sums.sum(axis=2))
@@ -310,7 +312,8 @@ class Ledger:
             values = own / days.pattern(own) if design.total else own
         else:
             values = divide(own, np.abs(own) + np.abs(rest), np.nan) if design.total else own - rest
-        if (found := onset(values, days)) is None:
+        # With one year a side, a summer cannot be told from a shift that began in spring.
+        if days.follows_the_year(values) or (found := onset(values, days)) is None:
             return {}
         starts = cube.timeline.starts[days.observed]
         return {"shape": found.shape, "times": _times(starts[[found.first, found.last]])}

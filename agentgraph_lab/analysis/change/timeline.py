@@ -37,6 +37,13 @@ class Timeline:
             return np.asarray(self.starts.day_of_week if self.unit == "day" else self.starts.hour)
         return np.zeros(len(self), dtype=np.intp)
 
+    @cached_property
+    def time_of_year(self) -> Ints:
+        """The month of a bucket that is a week or longer; the same for all shorter ones."""
+        if self.unit in ("week", "month", "quarter"):
+            return np.asarray(self.starts.month)
+        return np.zeros(len(self), dtype=np.intp)
+
     def place(self, frame: pd.DataFrame) -> Ints:
         """Each row's bucket."""
         if not frame["period"].isin(PERIODS).all():

@@ -43,7 +43,8 @@ _PLAIN = {
     r"\b(?:after )?(?:controlling|adjusting|adjusted|allowing|accounting) for\b": "by",
     r"\bholding (.+?) (?:fixed|constant)\b": r"by \1",
     r"\b(?:statistically|really|reliably|any real|a real|outperforms?|stack up)\b": "",
-    r"\bdifferences\b|\bdifferently\b": "difference",
+    r"(?<=there )still\b": "",
+    r"\bdifferences\b|\bdifferently\b|\bgap(?= between)": "difference",
     r"\bmore expensive\b": "pricier",
     r"\bless expensive\b": "cheaper",
     r"\b(?:those|ones) (?:without|(?:that|who) (?:do|are)(?: not|n't))(?=\W*$)": "the other",
@@ -65,7 +66,7 @@ _OVER_TIME = (
     r"|(?:by|over|on|across|between) (?:day|week|month|quarter|year)s?(?! of)"
 )
 _DIFFERS = (
-    r"differs?|differences? (?:between|in|by|across)"
+    r"differs?|differences? (?:between|in|by|across)|gap between"
     r"|(?:different|vary|varies) (?:by|across|between|among)|different (?:for|in|on|at) .+ and"
 )
 

@@ -30,7 +30,7 @@ def claim(asked: Asked) -> float:
     if asked.params.get("factors"):
         return 0.95
     # "What is driving the drop?" is about a change.
-    words = split(asked.question)
+    words = split(re.sub(factors.MOVES_WITH, r"\1", asked.question, flags=re.IGNORECASE))
     if words.has(_MOVES | english.VERSUS - {"than"}) or asked.params.get("baseline"):
         return 0
     if words.has(("why",)) and not any(words.scan("^why do(?:es)?")):

@@ -26,6 +26,9 @@ _ROLES = r"(?:drivers|predictors?|correlates|determinants)"
 _OPEN = rf"\b(?:what|which)(?:['’]s)?(?: (?:other )?{_THINGS})?"
 _NOUN = r"(?:relationship|relation|correlation|association|link|connection)"
 _WHO = rf"(?:who|(?:which|what) (?:\w+ of )?{either(english.PEOPLE | english.ROW_NOUNS)}s?)\b"
+MOVES_WITH = (
+    r"^\W*do(?:es)? (.+?) (?:go up|go down|rise|fall|grow|increase|decrease) with\b(?! time)"
+)
 _LINKS = {
     rf"{_OPEN}(?: is| are)? {_STRONGLY}(?:{_ACTS}|{_GOES}|matters?(?: most)? (?:for|to))\b": "",
     rf"\b{_CHIEF}(?:{_ROLES} (?:of|for)|factors (?:of|for|behind|in))\b": "",
@@ -37,6 +40,7 @@ _LINKS = {
     rf"^\W*{_WHO}(.*) (?:is|are) (?:most|more|least) likely to(?: be| get)?\b": r"\1",
     r"\bhow sensitive (?:is|are) (.+?) to\b": rf"\1 {AFTER}",
     r"\b(?:how )?do(?:es)? (.+?) vary with\b(?! time)": rf"\1 {AFTER}",
+    MOVES_WITH: rf"\1 {AFTER}",
     r"\bwhat does (.+) depend on\b": r"\1",
     r"^(\w+(?: \w+)?) (?<!by )(?<!many )(?:drivers|predictors)\W*$": r"\1",
     rf"\b{_NOUN} between (.+?) and\b": rf"\1 {EITHER}",

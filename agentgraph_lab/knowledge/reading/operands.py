@@ -29,6 +29,12 @@ def operand_terms(reading: Reading) -> list[Term]:
     if any(map(is_quantity, named)):
         if noun := counted_noun(reading):
             return [noun]
+        for term in named:
+            head = words.after(term)
+            if head.key == "volume" and not (head.used or head.named) and is_quantity(head):
+                # In "sales volume" the last word is the column, where there is one.
+                use(term)
+                return [head, *(t for t in named if t is not term and is_quantity(t))]
         return [term for term in named if is_quantity(term) or term.rows]
     if counted_noun(reading):
         # In "tracks in the Grunge playlist" the last noun only says what Grunge is.
@@ -59,7 +65,9 @@ def measure(
     priced = term.rows and all(
         names.stems(c.name) & {"amount", "usd", "eur", "gbp"} for c in columns
     )
-    if quantity and kind == "count" and (priced or singular(term.key) == "sale"):
+    # A row of a pre-aggregated table is never one sale.
+    single = singular(term.key) == "sale" and not reading.table.panel
+    if quantity and kind == "count" and (priced or single):
         return Metric(trees.count(), f"number of {term.text}")
     if quantity or (numeric and kind not in (None, *_COUNTS) and not term.rows):
         column = reading.column(term, names.is_quantity, names.is_numeric)

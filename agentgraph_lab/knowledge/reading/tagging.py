@@ -85,6 +85,7 @@ def tagged(reading: Reading, text: str) -> Reading:
         prefer_near_values(terms, term, table)
         prefer_names(terms, term, table)
         _prefer_defined(term, table)
+        _name_rank(terms, term)
         following = terms.after(term)
         if following.key == "rate" or (following.rows and term.key.endswith("ed")):
             name_flag(term, table)
@@ -104,6 +105,13 @@ def name_flag(term: Term, table: Table) -> None:
     flags = [c.name for c in table.columns.values() if names.true_value(c) is not None]
     if found := tuple(name for name in flags if names.shares_root(term.key, name)):
         term.columns, term.named = found, True
+
+
+def _name_rank(words: Words, term: Term) -> None:
+    """Where a column is called rank, the word is a command only at the head of a clause."""
+    commands = words.before(term, ()).key in ("", ",", "and", "then", "please", "you", "to")
+    if term.columns and term.key in ("rank", "list", "sort", "split") and not commands:
+        term.named = True
 
 
 def _prefer_defined(term: Term, table: Table) -> None:

@@ -250,6 +250,8 @@ ABBREVIATIONS = {
     "dt": "date",
     "ts": "timestamp",
     "wt": "weight",
+    "yr": "year",
+    "yrs": "year",
     "waiting": "wait",
     "handling": "handle",
     "impr": "impression",

@@ -137,7 +137,8 @@ def _candidates(first: Level, outcome: Outcome, taken: set[str]) -> list[Finding
                 rows=where,
             )
         )
-    if found and outcome != "answered":
+    # "Which city grew most?" is owed a city, also when the change is broad.
+    if found and (outcome != "answered" or change.context.goal.params.get("dimensions")):
         movers_told = tuple(finding.summary.args["mover"] for finding in found[:2])
         sentence = say(
             "change.movers", movers=tuple(m for m in movers_told if isinstance(m, Sentence))
@@ -219,6 +220,7 @@ def _waterfall(change: Change, findings: list[Finding], parts: list[Part]) -> Ch
         shown = [f for f in findings if f.role == "candidate" and f.contribution is not None]
         if not shown:
             return None
+        shown.sort(key=lambda f: -abs(f.contribution or 0))
         values = tuple(f.contribution for f in shown)
         return Chart(
             "bars",

@@ -123,6 +123,8 @@ def of_rest(
                 if history.precedent(change, change.context.earlier("history"))
                 else "ordinary"
             )
+        elif key == "nothing_unusual" and _is_a_record(change):
+            key = "record"
         summary = say(f"change.rest.{key}", noise=noise, cites=step.id)
     else:
         summary = (
@@ -143,6 +145,11 @@ def of_rest(
         position=7,
         rows=change.rows(*rest.outside(causes)),
     )
+
+
+def _is_a_record(change: Change) -> bool:
+    found = history.precedent(change, change.context.earlier("history"))
+    return found is not None and not found.as_large
 
 
 def _amounts(rest: Part, causes: list[Part]) -> tuple[float | None, float | None, float | None]:

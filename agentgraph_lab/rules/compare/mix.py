@@ -6,12 +6,13 @@ import pandas as pd
 
 from agentgraph_lab.chain import Assessment, Chart, Finding, Sentence, Step, Style, caveat, say
 from agentgraph_lab.knowledge.measuring.dimensions import segment_label
-from agentgraph_lab.rules.population_words import next_step, styles
+from agentgraph_lab.rules.population_words import banded, next_step, styles
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.compare import groups_of, leading_row
 
 MOST_BARS = 5
 MOSTLY = 0.9
+NEARLY_ALL = 0.8
 Names = dict[str, str | Sentence]
 
 
@@ -61,6 +62,8 @@ def judge(context: Context) -> Assessment:
         # A stay's cost "explains" its length only because it follows from it.
         note = say("compare.like_for_like.may_follow", factor=best["factor"])
         findings.append(caveat("cause or effect", note, step.id))
+    if groups.third_columns[best["factor"]].kind == "band":
+        findings.append(banded((best["factor"],), step))
     if best["overlap"] < MOSTLY:
         part = step.cite(0, "overlap", "share")
         note = say("compare.like_for_like.overlap", factor=best["factor"], part=part)
@@ -84,7 +87,8 @@ def _summary(step: Step, style: Style, names: Names, wanted: bool) -> Sentence:
         return say("compare.like_for_like.holds", count=len(step.frame), cites=step.id, **names)
     figures = {name: step.cite(0, name, style) for name in ("gap", "adjusted", "low", "high")}
     part = (step.cite(0, "from_mix") / figures["gap"]).shown_as("share")
-    if verdict == "explains" and (best["low"] <= 0 <= best["high"] or part.value >= 1):
+    closes = part.value >= (NEARLY_ALL if best["low"] <= 0 <= best["high"] else 1)
+    if verdict == "explains" and closes:
         verdict = "explains_all"
     elif verdict == "explains":
         figures["part"] = part

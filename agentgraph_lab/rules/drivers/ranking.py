@@ -7,7 +7,7 @@ from agentgraph_lab.knowledge.measuring.population import MOST_LEVELS
 from agentgraph_lab.knowledge.reading.names import is_identifier
 from agentgraph_lab.knowledge.schema import Column
 from agentgraph_lab.rules.drivers.links import WEAK, Links
-from agentgraph_lab.rules.population_words import next_step, nothing_to_go_on
+from agentgraph_lab.rules.population_words import banded, next_step, nothing_to_go_on
 from agentgraph_lab.steps import Context
 from agentgraph_lab.steps.drivers import contenders
 
@@ -142,6 +142,8 @@ def judge_held_fixed(context: Context) -> Assessment:
     elif findings:
         standing = [links.sentence(row) for row, place in held.items() if place not in faded.index]
         findings[0] = replace(findings[0], prose=(*standing[: MOST_TOLD - 1], *told))
+    bands = [key for key in dict.fromkeys(lost["held"]) if links.factors[key].kind == "band"]
+    findings += [banded(tuple(bands), context.step)] if bands else []
     return Assessment(
         told[0] if told else say("drivers.held.none"),
         proximity=0.8,

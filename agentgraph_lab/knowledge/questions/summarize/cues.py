@@ -54,7 +54,9 @@ def claim(asked: Asked) -> float:
     follows_other = asked.previous is not None and asked.previous.pattern != "summarize"
     if follows_other:
         return 0.55 if _has(words, OPENERS.replace("|who|which", "")) else 0.1
-    judged = words.has(english.JUDGEMENTS | english.PLANS)
+    # With a capital inside the sentence, "Good" is a value.
+    values = {term.key for term in words[1:] if term.text.istitle()}
+    judged = words.has(english.JUDGEMENTS - values | english.PLANS)
     hinted = _has(words, _WEAK) or (nouns and not words.has(english.HIGH | english.LOW))
     return 0.55 if _has(words, OPENERS) or (hinted and not judged) else 0.1
 

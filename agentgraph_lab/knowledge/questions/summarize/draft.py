@@ -41,6 +41,7 @@ class SummaryDraft(Draft):
     def __init__(self, reading: Reading, asked: Asked) -> None:
         previous = asked.previous.params if asked.previous else {}
         nouns.tag_nouns(reading)
+        measures.apply_counters(reading)
         phrasing.rewrite(reading)
         thresholds.refuse_future(reading)
         with reading.muted("dimensions" in asked.params):

@@ -9,10 +9,11 @@ from agentgraph_lab.knowledge.reading import grades, labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric
 from agentgraph_lab.knowledge.reading.conditions import Condition
-from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
+from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading, chosen
 from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.words import Term, is_plural, singular, squash, use
+from agentgraph_lab.knowledge.schema import Table
 
 # Nouns that can stand for one another.
 _ALIKE = (
@@ -106,7 +107,22 @@ def check_row_nouns(reading: Reading) -> None:
         replied = f"metric:{term.text.casefold()}" in reading.replies
         if term.rows and not (term.columns or term.values or noun in own or guess or replied):
             text = say("summary.which_rows", word=term.text, table=table.name)
-            reading.choose(f"rows:{noun}", text, ["yes, count the rows"], "unanswerable")
+            reading.choose(f"rows:{noun}", text, _counters(table), "unanswerable")
+
+
+def _counters(table: Table) -> list[str]:
+    whole = [name for name in names.quantities(table) if names.adds_up(name)]
+    return ["yes, count the rows", *whole[: MOST_CHOICES - 1]]
+
+
+def apply_counters(reading: Reading) -> None:
+    """Puts in a noun's place the column that the user said counts such things."""
+    words, options = reading.words, _counters(reading.table)
+    for place, term in enumerate(words):
+        if reply := reading.replies.get(f"rows:{singular(term.key)}"):
+            picked = chosen(reply, options)
+            if name := options[picked] if picked else trees.spelled(reply, reading.table):
+                words[place] = phrasing.column_term(term.text, name)
 
 
 def read_sales(reading: Reading) -> None:

@@ -186,6 +186,7 @@ change.rest.nothing_unusual: "Nothing unusual happened: the change is within {no
 change.rest.narrowed: "The rows left out were not searched, and no cause was found in the others."
 change.rest.narrowed.quiet: "The rows left out were not searched, so no cause is named. In the other rows nothing stands out."
 change.rest.partial: "No cause is named: as edited, {steps} may leave out rows or segments, so the search was not complete."
+change.rest.record: "Even so, the change is within {noise}, and no segment stands out."
 change.rest.edge: "The change is at the edge of {noise}, and no segment stands out, so no cause is named."
 change.rest.ordinary: "Nothing unusual happened: the change is modest, and no segment stands out from the others."
 change.rest.common: "Nothing unusual happened: changes of this size have happened before, and no segment stands out."

@@ -57,6 +57,7 @@ compare.like_for_like.explains_all: "The mix of {factor} can account for the who
 compare.like_for_like.reverses: "Like for like the gap reverses (Simpson’s paradox): at the same {factor}, {first} less {second} is {adjusted} ({low} to {high}), not {gap}."
 compare.like_for_like.hides: "But the mix of {factor} hides a gap: at the same {factor}, {first} less {second} is {adjusted} ({low} to {high}), not {gap}."
 compare.like_for_like.example: "The share with {level} is {share} for {first} and {other_share} for {second}."
+compare.banded: "Rows count as alike in {factors} when they share one of a few bands. Differences inside a band remain, and can hide a link or feign one."
 compare.like_for_like.may_follow: "If {factor} is a result of what is measured, holding it fixed explains nothing, and the plain gap is the one to go by."
 compare.like_for_like.overlap: "Only values of {factor} that both groups have can be compared like for like. They cover {part} of the group that they cover least."
 compare.like_for_like.chart: "The gap: {first} less {second}"

@@ -171,6 +171,7 @@ change.rest.nothing_unusual: "未见异常：变化没有超出{noise}，也没�
 change.rest.narrowed: "被排除的行未作搜索，其余的行中没有找到原因。"
 change.rest.narrowed.quiet: "被排除的行未作搜索，因此不指出原因。其余的行中未见异常。"
 change.rest.partial: "不指出原因：编辑后的{steps}可能遗漏了部分行或细分，搜索并不完整。"
+change.rest.record: "尽管如此，变化没有超出{noise}，也没有突出的细分。"
 change.rest.edge: "变化处在{noise}的边缘，也没有突出的细分，因此不指出原因。"
 change.rest.ordinary: "未见异常：变化不大，也没有突出的细分。"
 change.rest.common: "未见异常：以前也有过这种幅度的变化，也没有突出的细分。"

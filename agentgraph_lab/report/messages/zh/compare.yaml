@@ -53,6 +53,7 @@ compare.like_for_like.explains_all: "{factor}的构成足以解释{first}与{sec
 compare.like_for_like.reverses: "同口径下差距的方向相反（辛普森悖论）：{factor}相同时，{first}减{second}为{adjusted}（{low}至{high}），而不是{gap}。"
 compare.like_for_like.hides: "但{factor}的构成掩盖了差距：{factor}相同时，{first}减{second}为{adjusted}（{low}至{high}），而不是{gap}。"
 compare.like_for_like.example: "{level}的占比在{first}为{share}，在{second}为{other_share}。"
+compare.banded: "{factors}只按少数几个区间固定。区间内部的差异仍在，可能掩盖或造成关联。"
 compare.like_for_like.may_follow: "如果{factor}本身是所比较指标的结果，固定它并不能解释差异，应以原始差异为准。"
 compare.like_for_like.overlap: "只有两组都有的{factor}取值才能作同口径比较。在覆盖较少的一组中，它们占{part}。"
 compare.like_for_like.chart: "差距：{first}减{second}"

@@ -31,7 +31,10 @@ def results(home, run_id):
 
 
 @pytest.mark.parametrize("how", ["stop", "interrupt"])
-def test_a_stop_cancels_the_query_and_reports_what_is_known(how, monkeypatch):
+def test_a_stop_cancels_the_query_and_reports_what_is_known(how, monkeypatch, request):
+    # A process that was started in the background ignores interrupts.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     inv = prepare(QUESTION, {"orders": orders()})
     source, entered = inv._run.source, threading.Event()
     run = source.run

@@ -93,6 +93,7 @@ def _without_suspect(reading: Reading, asked: Asked) -> Reading:
 class ChangeDraft(Draft):
     def fill(self) -> None:
         if metric := self.fill_metric():
+            self.note_sum(metric)
             self._fill_expected(metric)
         where = self.fill_where()
         self.fill_dimensions()

@@ -45,8 +45,8 @@ _PLAIN = {
     r"\b(?:statistically|really|reliably|any real|a real|outperforms?|stack up)\b": "",
     r"(?<=there )still\b": "",
     r"\bdifferences\b|\bdifferently\b|\bgap(?= between)": "difference",
-    r"\bmore expensive\b": "pricier",
-    r"\bless expensive\b": "cheaper",
+    r"\bmore expensive\b|\b(?:sells?|sold|go(?:es)?) for more\b": "pricier",
+    r"\bless expensive\b|\b(?:sells?|sold|go(?:es)?) for less\b": "cheaper",
     r"\b(?:those|ones) (?:without|(?:that|who) (?:do|are)(?: not|n't))(?=\W*$)": "the other",
     r"\b(?:more|less) (?:common|frequent|often)\b": "higher",
     r"^\W*(?:is|are) (.+?) (?:more|less) likely to (?:be |get |have )?(.+?)(?= than\b|\W*$)": (
@@ -66,7 +66,7 @@ _OVER_TIME = (
     r"|(?:by|over|on|across|between) (?:day|week|month|quarter|year)s?(?! of)"
 )
 _DIFFERS = (
-    r"differs?|differences? (?:between|in|by|across)|gap between"
+    r"differs?|differently|differences? (?:between|in|by|across)|gap between"
     r"|(?:different|vary|varies) (?:by|across|between|among)|different (?:for|in|on|at) .+ and"
 )
 
@@ -168,6 +168,9 @@ def read(asked: Asked) -> Goal | Question:
         return reading
     draft = CompareDraft(reading, asked)
     draft.fill(as_rate=bool(_HOW_OFTEN.search(asked.question)), lone=lone)
+    # A note must not quote a word of the rewording.
+    reworded = {word for word in ("pricier", "cheaper") if word not in asked.question.lower()}
+    reading.notes[:] = [note for note in reading.notes if note.args.get("word") not in reworded]
     return draft.goal()
 
 

@@ -159,7 +159,8 @@ class TrendDraft(Draft):
         if focus == "hour" and not self.params.get("time") and not is_finer(axis.grain, "day"):
             axis = next((a for a in reading.table.times if is_finer(a.grain, "day")), axis)
             self.parsed = replace(self.parsed, axis=axis)
-        metric = self.fill_metric()
+        if metric := self.fill_metric():
+            self.note_sum(metric)
         where = self.fill_where()
         self.fill_dimensions()
         ask_about_leftovers(reading, self.parsed, self.params)

@@ -286,7 +286,8 @@ def _bounded_columns(
     quantities, ages = names.quantities(table), list(names.ages(table))
     figure = amount(hit["low"] or hit["to"])
     priced = any(term.text[:1] in "$€£" for term in hit.terms())
-    person = singular(owner.key) in english.PEOPLE
+    sexed = any(names.stems(name) & {"sex", "gender"} for name, _ in owner.values)
+    person = sexed or singular(owner.key) in english.PEOPLE
     if not priced and (unit == "year" or (person and not unit)):
         sure = len(ages) == 1 and figure <= _OLDEST
         return list(dict.fromkeys([*ages, *said, *quantities]))[:MOST_CHOICES], sure

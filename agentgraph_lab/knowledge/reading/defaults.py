@@ -42,7 +42,21 @@ def of_column(reading: Reading, name: str, aggregate: Aggregate | None = None) -
             aggregate = Aggregate("average")
     if kind is None and _is_fraction(table.columns[name]):
         aggregate = Aggregate("average")
+    unsure = aggregate is None and names.adds_up(name) and not names.is_flow(name)
+    if unsure and _is_one_series(table) and not reading.words.has(("much",)):
+        # Twelve readings of a level have no total, while a flow has an average too.
+        reading.note("series_averaged", column=name)
+        aggregate = Aggregate("average")
     return aggregated(aggregate, trees.column(name), name, names.adds_up(name) or kind == "count")
+
+
+def _is_one_series(table: Table) -> bool:
+    """Whether the table holds only figures, and one row for each day, week, month or quarter."""
+    if not table.times or table.times[0].grain not in ("day", "week", "month", "quarter"):
+        return False
+    times = prod(table.columns[name].distinct for name in table.times[0].columns)
+    others = (c for c in table.columns.values() if c.name not in table.times[0].columns)
+    return times >= table.rows and all(map(names.is_numeric, others))
 
 
 def _holds_snapshots(table: Table, axis: TimeAxis) -> bool:

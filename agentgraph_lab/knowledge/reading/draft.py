@@ -8,7 +8,7 @@ import pandas as pd
 from sqlglot import exp
 
 from agentgraph_lab.chain import Goal, Question, say
-from agentgraph_lab.knowledge.reading import grades, honoured, labels, trees
+from agentgraph_lab.knowledge.reading import grades, honoured, labels, names, trees
 from agentgraph_lab.knowledge.reading import params as given
 from agentgraph_lab.knowledge.reading.aggregates import Metric
 from agentgraph_lab.knowledge.reading.asked import Asked
@@ -83,6 +83,15 @@ class Draft:
         if metric := self.settle_metric():
             self.set("metric", to_sql(metric.tree), metric.label)
         return metric
+
+    def note_sum(self, metric: Metric) -> None:
+        """Says so when a column was summed unasked, and its name does not call for that."""
+        summed, phrase = metric.tree.this, self.parsed.metric
+        if isinstance(metric.tree, exp.Sum) and isinstance(summed, exp.Column):
+            said = any(summed.name in term.columns for term in phrase.operands)
+            chosen = phrase.aggregate or self.params.get("metric")
+            if said and not (chosen or names.is_flow(summed.name)):
+                self.reading.note("summed", column=summed.name)
 
     def settle_metric(self) -> Metric | None:
         reading, parsed = self.reading, self.parsed

@@ -41,6 +41,7 @@ _LINKS = {
     r"\bhow sensitive (?:is|are) (.+?) to\b": rf"\1 {AFTER}",
     r"\b(?:how )?do(?:es)? (.+?) vary with\b(?! time)": rf"\1 {AFTER}",
     MOVES_WITH: rf"\1 {AFTER}",
+    r"^\W*do(?:es)? (?:an? )?(\w+er .+?) mean (?:an? )?(?=\w+er |more |less )": rf"\1 {BEFORE}",
     r"\bwhat does (.+) depend on\b": r"\1",
     r"^(\w+(?: \w+)?) (?<!by )(?<!many )(?:drivers|predictors)\W*$": r"\1",
     rf"\b{_NOUN} between (.+?) and\b": rf"\1 {EITHER}",

@@ -237,6 +237,7 @@ def _of_states(
     test = trees.all_of(combined(reading.words, phrase.states))
     first = phrase.states[0]
     worded = len(phrase.states) == 1 and len(first.terms) == 1
+    worded = worded and first.terms[0].key not in ("yes", "no", "y", "n")
     word = f"{'not ' * first.excluded}{first.text}" if worded else ""
     if quantities:
         name = reading.column(_one(reading, quantities), names.is_quantity).name

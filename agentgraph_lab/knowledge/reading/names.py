@@ -253,6 +253,12 @@ def adds_up(name: str) -> bool:
     return not lasts or bool(said & english.TIME_SPENT)
 
 
+def is_flow(name: str) -> bool:
+    """Whether the name itself shows that its total over time means something."""
+    amounts = english.AMOUNTS | english.MOVEMENTS | english.TIME_SPENT | english.FLOWS
+    return bool({*stems(name), *parts(name)} & amounts) or any(map(is_plural, parts(name)))
+
+
 def is_level(name: str) -> bool:
     """Whether it is held at a moment, as stock is, so that days cannot be added together."""
     said = {*stems(name), *parts(name)}

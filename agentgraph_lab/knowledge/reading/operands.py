@@ -8,7 +8,7 @@ from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.reading import labels, names, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric, aggregated
-from agentgraph_lab.knowledge.reading.context import Reading
+from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.counting import counted_noun
 from agentgraph_lab.knowledge.reading.defaults import of_column
 from agentgraph_lab.knowledge.reading.people import EARNING, PAY
@@ -97,7 +97,27 @@ def measure(
     if numeric and kind is None and not term.rows and not is_plural(term.key):
         name = reading.column(term, names.is_numeric).name
         return aggregated(Aggregate("average"), trees.column(name), name, False)
+    if kind is None and (category := category_of(reading, term)):
+        return _share_of_category(reading, category)
     return rows_of(reading, term, distinct=kind == "distinct")
+
+
+def category_of(reading: Reading, term: Term) -> Column | None:
+    """The column that a word such as "status" names, whose few values nobody means to count."""
+    if term.rows or term.guessed or is_plural(term.key) or len(term.columns) != 1:
+        return None
+    column = reading.table.columns[term.columns[0]]
+    plain = column.type == "text" and column.role == "dimension" and not names.is_identifier(column)
+    return column if plain and column.is_listed and column.distinct <= MOST_CHOICES else None
+
+
+def _share_of_category(reading: Reading, column: Column) -> Metric | None:
+    tests = [trees.one_of(trees.column(column.name), [value]) for value in column.values]
+    shares = [exp.Avg(this=trees.when(t, trees.literal(1), trees.literal(0))) for t in tests]
+    choices = [labels.aggregate_in_words(share, reading.table) for share in shares]
+    text = say("reading.which_category", column=column.name)
+    place = reading.choose(f"category:{column.name}", text, choices)
+    return None if place is None else Metric(shares[place], choices[place])
 
 
 def rows_of(reading: Reading, term: Term, distinct: bool) -> Metric:

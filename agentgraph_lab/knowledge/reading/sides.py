@@ -121,7 +121,9 @@ def take_column(reading: Reading) -> trees.Tree | None:
             continue
         led = before.key in COMPARING | {"between", "among"} and is_plural(term.key)
         flag = names.true_value(columns[kinds[0]]) is not None
-        if not (flag or term.rows) and (led or after.key in DIFFERING | COMPARING):
+        # In "does opinion differ between men and women?" it is what is measured.
+        measured = not is_plural(term.key) and sum(bool(t.values) for t in words) > 1
+        if not (flag or term.rows or measured) and (led or after.key in DIFFERING | COMPARING):
             use(term)
             return trees.column(reading.column(term, lambda c: c.role == "dimension").name)
     return None

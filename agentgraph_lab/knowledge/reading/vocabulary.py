@@ -52,9 +52,9 @@ FALLS = among(
 )
 MOVES = among(
     """change changes changed changing move moves moved movement shift shifted differ differs
-    different difference vary varied variance deviate deviated deviation swing improve improves
-    improved improving improvement worsen worsened worsening deteriorate deteriorated degrade
-    degraded degradation recover recovered slowdown slowed suffer suffered"""
+    different differently difference vary varied variance deviate deviated deviation swing improve
+    improves improved improving improvement worsen worsened worsening deteriorate deteriorated
+    degrade degraded degradation recover recovered slowdown slowed suffer suffered"""
 )
 HIGH = among("high higher more greater bigger larger longer elevated stronger strong many")
 LOW = among("low lower less fewer smaller shorter weaker weak few")
@@ -203,6 +203,10 @@ LEVELS = among(
 MOVEMENTS = among(
     """new added add change delta churn churned lost expansion contraction gained growth out sold
     received shipped movement adjustment transfer hire turnover minute hour day revenue sale fee"""
+)
+FLOWS = among(
+    """total count number n quantity volume gmv turnover spending traffic demand energy electricity
+    kwh mwh consumption production output generation rain rainfall precipitation actual budget"""
 )
 # Said alone, these mean a share of the rows and not a number of them.
 RATE_NOUNS = among(

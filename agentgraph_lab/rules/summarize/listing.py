@@ -67,4 +67,5 @@ def _naming_columns(table: Table) -> list[str]:
     whose = {"full", singular(thing_noun(table)), *stems(table.name)}
     named = [c.name for c in own if stems(c.name) - whose in ({"name"}, {"title"})]
     ids = [c.name for c in own if c.role == "id" and not c.nulls]
-    return named + ids + list(table.key if len(table.key) == 1 else ())
+    namesakes = [c.name for c in own if stems(c.name) == stems(table.name) and not is_numeric(c)]
+    return named + namesakes + ids + list(table.key if len(table.key) == 1 else ())

@@ -130,7 +130,7 @@ class SummaryDraft(Draft):
                 doubts.refuse_denied(reading, parsed, _counted(counted))
             ranks = [term for term in reading.words if term.key == self.shape.adjective]
             said = [t for t in self.spoken if t.key in english.AGGREGATES | english.RATES]
-            measures.note_sum(reading, parsed, metric)
+            self.note_sum(metric)
             honoured.check_count(reading, metric, [*ranks, *said])
         if metric and bare_share and not dimensions and "metric" not in self.params:
             self._share_of_period(metric, spans)
@@ -222,6 +222,8 @@ class SummaryDraft(Draft):
         splits += map(
             to_sql, [*self.parsed.dimensions, *groups.counted_apart(reading, self.parsed)]
         )
+        if splits and not (subject or shape.order) and "metric" not in self.params:
+            splits += map(to_sql, measures.take_categories(reading, self.parsed))
         read = list(dict.fromkeys([*splits, *subject]))
         if read and any(reading.words.scan("^(?:and )?also|as well|too")):
             read = list(dict.fromkeys([*(self.earlier("dimensions") or []), *read]))

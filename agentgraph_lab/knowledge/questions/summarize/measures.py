@@ -11,6 +11,7 @@ from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric
 from agentgraph_lab.knowledge.reading.conditions import Condition
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading, chosen
 from agentgraph_lab.knowledge.reading.defaults import of_column
+from agentgraph_lab.knowledge.reading.operands import category_of
 from agentgraph_lab.knowledge.reading.parsing import Parsed
 from agentgraph_lab.knowledge.reading.words import Term, is_plural, singular, squash, use
 from agentgraph_lab.knowledge.schema import Table
@@ -24,7 +25,6 @@ _ALIKE = (
     english.among("order purchase transaction invoice payment sale"),
 )
 _GOODS = english.among("product item sku article model category")
-_SUMMED = english.AMOUNTS | english.among("total count quantity volume")
 _VERBS = phrasing.AUXILIARIES | phrasing.LIGHT_VERBS
 
 
@@ -83,15 +83,15 @@ def _names_each_row(reading: Reading, term: Term) -> bool:
     return bool(alike) and phrasing.is_quantity(reading, term) and singular(term.key) not in flows
 
 
-def note_sum(reading: Reading, parsed: Parsed, metric: Metric) -> None:
-    """Says so when a column was summed unasked, and its name does not call for that."""
-    summed, phrase = metric.tree.this, parsed.metric
-    if not (isinstance(metric.tree, exp.Sum) and isinstance(summed, exp.Column)):
-        return
-    said = [term for term in phrase.operands if summed.name in term.columns]
-    counts = names.stems(summed.name) & _SUMMED or any(map(is_plural, names.parts(summed.name)))
-    if said and not (phrase.aggregate or counts):
-        reading.notes.append(say("summary.summed", column=summed.name))
+def take_categories(reading: Reading, parsed: Parsed) -> list[trees.Tree]:
+    """In "status by region" the rows are counted by both."""
+    phrase = parsed.metric
+    if phrase.aggregate or phrase.per or phrase.rate or len(phrase.operands) != 1:
+        return []
+    column = category_of(reading, phrase.operands[0])
+    if column is not None:
+        phrase.operands = []
+    return [trees.column(column.name)] if column else []
 
 
 def check_row_nouns(reading: Reading) -> None:

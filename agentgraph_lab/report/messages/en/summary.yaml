@@ -25,10 +25,8 @@ summary.share_of_what: "A share of which rows? Name a condition, or a column to 
 summary.which_rows: "Nothing in {table} is called “{word}”. Is each row one of them, or does a column count them?"
 summary.bound_on: "Is “{phrase}” about single rows, or about the total for each {group}?"
 summary.unranked: "Rows with no {column} are left out of the ranking. There are {rows} of them."
-summary.summed: "{column:capital} is added up over the rows. Ask “and the average?” for its mean."
 summary.only_present: "Only groups that have rows are ranked: any with none would be lower still."
 label.summary.unranked: "missing values"
-label.summary.summed: "summed"
 label.summary.only_present: "empty groups"
 
 # Steps.

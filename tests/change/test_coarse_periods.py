@@ -78,3 +78,18 @@ def test_an_edit_that_leaves_out_no_row_changes_no_verdict():
     inv.edit("by_dimension", params={"where": "town <> 'Fir'"})
     assert inv.outcome == "answered"
     assert "left out by an edit" not in inv.answer
+
+
+def test_a_decade_is_ten_years():
+    inv = agl.investigate("What were the total births in the 1970s?", CENSUS)
+    assert inv.result.iloc[0, 0] == CENSUS.query("year == 1970").births.sum()
+
+
+@pytest.mark.parametrize(("own_fall", "spared"), [(0.0, True), (0.55, False)])
+def test_a_segment_is_called_spared_only_if_it_moved_little(own_fall, spared):
+    sales = seasonal_sales(0, 0.7)
+    late = (sales.month.dt.year == 2023) & (sales.town == "Yew")
+    sales.loc[late, "sales"] *= (1 - 0.3 * own_fall) / 0.7
+    inv = agl.investigate("Why did sales fall in 2023?", sales)
+    assert "exception" in inv["explanation"].part.tolist()
+    assert ("spared town = Yew" in inv.answer) == spared

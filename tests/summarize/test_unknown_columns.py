@@ -65,3 +65,19 @@ def test_selling_for_more_is_about_the_price():
     inv = agl.investigate("Do Ash houses sell for more?", {"houses": table})
     assert inv.goal.params["metric"] == "AVG(price)"
     assert "pricier" not in inv.answer
+
+
+def test_rows_with_an_age_and_a_sex_are_people():
+    inv = agl.investigate("How many female respondents are under 30?", PEOPLE)
+    assert inv.result.iloc[0, 0] == len(PEOPLE.query("sex == 'F' and age < 30"))
+
+
+def test_rows_are_not_people_where_a_person_has_several():
+    table = PEOPLE.assign(panel_id=np.arange(100) // 4)
+    assert agl.investigate("How many people are there?", table).status == "waiting"
+
+
+def test_the_most_common_amount_is_not_the_highest():
+    table = PEOPLE.assign(memory=[2.5, 4.5, 4.5, 4.5, 16.5] * 20)
+    inv = agl.investigate("Which memory size is most common?", {"computers": table})
+    assert inv.result.memory.iloc[0] == 4.5

@@ -68,3 +68,12 @@ def test_a_yearly_season_is_no_run_of_steps():
 )
 def test_series_with_no_noise(values, parts):
     assert list(course(values).part) == parts
+
+
+def test_a_brief_and_uneven_first_level_is_a_step_and_no_spike():
+    def parts(seed):
+        values = noise(seed, count=18) - 93
+        values[:3] += [12, 20, 18]
+        return list(course(values, "month", "MS").part)
+
+    assert sum("step" in parts(seed) for seed in range(10)) >= 8

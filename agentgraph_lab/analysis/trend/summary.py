@@ -66,6 +66,11 @@ def _read(
     kept = ~find_spikes(scaled.with_values(scaled.values - effects), alpha / 5, chance)
     columns = season.contrasts(positions[kept]) if found else np.empty((kept.sum(), 0))
     course, rival = find_course(scaled.only(kept), columns, alpha)
+    if not (course.terms or kept.all() or found):
+        # Without its highest point, a brief first or last level is too short to count as one.
+        whole, other = find_course(scaled, np.empty((len(scaled), 0)), alpha)
+        if "step" in whole.kinds:
+            course, rival, kept = whole, other, np.ones_like(kept)
     usual = np.interp(series.places, course.series.places, course.line) + effects
     return Reading(course, rival, np.flatnonzero(~kept), usual, relative)
 

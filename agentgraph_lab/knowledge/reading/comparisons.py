@@ -8,6 +8,7 @@ from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.conditions import Condition, with_doubts
 from agentgraph_lab.knowledge.reading.context import MOST_CHOICES, Reading
 from agentgraph_lab.knowledge.reading.labels import in_words
+from agentgraph_lab.knowledge.reading.people import PERSONS
 from agentgraph_lab.knowledge.reading.trees import Tree
 from agentgraph_lab.knowledge.reading.values import held_value
 from agentgraph_lab.knowledge.reading.words import (
@@ -287,7 +288,7 @@ def _bounded_columns(
     figure = amount(hit["low"] or hit["to"])
     priced = any(term.text[:1] in "$€£" for term in hit.terms())
     sexed = any(names.stems(name) & {"sex", "gender"} for name, _ in owner.values)
-    person = sexed or singular(owner.key) in english.PEOPLE
+    person = sexed or singular(owner.key) in PERSONS
     if not priced and (unit == "year" or (person and not unit)):
         sure = len(ages) == 1 and figure <= _OLDEST
         return list(dict.fromkeys([*ages, *said, *quantities]))[:MOST_CHOICES], sure

@@ -117,6 +117,7 @@ _FORMS = (
         moments.named_weekday,
     ),
     _Form(r"[0-9]{1,2}(?:st|nd|rd|th)(?! percentile| week| half)", moments.day_of_month),
+    _Form(r"(?:19|20)[0-9]0s", moments.named_decade),
     _Form(
         rf"{_NO_FIGURE}(?:year )?(?P<year>{_FULL_YEAR})(?! %| percent)",
         moments.named_year,

@@ -187,7 +187,10 @@ def _absorb_neighbours(reading: Reading) -> None:
         if singular(after.key) in _KINDS and not (multiplies or other):
             words.remove(after)
         elif singular(after.key) == "size" and after.unknown:
-            words[words.index(after)] = split("average")[0]
+            # "Order size" is an average, but "which order size" asks for one of them.
+            picked = before.key in ("which", "by", "per", "each", "common")
+            place = words.index(after)
+            words[place : place + 1] = [] if picked else split(" average")
         elif term.rows and averaged and term.text not in columns and not words.has(_TAKING):
             # "Deliveries" are the rows, though delivery_days has a name like theirs.
             term.columns = ()

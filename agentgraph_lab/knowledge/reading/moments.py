@@ -121,6 +121,11 @@ def named_year(hit: Hit) -> Resolve:
     return lambda clock: Span.around(datetime(int(hit["year"]), 1, 1), "year")
 
 
+def named_decade(hit: Hit) -> Resolve:
+    first = int(hit[0][:4])
+    return lambda clock: Span(datetime(first, 1, 1), datetime(first + 10, 1, 1))
+
+
 def day_of_month(hit: Hit) -> Resolve:
     def make(moment: datetime) -> Span:
         return Span.around(moment.replace(day=_number(hit[0])), "day")

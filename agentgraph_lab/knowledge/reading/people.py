@@ -4,10 +4,15 @@ from agentgraph_lab.knowledge.reading import labels, names
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import Term, plural, root, singular, squash
+from agentgraph_lab.knowledge.schema import Table
 
 _ANYONE = english.among("people person staff worker")
 _BUYERS = english.among("customer client buyer shopper guest member subscriber user")
-_SEXES = {"woman": "female", "women": "female", "man": "male", "men": "male"}
+_SEXES = {
+    **dict.fromkeys(("woman", "women", "female", "females"), "female"),
+    **dict.fromkeys(("man", "men", "male", "males"), "male"),
+}
+PERSONS = english.PEOPLE | english.among("respondent participant individual adult victim")
 EARNING = english.among("earn earns earned earning earner earners paid pay pays")
 PAY = english.among("salary wage pay compensation")
 # Beside these a stay is its length, and not something to count.
@@ -26,7 +31,8 @@ def tag_people(reading: Reading) -> None:
             term.columns = revenue if fit >= names.Fit.SYNONYM else term.columns
         if not term.unknown:
             continue
-        if singular(term.key) in _ANYONE and nouns & english.PEOPLE:
+        anyone = singular(term.key) in _ANYONE and nouns & english.PEOPLE
+        if anyone or (singular(term.key) in PERSONS and rows_are_people(table)):
             term.rows = True
         elif term.key == "headcount" and nouns & english.PEOPLE:
             term.text = term.key = plural(min(nouns & english.PEOPLE))
@@ -42,6 +48,15 @@ def tag_people(reading: Reading) -> None:
             term.columns = names.match_names(["profit"], names.quantities(table))[1]
             term.guessed = bool(term.columns)
         term.named = bool(term.rows or term.values or term.columns)
+
+
+def rows_are_people(table: Table) -> bool:
+    """Whether each row has an age and a sex, and nothing shows that a person has several rows."""
+    columns = table.own_columns.values()
+    sexed = any(names.stems(c.name) & {"gender", "sex"} for c in columns)
+    recurs = any(names.is_identifier(c) and c.distinct < table.rows for c in columns)
+    unnamed = labels.thing_noun(table) == "rows" and not table.panel
+    return sexed and bool(names.ages(table)) and unnamed and not recurs
 
 
 def _buyers_spend(reading: Reading) -> bool:
@@ -61,3 +76,7 @@ def _tag_sex(reading: Reading, term: Term) -> None:
         for value in column.values
         if squash(str(value)) in (sex, sex[0])
     )
+    for column in reading.table.columns.values():
+        flagged = names.stems(column.name) - english.SILENT_PARTS
+        if flagged in ({"female"}, {"male"}) and column.flag and names.is_numeric(column):
+            term.values = term.values or ((column.name, int(sex in flagged)),)

@@ -151,7 +151,9 @@ KNOWN = (
         meet reach everything everywhere"""
     )
 )
-_CODED = re.compile(r"q[1-4]|h[12]|w\d\d?|p\d\d|\d+(st|nd|rd|th|am|pm|x)|\d{4}[qhw]\d\d?")
+_CODED = re.compile(
+    r"q[1-4]|h[12]|w\d\d?|p\d\d|\d+(st|nd|rd|th|am|pm|x)|\d{4}[qhw]\d\d?|(19|20)\d0s"
+)
 
 
 def is_known(key: str) -> bool:

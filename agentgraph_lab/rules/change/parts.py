@@ -65,7 +65,8 @@ class Part:
         if shape == "step" and first == self.change.design.buckets[1][0]:
             shape = "from_start"
         spans = self.change.comparison.spans
-        if shape in ("from_start", "gradual") and spans["baseline"][1] != spans["current"][0]:
+        unbounded = shape in ("from_start", "gradual") or first < spans["current"][0]
+        if unbounded and spans["baseline"][1] != spans["current"][0]:
             # It may have begun at any time in between, which was not looked at.
             return []
         span = {"first": self.change.moment(first), "last": self.change.moment(last)}

@@ -15,6 +15,8 @@ from agentgraph_lab.rules.change.parts import Part
 BREADTH = 0.65
 # With no measure of noise, a change beyond this part of the baseline is not called ordinary.
 NOTABLE = 0.05
+# A segment was spared when it moved by less than this part of what the whole did.
+SPARED = 0.5
 
 
 def partial_steps(change: Change) -> tuple[str, ...]:
@@ -99,7 +101,7 @@ def of_rest(
             noun=change.noun,
             cites=step.id,
         )
-        exceptions = tuple(part.label for part in parts if part.kind == "exception")
+        exceptions = tuple(part.label for part in parts if _was_spared(part))
         prose += [say("change.broad.except", segments=exceptions)] if exceptions else []
         prose += rest.timing()
     elif broad:
@@ -145,6 +147,15 @@ def of_rest(
         position=7,
         rows=change.rows(*rest.outside(causes)),
     )
+
+
+def _was_spared(part: Part) -> bool:
+    """A large segment can move less than a small rest, and still as much as the whole."""
+    if part.kind != "exception":
+        return False
+    before, after = part.number("baseline"), part.number("current")
+    scale = divide(before, part.change.levels[0]) if part.change.design.total else 1
+    return bool(divide(after - before, part.change.size * scale) < SPARED)
 
 
 def _is_a_record(change: Change) -> bool:

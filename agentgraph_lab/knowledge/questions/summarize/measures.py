@@ -5,7 +5,7 @@ from sqlglot import exp
 from agentgraph_lab.chain import say
 from agentgraph_lab.knowledge.questions.summarize import phrasing
 from agentgraph_lab.knowledge.questions.summarize.shape import COUNTING, Shape
-from agentgraph_lab.knowledge.reading import grades, labels, names, trees
+from agentgraph_lab.knowledge.reading import grades, labels, names, people, trees
 from agentgraph_lab.knowledge.reading import vocabulary as english
 from agentgraph_lab.knowledge.reading.aggregates import Aggregate, Metric
 from agentgraph_lab.knowledge.reading.conditions import Condition
@@ -101,6 +101,7 @@ def check_row_nouns(reading: Reading) -> None:
     own |= {singular(part) for part in names.parts(table.name)}
     own = own.union(*(alike for alike in _ALIKE if own & alike), english.ANY_ROW, {"day"})
     own |= {singular(squash(word)) for word in table.synonyms}
+    own |= people.PERSONS if people.rows_are_people(table) else set()
     for term in reading.words:
         noun = singular(term.key)
         guess = noun in english.ROW_NOUNS and labels.row_noun(table) == "rows"

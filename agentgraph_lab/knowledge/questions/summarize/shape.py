@@ -14,6 +14,7 @@ from agentgraph_lab.knowledge.reading.conditions import is_flag
 from agentgraph_lab.knowledge.reading.context import Reading
 from agentgraph_lab.knowledge.reading.words import (
     Term,
+    Words,
     either,
     is_plural,
     is_state,
@@ -187,6 +188,8 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
             continue
         counted = opener is ranking and opener.key in ("most", "fewest", "least") and not skipped
         things = groups.can_group(reading, term) and (direct or not is_quantity(reading, term))
+        # The most common amount is the value with the most rows, and not the highest.
+        things = things or (is_quantity(reading, term) and not term.rows and _asks_for_mode(words))
         split_up = not ranking and any(
             words.scan("by|per|each|across|every|daily|weekly|monthly|yearly")
         )
@@ -198,6 +201,10 @@ def _subject_noun(reading: Reading, ranking: Term | None) -> Term | None:
             use(*(t for t in skipped if t.key in ("distinct", "unique", "possible")))
             return term
     return None
+
+
+def _asks_for_mode(words: Words) -> bool:
+    return any(words.scan("(?:most|least) (?:common|frequent|popular)|commonest|rarest", True))
 
 
 def _settle_who(reading: Reading) -> None:

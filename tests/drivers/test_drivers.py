@@ -94,7 +94,7 @@ def test_sqlite_gives_the_same_answer(trips, tmp_path):
 
 def test_follow_ups_edits_and_replay(trips):
     inv = ask(WAIT, trips[["distance", "fare", "depot", "wait"]])
-    assert "vanishes once distance is held fixed" in inv.ask("What about fare?").answer
+    assert "mostly goes once distance is held fixed" in inv.ask("What about fare?").answer
     assert inv.replay().goal.params == inv.goal.params
     inv.edit("factor_sums", params={"where": "depot = 'Alder'"})
     assert inv.result.factor.tolist() == ["distance", "fare"]

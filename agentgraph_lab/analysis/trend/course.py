@@ -12,7 +12,7 @@ from agentgraph_lab.analysis.trend.regression import Array, Fit, Series, best_ad
 
 LEAST_POINTS = 6
 # A level must hold for this many points, or it is a spike.
-_SHORTEST = 3
+SHORTEST = 3
 _MOST_BREAKS = 4
 _MOST_CANDIDATES = 400
 # What a term must take from the deviance. A break pays for its date too.
@@ -148,7 +148,7 @@ def _best_break(course: Course, kinds: tuple[Kind, ...]) -> Term | None:
     count = len(course.series)
     free = np.ones(count, dtype=bool)
     for at in (0, count, *(term.at for term in course.terms)):
-        free[max(at - _SHORTEST + 1, 0) : at + _SHORTEST] = False
+        free[max(at - SHORTEST + 1, 0) : at + SHORTEST] = False
     points = np.flatnonzero(free)
 
     def best_of(options: list[Term]) -> Term | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from agentgraph_lab.analysis.trend import season
-from agentgraph_lab.analysis.trend.course import LEAST_POINTS, Course, Term, find_course
+from agentgraph_lab.analysis.trend.course import LEAST_POINTS, SHORTEST, Course, Term, find_course
 from agentgraph_lab.analysis.trend.regression import Array, Series
 from agentgraph_lab.analysis.trend.spikes import find_spikes
 
@@ -66,7 +66,7 @@ def _read(
     kept = ~find_spikes(scaled.with_values(scaled.values - effects), alpha / 5, chance)
     columns = season.contrasts(positions[kept]) if found else np.empty((kept.sum(), 0))
     course, rival = find_course(scaled.only(kept), columns, alpha)
-    if not (course.terms or kept.all() or found):
+    if not (course.terms or found or kept.all()) and kept[SHORTEST:-SHORTEST].all():
         # Without its highest point, a brief first or last level is too short to count as one.
         whole, other = find_course(scaled, np.empty((len(scaled), 0)), alpha)
         if "step" in whole.kinds:

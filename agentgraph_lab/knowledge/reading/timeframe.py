@@ -1,7 +1,7 @@
 """Turns the periods that were asked for into spans that the data can compare."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import pandas as pd
@@ -46,6 +46,7 @@ class Timeframe:
     pools: bool
     # Given when the question tells of a move but not when it was.
     history: History | None = None
+    _empty: dict[Span, bool] = field(default_factory=dict, init=False)
 
     def compared(self, asked: Periods, fixed: bool) -> tuple[Span, Span] | None:
         """Period and baseline. A `fixed` baseline was given as a pair, and stays as it is."""
@@ -218,7 +219,9 @@ class Timeframe:
         edges = (self.axis.first, self.axis.last)
         if any(span.start <= edge < span.end for edge in edges):
             return False
-        return not self.reading.has_rows(within(self.axis, span))
+        if span not in self._empty:
+            self._empty[span] = not self.reading.has_rows(within(self.axis, span))
+        return self._empty[span]
 
 
 def within(axis: TimeAxis, span: Span) -> trees.Tree:

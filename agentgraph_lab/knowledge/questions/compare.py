@@ -59,8 +59,7 @@ _PLAIN = {
     r"\b(?:elsewhere|others|otherwise)\b": "the other",
     r"\bthe rest\b(?: of)?": "the other",
 }
-_DAY_KINDS = {f"{day}s" for day in english.WEEKDAYS} | english.among("weekdays weekends")
-_TIMES = english.CALENDAR - _DAY_KINDS | english.among("usual usually normal normally period")
+_TIMES = english.CALENDAR - sides.DAY_KINDS | english.among("usual usually normal normally period")
 _OVER_TIME = (
     r"yoy|mom|wow|qoq|over time"
     r"|(?:by|over|on|across|between) (?:day|week|month|quarter|year)s?(?! of)"
@@ -275,8 +274,7 @@ class CompareDraft(Draft):
         outnumbered = self._is_outnumbered()
         if said or defined or not plain:
             return
-        counts = any(map(is_plural, names.parts(summed.name)))
-        if self.reading.table.panel and counts and not outnumbered:
+        if self.reading.table.panel and names.has_plural(summed.name) and not outnumbered:
             return
         of_people = any(singular(term.key) in english.PEOPLE for term in words)
         stems = names.stems(summed.name)

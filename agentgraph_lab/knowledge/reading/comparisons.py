@@ -148,12 +148,13 @@ def _bounded(reading: Reading, term: Term) -> Condition | None:
 
 def _against_column(reading: Reading, term: Term) -> Condition | None:
     """Reads "rows where close is above open"."""
-    words, quantities = reading.words, set(names.quantities(reading.table))
+    words = reading.words
     sign = _after(reading, term, rf"{_IS}(?P<sign>{either(_BETWEEN_COLUMNS)})")
     other = words.after(sign.terms()[-1], english.ARTICLES) if sign else term
     picks_rows = words.has(("where", "when", "with", "number", "which", "share", "percentage"))
     if not (sign and picks_rows) or other.used or other.columns == term.columns:
         return None
+    quantities = set(names.quantities(reading.table))
     if not all(quantities.intersection(side.columns) for side in (term, other)):
         return None
     left, right = (trees.column(reading.column(t, names.is_quantity).name) for t in (term, other))
@@ -287,7 +288,7 @@ def _bounded_columns(
     quantities, ages = names.quantities(table), list(names.ages(table))
     figure = amount(hit["low"] or hit["to"])
     priced = any(term.text[:1] in "$€£" for term in hit.terms())
-    sexed = any(names.stems(name) & {"sex", "gender"} for name, _ in owner.values)
+    sexed = any(names.is_sex(name) for name, _ in owner.values)
     person = sexed or singular(owner.key) in PERSONS
     if not priced and (unit == "year" or (person and not unit)):
         sure = len(ages) == 1 and figure <= _OLDEST

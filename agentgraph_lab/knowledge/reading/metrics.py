@@ -262,7 +262,7 @@ def _of_states(
     label = f"{word} {phrase.rate or 'rate'}" if is_named else f"share of {described}"
     if whole and isinstance(whole.tree.this, exp.Distinct):
         return Metric(trees.divided(counted, whole.tree), label)
-    return Metric(exp.Avg(this=trees.when(test, trees.literal(1), trees.literal(0))), label)
+    return Metric(trees.share_where(test), label)
 
 
 def _rate(reading: Reading, phrase: MetricPhrase, quantities: list[Term]) -> Metric | None:

@@ -44,6 +44,10 @@ def stems(name: str) -> set[str]:
     return {standard(part) for part in (*parts(name), *gloss(name))}
 
 
+def has_plural(name: str) -> bool:
+    return any(map(is_plural, parts(name)))
+
+
 def is_misspelling(word: str, right: str) -> bool:
     allowed = 0 if len(right) < 5 else 1 if len(right) < 9 else 2
     close = OSA.distance(word, right, score_cutoff=allowed) <= allowed
@@ -234,7 +238,7 @@ def is_quantity(column: Column) -> bool:
     if not is_numeric(column) or column.role != "dimension" or is_identifier(column):
         return False
     counted = english.NON_ADDITIVE | english.AMOUNTS | {"quantity", "count"}
-    return bool(stems(column.name) & counted) or any(map(is_plural, parts(column.name)))
+    return bool(stems(column.name) & counted) or has_plural(column.name)
 
 
 def adds_up(name: str) -> bool:
@@ -256,7 +260,7 @@ def adds_up(name: str) -> bool:
 def is_flow(name: str) -> bool:
     """Whether the name itself shows that its total over time means something."""
     amounts = english.AMOUNTS | english.MOVEMENTS | english.TIME_SPENT | english.FLOWS
-    return bool({*stems(name), *parts(name)} & amounts) or any(map(is_plural, parts(name)))
+    return bool({*stems(name), *parts(name)} & amounts) or has_plural(name)
 
 
 def is_level(name: str) -> bool:
@@ -270,6 +274,10 @@ def ages(table: Table) -> tuple[str, ...]:
     numbers = [name for name, column in table.columns.items() if is_numeric(column)]
     exact = tuple(name for name in numbers if stems(name) - {"year"} == {"age"})
     return exact or tuple(name for name in numbers if "age" in stems(name))
+
+
+def is_sex(name: str) -> bool:
+    return bool(stems(name) & {"gender", "sex"})
 
 
 def is_plan(name: str) -> bool:

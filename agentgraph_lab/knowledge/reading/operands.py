@@ -113,7 +113,7 @@ def category_of(reading: Reading, term: Term) -> Column | None:
 
 def _share_of_category(reading: Reading, column: Column) -> Metric | None:
     tests = [trees.one_of(trees.column(column.name), [value]) for value in column.values]
-    shares = [exp.Avg(this=trees.when(t, trees.literal(1), trees.literal(0))) for t in tests]
+    shares = [trees.share_where(test) for test in tests]
     choices = [labels.aggregate_in_words(share, reading.table) for share in shares]
     text = say("reading.which_category", column=column.name)
     place = reading.choose(f"category:{column.name}", text, choices)

@@ -53,7 +53,7 @@ def tag_people(reading: Reading) -> None:
 def rows_are_people(table: Table) -> bool:
     """Whether each row has an age and a sex, and nothing shows that a person has several rows."""
     columns = table.own_columns.values()
-    sexed = any(names.stems(c.name) & {"gender", "sex"} for c in columns)
+    sexed = any(names.is_sex(c.name) for c in columns)
     recurs = any(names.is_identifier(c) and c.distinct < table.rows for c in columns)
     unnamed = labels.thing_noun(table) == "rows" and not table.panel
     return sexed and bool(names.ages(table)) and unnamed and not recurs
@@ -72,7 +72,7 @@ def _tag_sex(reading: Reading, term: Term) -> None:
     term.values = tuple(
         (column.name, value)
         for column in reading.table.columns.values()
-        if names.stems(column.name) & {"gender", "sex"}
+        if names.is_sex(column.name)
         for value in column.values
         if squash(str(value)) in (sex, sex[0])
     )

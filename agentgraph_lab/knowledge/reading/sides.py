@@ -23,6 +23,7 @@ from agentgraph_lab.knowledge.schema import Schema
 
 _LONGEST_VALUE = 4
 _AGAINST = english.among("vs versus against than")
+DAY_KINDS = {f"{day}s" for day in english.WEEKDAYS} | english.among("weekdays weekends")
 COMPARING = english.among("compare compares compared comparing comparison relative")
 DIFFERING = english.among("differ differs different difference differences vary varies")
 
@@ -47,7 +48,6 @@ def groups_named(words: Words, schema: Schema) -> list[list[Term]]:
     """Values and kinds of day, or else a flag that says whose figure it is. It runs no query."""
     held = {squash(value) for table in schema.values() for value in table.text_values}
     held -= english.PREPOSITIONS | english.ARTICLES
-    days = {f"{day}s" for day in english.WEEKDAYS} | english.among("weekdays weekends")
     flags = {
         "".join(part for part in names.parts(name) if part not in english.SILENT_PARTS)
         for table in schema.values()
@@ -63,7 +63,7 @@ def groups_named(words: Words, schema: Schema) -> list[list[Term]]:
 
     nouns = english.PEOPLE | english.ROW_NOUNS
     flags |= {plural(flag) for flag in flags if flag}
-    return _runs(words, held | days) or list(filter(picks_rows, _runs(words, flags)))
+    return _runs(words, held | DAY_KINDS) or list(filter(picks_rows, _runs(words, flags)))
 
 
 def _runs(words: Words, keys: set[str]) -> list[list[Term]]:

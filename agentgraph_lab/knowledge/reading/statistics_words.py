@@ -17,7 +17,7 @@ _LONGEST_NAME = 4
 
 
 def in_plain_words(question: str, schema: Schema) -> str:
-    columns = [squash(name) for table in schema.values() for name in table.columns]
+    columns = (squash(name) for table in schema.values() for name in table.columns)
     if (found := _DEVIATION.search(question)) and not any(squash(found[0]) in c for c in columns):
         question = _DEVIATION.sub("stddev", question)
     found = _DIFFERENCE.search(question)

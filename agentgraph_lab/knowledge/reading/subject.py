@@ -98,7 +98,7 @@ def _follow(reading: Reading, parsed: Parsed, earlier: Metric) -> Metric | None:
     """Applies "and the median?" or "as a share?" to what was measured before."""
     phrase, tree = parsed.metric, earlier.tree
     if phrase.rate and isinstance(tree, exp.Filter):
-        share = exp.Avg(this=trees.when(tree.expression.this, trees.literal(1), trees.literal(0)))
+        share = trees.share_where(tree.expression.this)
         label = earlier.label.replace("number of", "share of", 1)
         return Metric(share, re.sub(" count$", " rate", label))
     if phrase.rate or phrase.per:

@@ -73,6 +73,10 @@ def when(condition: Tree, value: Tree, otherwise: Tree | None = None) -> Tree:
     return exp.Case(ifs=[exp.If(this=condition, true=value)], default=otherwise)
 
 
+def share_where(condition: Tree) -> Tree:
+    return exp.Avg(this=when(condition, literal(1), literal(0)))
+
+
 def divided(top: Tree, bottom: Tree) -> Tree:
     return exp.Div(this=top, expression=bottom)
 

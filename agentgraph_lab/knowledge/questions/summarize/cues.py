@@ -54,15 +54,18 @@ def claim(asked: Asked) -> float:
     follows_other = asked.previous is not None and asked.previous.pattern != "summarize"
     if follows_other:
         return 0.55 if _has(words, OPENERS.replace("|who|which", "")) else 0.1
-    # With a capital inside the sentence, "Good" is a value.
-    values = {term.key for term in words[1:] if term.text.istitle()}
-    judged = words.has(english.JUDGEMENTS - values | english.PLANS)
+    judged = words.has(english.JUDGEMENTS - _proper(words) | english.PLANS)
     hinted = _has(words, _WEAK) or (nouns and not words.has(english.HIGH | english.LOW))
     return 0.55 if _has(words, OPENERS) or (hinted and not judged) else 0.1
 
 
 def _sets_year_against_year(words: Words) -> bool:
     return _has(words, r"^(?:was|is|were|are) .*(?:19|20)\d\d .*than (?:19|20)\d\d(?= \?|$)")
+
+
+def _proper(words: Words) -> set[str]:
+    """A capital inside the sentence marks a name, as in "the Fall semester" or "Very Good"."""
+    return {term.key for term in words[1:] if term.text.istitle()}
 
 
 def _has(words: Words, pattern: str) -> bool:
@@ -72,10 +75,8 @@ def _has(words: Words, pattern: str) -> bool:
 def _own_words(asked: Asked, said: set[str]) -> set[str]:
     """Those that are the data's own, as a state 'Declined' or a column `reason` is."""
     words = split(asked.question)
-    # A capital inside the sentence marks a name, as in "the Fall semester".
-    proper = {term.key for term in words[1:] if term.text.istitle()}
     plain = _has(words, f"{OPENERS}|by|rate|excluding|except|without")
-    if not said or not (plain or said <= proper):
+    if not said or not (plain or said <= _proper(words)):
         return set()
     columns = [column for table in asked.schema.values() for column in table.columns.values()]
     held = {squash(str(value)) for c in columns if c.type == "text" for value in c.values}

@@ -79,7 +79,7 @@ def settle_size(reading: Reading, parsed: Parsed, shape: Shape) -> None:
 def _names_each_row(reading: Reading, term: Term) -> bool:
     """The biggest "bills" are big one by one, where the biggest "sales" are a total."""
     flows = english.AMOUNTS - {"tip", "discount", "fee"} | {"quantity"}
-    alike = [name for name in term.columns if not any(map(is_plural, names.parts(name)))]
+    alike = [name for name in term.columns if not names.has_plural(name)]
     return bool(alike) and phrasing.is_quantity(reading, term) and singular(term.key) not in flows
 
 
@@ -118,9 +118,10 @@ def _counters(table: Table) -> list[str]:
 
 def apply_counters(reading: Reading) -> None:
     """Puts in a noun's place the column that the user said counts such things."""
-    words, options = reading.words, _counters(reading.table)
+    words = reading.words
     for place, term in enumerate(words):
         if reply := reading.replies.get(f"rows:{singular(term.key)}"):
+            options = _counters(reading.table)
             picked = chosen(reply, options)
             if name := options[picked] if picked else trees.spelled(reply, reading.table):
                 words[place] = phrasing.column_term(term.text, name)
@@ -222,7 +223,7 @@ def share_of(whole: Metric, test: trees.Tree, label: str) -> Metric | None:
     """The part of a count or a sum that meets a test."""
     words = f"share of {whole.label.removeprefix('number of ')} {label}"
     if whole.tree == trees.count():
-        return Metric(exp.Avg(this=trees.when(test, trees.literal(1), trees.literal(0))), words)
+        return Metric(trees.share_where(test), words)
     if not isinstance(whole.tree, exp.Sum):
         return None
     part = exp.Sum(this=trees.when(test, whole.tree.this.copy(), trees.literal(0)))
